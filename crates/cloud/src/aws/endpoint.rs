@@ -1,0 +1,77 @@
+//! The services that we call: their protocols, versions and addresses.
+
+use tightship_plan::Target;
+
+use super::Identity;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Protocol {
+    Query,
+    Ec2,
+    Json { target: &'static str },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Service {
+    name: &'static str,
+    /// As in `AWS_ENDPOINT_URL_<ID>`.
+    id: &'static str,
+    /// Also the first label of its hosts.
+    pub(super) signing_name: &'static str,
+    pub(super) version: &'static str,
+    pub(super) protocol: Protocol,
+}
+
+const fn service(name: &'static str, id: &'static str, signing_name: &'static str, version: &'static str, protocol: Protocol) -> Service {
+    Service { name, id, signing_name, version, protocol }
+}
+
+const SERVICES: &[Service] = &[
+    service("ec2", "EC2", "ec2", "2016-11-15", Protocol::Ec2),
+    service("elb", "Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query),
+    service("elbv2", "Elastic Load Balancing v2", "elasticloadbalancing", "2015-12-01", Protocol::Query),
+    service("iam", "IAM", "iam", "2010-05-08", Protocol::Query),
+    service("organizations", "Organizations", "organizations", "2016-11-28", Protocol::Json { target: "AWSOrganizationsV20161128" }),
+    service("sts", "STS", "sts", "2011-06-15", Protocol::Query),
+];
+
+impl Service {
+    pub(super) fn named(name: &str) -> Option<Service> {
+        SERVICES.iter().copied().find(|service| service.name == name)
+    }
+
+    pub(super) fn endpoint(self, target: &Target, identity: &Identity) -> String {
+        identity.configured_endpoint(self.id).unwrap_or_else(|| format!("https://{}", self.host(target, identity.uses_fips())))
+    }
+
+    fn host(self, target: &Target, fips: bool) -> String {
+        let partition = target.partition();
+        let (label, region, suffix) = (self.signing_name, &target.region, partition.dns_suffix);
+        let government = partition.name == "aws-us-gov";
+        // GovCloud's ordinary endpoints are its FIPS ones, except S3's.
+        let label = if fips && (!government || label == "s3") { format!("{label}-fips") } else { label.to_owned() };
+        match (self.name, partition.name) {
+            ("iam" | "route53", "aws-us-gov") => format!("{label}.us-gov.{suffix}"),
+            ("iam", "aws") | ("route53", _) => format!("{label}.{suffix}"),
+            _ => format!("{label}.{region}.{suffix}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tightship_plan::{Session, params};
+
+    use super::*;
+
+    /// `tests/test_endpoints.py` checks the same table against botocore.
+    #[test]
+    fn hosts_and_signing_regions_are_botocores() {
+        for line in include_str!("endpoints.txt").lines() {
+            let [name, region, fips, host, signing_region] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let call = Target::aws(Session::Main, "", region).call(&format!("{name}:Any"), params! {});
+            assert_eq!(Service::named(name).unwrap().host(&call.target, fips == "fips"), host, "{line}");
+            assert_eq!(call.target.region, signing_region, "{line}");
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What AWS's error codes mean for the executor.
+
+use serde_json::Value as Json;
+use tightship_plan::Reply;
+
+use crate::{Failure, FailureKind};
+
+const THROTTLED: &[&str] = &[
+    "ConcurrentModification",
+    "PriorRequestNotComplete",
+    "RequestLimitExceeded",
+    "RequestThrottled",
+    "SlowDown",
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+];
+const DENIED: &[&str] = &["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
+const ABSENT: &[&str] = &["AWSOrganizationsNotInUseException", "InvalidInstance", "InvalidSecurityGroup", "InvalidTarget"];
+const BUSY: &[&str] = &["DependencyViolation", "ExistingVpcEndpointConnections", "IncorrectState", "ResourceInUse"];
+const CONFLICT: &[&str] = &["BucketAlreadyOwnedByYou", "DeleteConflict", "EntityAlreadyExists", "HostedZoneAlreadyExists"];
+
+/// A failure from a response's status and decoded body.
+pub(super) fn classify(status: u16, body: &Json) -> Failure {
+    let error = ["Error", "Errors/Error"].into_iter().find_map(|path| body.list(path).first()).unwrap_or(body);
+    let first = |names: [&str; 2]| names.into_iter().map(|name| error.text(name)).find(|text| !text.is_empty()).unwrap_or_default();
+    let (code, message) = (first(["Code", "__type"]), first(["Message", "message"]));
+    let code = code.rsplit('#').next().unwrap_or_default();
+    let says = |words: &str| message.contains(words);
+    let kind = if THROTTLED.contains(&code) || status == 429 {
+        FailureKind::Throttled
+    } else if status >= 500 || status == 408 {
+        FailureKind::Lost
+    } else if DENIED.contains(&code) {
+        FailureKind::Denied
+    } else if ABSENT.contains(&code) || code.contains("NotFound") || code.starts_with("NoSuch") {
+        FailureKind::Absent
+    } else if BUSY.contains(&code) {
+        FailureKind::Busy
+    } else if CONFLICT.contains(&code) || code.contains("Duplicate") && code != "DuplicateSubnetsInSameZone" || says("InstanceSessionsPerInstanceProfile") {
+        FailureKind::Conflict
+    } else if says("Invalid principal in policy") || says("Invalid IAM Instance Profile") {
+        // IAM and EC2 answer so for some seconds after the principal or the profile is made.
+        FailureKind::Absent
+    } else {
+        FailureKind::Rejected
+    };
+    // What follows is an opaque blob of a kilobyte. A bad signature's message goes on to quote the session token.
+    let cuts = [" Encoded authorization failure message", "The Canonical String"];
+    let message = cuts.iter().fold(message, |message, cut| message.split(cut).next().unwrap_or_default()).trim();
+    Failure::new(kind, if code.is_empty() { format!("HTTP status {status}") } else { format!("{code}: {message}") })
+}

@@ -1,0 +1,56 @@
+//! Follows a read through all of its pages.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+use tightship_plan::{Call, Reply};
+
+use crate::{Failure, FailureKind};
+
+/// Each service's token: its name in a reply, and in the next request.
+fn token_names(service: &str) -> (&'static str, &'static str) {
+    match service {
+        "iam" => ("Marker", "Marker"),
+        "elb" | "elbv2" => ("NextMarker", "Marker"),
+        _ => ("NextToken", "NextToken"),
+    }
+}
+
+/// Past this, a server is taken to be paging for ever.
+const MOST_PAGES: usize = 10_000;
+
+/// One reply whose lists hold the items of every page.
+pub(super) async fn all_pages(call: &Call, send: impl AsyncFn(&Call) -> Result<Json, Failure>) -> Result<Json, Failure> {
+    let (in_reply, in_request) = token_names(&call.service);
+    let mut whole = send(call).await?;
+    let mut token = whole.text(in_reply).to_owned();
+    let mut seen = BTreeSet::new();
+    while !token.is_empty() {
+        if !seen.insert(token.clone()) || seen.len() > MOST_PAGES {
+            return Err(Failure::new(FailureKind::Rejected, format!("the pages of `{}` do not end", call.action())));
+        }
+        let next = Call { params: call.params.clone().with(in_request, token), ..call.clone() };
+        let page = send_patiently(&next, &send).await?;
+        token = page.text(in_reply).to_owned();
+        let (Json::Object(page), Some(whole)) = (page, whole.as_object_mut()) else { continue };
+        for (name, value) in page {
+            match (whole.get_mut(&name), value) {
+                (Some(Json::Array(items)), Json::Array(more)) => items.extend(more),
+                (_, more @ Json::Array(_)) => drop(whole.insert(name, more)),
+                _ => {}
+            }
+        }
+    }
+    Ok(whole)
+}
+
+/// Under steady throttling a long listing would never finish if each throttled page began it again.
+async fn send_patiently(call: &Call, send: &impl AsyncFn(&Call) -> Result<Json, Failure>) -> Result<Json, Failure> {
+    let mut backoff = crate::client::Backoff::new();
+    loop {
+        match send(call).await {
+            Err(failure) if failure.kind == FailureKind::Throttled && backoff.wait(std::time::Duration::from_secs(15)).await => {}
+            result => return result,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A call as an HTTP request, and a response's body as a reply.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Method;
+use serde_json::Value as Json;
+use tightship_plan::{Call, Param};
+
+use super::endpoint::{Protocol, Service};
+use super::xml;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// EC2's parameters whose name on the wire is not the one in its API reference.
+const EC2_NAMES: &[(&str, &str)] = &[
+    ("Filters", "Filter"),
+    ("Resources", "ResourceId"),
+    ("TagSpecifications", "TagSpecification"),
+    ("Tags", "Tag"),
+    ("UserIdGroupPairs", "Groups"),
+    ("Values", "Value"),
+];
+
+pub(super) struct Request {
+    pub(super) method: Method,
+    /// With the query.
+    pub(super) path: String,
+    pub(super) headers: Vec<(&'static str, String)>,
+    pub(super) body: Vec<u8>,
+}
+
+pub(super) fn escape(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+impl Request {
+    pub(super) fn encode(service: Service, call: &Call) -> Option<Request> {
+        let post = |headers, body: String| Some(Request { method: Method::POST, path: "/".into(), headers, body: body.into_bytes() });
+        match service.protocol {
+            Protocol::Query | Protocol::Ec2 => {
+                let mut pairs = vec![format!("Action={}", call.operation), format!("Version={}", service.version)];
+                flatten(call, service.protocol, "", &call.params, &mut pairs);
+                post(vec![("content-type", "application/x-www-form-urlencoded; charset=utf-8".into())], pairs.join("&"))
+            }
+            Protocol::Json { target } => {
+                let headers = vec![("content-type", "application/x-amz-json-1.1".into()), ("x-amz-target", format!("{target}.{}", call.operation))];
+                post(headers, call.params.to_json().to_string())
+            }
+        }
+    }
+}
+
+fn ec2_name<'a>(operation: &str, name: &'a str) -> &'a str {
+    match (operation, name) {
+        ("CreateSecurityGroup", "Description") => "GroupDescription",
+        _ => EC2_NAMES.iter().find(|(documented, _)| *documented == name).map_or(name, |(_, sent)| sent),
+    }
+}
+
+fn flatten(call: &Call, protocol: Protocol, prefix: &str, param: &Param, pairs: &mut Vec<String>) {
+    let ec2 = protocol == Protocol::Ec2;
+    match param {
+        Param::Map(entries) => {
+            for (name, value) in entries {
+                let name = if ec2 { ec2_name(&call.operation, name) } else { name };
+                flatten(call, protocol, &if prefix.is_empty() { name.to_owned() } else { format!("{prefix}.{name}") }, value, pairs);
+            }
+        }
+        Param::List(items) if items.is_empty() && !ec2 => pairs.push(format!("{prefix}=")),
+        Param::List(items) => {
+            for (number, item) in (1..).zip(items) {
+                flatten(call, protocol, &format!("{prefix}{}.{number}", if ec2 { "" } else { ".member" }), item, pairs);
+            }
+        }
+        leaf => pairs.extend(leaf.text().map(|text| format!("{prefix}={}", escape(&text)))),
+    }
+}
+
+impl Service {
+    /// The result or the error in a response's body.
+    pub(super) fn decode(self, body: &[u8], call: &Call) -> Option<Json> {
+        if let Protocol::Json { .. } = self.protocol {
+            return serde_json::from_slice(body).ok();
+        }
+        let (root, mut reply) = xml::parse(std::str::from_utf8(body).ok()?, self.protocol == Protocol::Ec2)?;
+        // A proxy's page of HTML must not pass for an empty list.
+        root.ends_with("Response").then_some(())?;
+        Some(reply.get_mut(format!("{}Result", call.operation)).map(Json::take).unwrap_or(reply))
+    }
+}

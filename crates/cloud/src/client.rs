@@ -1,0 +1,100 @@
+//! Sends calls through a transport: a bounded number at a time, and again where that is safe.
+
+use std::time::Duration;
+
+use serde_json::Value as Json;
+use tightship_plan::Call;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep};
+
+use crate::{Failure, FailureKind};
+
+/// Sends one call once, following a read through all of its pages.
+pub trait Transport {
+    fn send(&self, call: &Call) -> impl Future<Output = Result<Json, Failure>>;
+}
+
+/// How long to keep trying.
+#[derive(Clone, Copy, Debug)]
+pub struct Patience {
+    /// For a slow change, such as a deleted load balancer letting go of its security group.
+    pub timeout: Duration,
+}
+
+impl Patience {
+    /// For throttling to pass, or for a new resource to be seen everywhere.
+    pub(crate) fn brief(self) -> Duration {
+        self.timeout.min(Duration::from_secs(60))
+    }
+}
+
+/// Exponential back-off with jitter, up to a deadline.
+#[derive(Debug)]
+pub(crate) struct Backoff {
+    started: Instant,
+    attempts: u32,
+}
+
+impl Backoff {
+    pub(crate) fn new() -> Backoff {
+        Backoff { started: Instant::now(), attempts: 0 }
+    }
+
+    /// Sleeps and says yes, unless `limit` has passed since the first attempt.
+    pub(crate) async fn wait(&mut self, limit: Duration) -> bool {
+        let Some(left) = limit.checked_sub(self.started.elapsed()) else { return false };
+        let ceiling = (100_u64 << self.attempts.min(6)).min(5000);
+        self.attempts += 1;
+        sleep(Duration::from_millis(fastrand::u64(ceiling / 2..=ceiling)).min(left)).await;
+        true
+    }
+}
+
+#[derive(Debug)]
+pub struct Client<T> {
+    pub transport: T,
+    pub(crate) patience: Patience,
+    slots: Semaphore,
+}
+
+impl<T: Transport> Client<T> {
+    /// IAM allows an account only a few writes a second, so many more than ten in flight would just be throttled.
+    pub const IN_FLIGHT: usize = 10;
+    /// A broken connection or a server's error that outlasts this is not a blip.
+    const BLIP: Duration = Duration::from_secs(5);
+
+    pub fn new(transport: T, patience: Patience) -> Client<T> {
+        Client { transport, patience, slots: Semaphore::new(Self::IN_FLIGHT) }
+    }
+
+    /// Sends a call that changes nothing, so that a lost reply is reason enough to send it again.
+    pub async fn read(&self, call: &Call) -> Result<Json, Failure> {
+        self.send(call, true).await
+    }
+
+    /// Sends a write, and again only if it is certain that it had no effect.
+    pub(crate) async fn write(&self, call: &Call) -> Result<Json, Failure> {
+        self.send(call, false).await
+    }
+
+    async fn send(&self, call: &Call, repeatable: bool) -> Result<Json, Failure> {
+        let (mut backoff, mut blips) = (Backoff::new(), 0);
+        loop {
+            let slot = self.slots.acquire().await;
+            let result = self.transport.send(call).await;
+            drop(slot);
+            let limit = match result.as_ref().map_err(|failure| failure.kind) {
+                Err(FailureKind::Throttled) => self.patience.brief(),
+                Err(kind) if kind == FailureKind::Unreachable || (kind == FailureKind::Lost && repeatable) => {
+                    blips += 1;
+                    // One slow failure must not use up the whole allowance.
+                    if blips == 1 { Duration::MAX } else { Self::BLIP.min(self.patience.timeout) }
+                }
+                _ => return result,
+            };
+            if !backoff.wait(limit).await {
+                return result;
+            }
+        }
+    }
+}

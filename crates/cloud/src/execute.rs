@@ -1,0 +1,173 @@
+//! Carries out a proved plan, and plans again when the cloud turns out to differ from it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use serde_json::Value as Json;
+use tightship_plan::{Call, Effect, Late, Proof, ProvenPlan, Reply, Step, StepId, Verdict};
+
+use crate::client::Backoff;
+use crate::{Client, Failure, FailureKind, Transport};
+
+/// Plans in one run. Each lost reply may cost one, so there is room for a bad connection.
+const MOST_ROUNDS: usize = 50;
+/// A new resource's tags take a moment to reach authorisation, which may refuse a call on it until then.
+const TAGS_SETTLE: Duration = Duration::from_secs(2);
+
+/// What became of a step.
+#[derive(Clone, Debug)]
+pub enum State {
+    Done,
+    /// It must be looked at before it is tried again.
+    Unsure(Failure),
+    Failed(Failure),
+    NotRun,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub step: Step,
+    pub verdict: Verdict,
+    pub state: State,
+}
+
+/// Told of each step as it ends.
+pub trait Progress {
+    fn round(&self, steps: usize);
+    fn ended(&self, step: &Step, state: &State);
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Finished,
+    /// A step failed, or the cloud never settled. The attempts say which.
+    Stopped,
+    /// A later plan did not pass its proof.
+    Refused(Box<Proof>),
+    /// The cloud could not be observed again.
+    Blind(Failure),
+}
+
+/// A whole run: every step that was done, in any round, and then what remains.
+#[derive(Debug)]
+pub struct Run {
+    pub attempts: Vec<Attempt>,
+    pub ending: Ending,
+}
+
+/// Executes `first`. After a conflict or a lost reply it executes what `replan` gives, a bounded number of times.
+pub async fn converge(
+    client: &Client<impl Transport>,
+    first: &Proof,
+    replan: impl AsyncFn() -> Result<Proof, Failure>,
+    progress: &impl Progress,
+) -> Run {
+    let (mut done, mut remaining) = (Vec::new(), Vec::new());
+    let mut later: Option<Proof> = None;
+    let mut stalled = Backoff::new();
+    let mut rounds = 0;
+    let ending = loop {
+        let proof = later.as_ref().unwrap_or(first);
+        let Some(plan) = proof.proven() else {
+            break later.map_or(Ending::Stopped, |proof| Ending::Refused(Box::new(proof)));
+        };
+        let states = execute(client, plan, progress).await;
+        let attempts = proof.steps().zip(states).map(|((step, verdict), state)| Attempt { step: step.clone(), verdict, state });
+        let (now_done, rest): (Vec<_>, Vec<_>) = attempts.partition(|attempt| matches!(attempt.state, State::Done));
+        // A write whose reply was lost, and which the new plan no longer has, did happen.
+        let is_planned = |old: &Attempt| plan.steps().iter().any(|step| step.subject == old.step.subject && step.call.api() == old.step.call.api());
+        let was_lost = |old: &Attempt| matches!(&old.state, State::Unsure(failure) if failure.kind == FailureKind::Lost);
+        let before = done.len();
+        let confirmed = std::mem::replace(&mut remaining, rest).into_iter().filter(|old| was_lost(old) && !is_planned(old));
+        done.extend(confirmed.map(|old| Attempt { state: State::Done, ..old }).chain(now_done));
+        if done.len() > before {
+            stalled = Backoff::new();
+        }
+        rounds += 1;
+        if remaining.is_empty() {
+            break Ending::Finished;
+        }
+        let failed = remaining.iter().any(|attempt| matches!(attempt.state, State::Failed(_)));
+        if failed || rounds == MOST_ROUNDS || !stalled.wait(client.patience.brief()).await {
+            break Ending::Stopped;
+        }
+        match replan().await {
+            Ok(proof) => later = Some(proof),
+            Err(failure) => break Ending::Blind(failure),
+        }
+    };
+    done.append(&mut remaining);
+    Run { attempts: done, ending }
+}
+
+/// Runs each step as soon as those before it are done. After a failure nothing new is started.
+async fn execute(client: &Client<impl Transport>, plan: ProvenPlan<'_>, progress: &impl Progress) -> Vec<State> {
+    let steps = plan.steps();
+    progress.round(steps.len());
+    let mut states = vec![State::NotRun; steps.len()];
+    let mut replies: BTreeMap<StepId, Json> = BTreeMap::new();
+    let mut waiting: Vec<_> = steps.iter().enumerate().map(|(index, step)| (StepId(index), step)).collect();
+    let mut running = FuturesUnordered::new();
+    loop {
+        for (id, step) in waiting.extract_if(.., |(_, step)| step.after.iter().all(|earlier| replies.contains_key(earlier))) {
+            let lookup = |late: &Late| {
+                let (source, path) = late.from?;
+                Some(replies.get(&source)?.text(path)).filter(|text| !text.is_empty()).map(Into::into)
+            };
+            let call = Call { params: step.call.params.resolve(&lookup), ..step.call.clone() };
+            running.push(async move { (id, step, perform(client, step, call).await) });
+        }
+        let Some((id, step, result)) = running.next().await else { return states };
+        let state = result.map_or_else(
+            |state| state,
+            |reply| {
+                replies.insert(id, reply);
+                State::Done
+            },
+        );
+        if matches!(state, State::Failed(_)) {
+            waiting.clear();
+        }
+        progress.ended(step, &state);
+        if let Some(slot) = states.get_mut(id.0) {
+            *slot = state;
+        }
+    }
+}
+
+/// One step, with the waiting that its kind of failure calls for. The error is the state that it is left in.
+async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Result<Json, State> {
+    if !call.params.is_known() {
+        return Err(State::Unsure(Failure::new(FailureKind::Conflict, "an earlier reply lacked a value that this call needs")));
+    }
+    let mut backoff = Backoff::new();
+    let follows_another = !step.after.is_empty();
+    loop {
+        let failure = match &step.effect {
+            Effect::Wait(until) => match client.read(&call).await {
+                Ok(reply) if until.is_met(&reply) => return Ok(reply),
+                Err(failure) if failure.kind != FailureKind::Absent => failure,
+                Err(_) if until.is_met(&Json::Null) => return Ok(Json::Null),
+                _ => Failure::new(FailureKind::Busy, format!("{} did not settle in time", step.subject)),
+            },
+            _ => match client.write(&call).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            },
+        };
+        let limit = match failure.kind {
+            FailureKind::Lost | FailureKind::Conflict => return Err(State::Unsure(failure)),
+            // Either what was to go is gone already, or what was seen a moment ago is. A fresh look tells.
+            FailureKind::Absent if step.effect == Effect::Delete || !follows_another => return Err(State::Unsure(failure)),
+            FailureKind::Absent => client.patience.brief(),
+            FailureKind::Busy => client.patience.timeout,
+            FailureKind::Denied if follows_another => TAGS_SETTLE,
+            _ => return Err(State::Failed(failure)),
+        };
+        if !backoff.wait(limit).await {
+            return Err(State::Failed(failure));
+        }
+    }
+}

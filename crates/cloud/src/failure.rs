@@ -1,0 +1,39 @@
+//! The ways a call can fail, in terms that hold for every cloud.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// The cloud asks for fewer calls. Nothing was done.
+    Throttled,
+    /// No connection could be made. Nothing was done.
+    Unreachable,
+    /// The call may or may not have taken effect.
+    Lost,
+    /// Something that the call names does not exist, or cannot be seen yet.
+    Absent,
+    /// The cloud is not as the plan assumed.
+    Conflict,
+    /// Something that the call would remove is still held.
+    Busy,
+    Denied,
+    /// Trying again would not help.
+    Rejected,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Failure {
+        Failure { kind, message: message.into() }
+    }
+
+    /// A failure that tells an error and all of its causes.
+    pub(crate) fn caused(kind: FailureKind, what: &str, error: &dyn std::error::Error) -> Failure {
+        let causes = std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string);
+        Failure::new(kind, std::iter::once(what.to_owned()).chain(causes).collect::<Vec<_>>().join(": "))
+    }
+}

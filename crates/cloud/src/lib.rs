@@ -1,0 +1,14 @@
+//! Everything that touches a network: transports, the loop that answers a planner's reads, and the executor.
+//!
+//! This crate is internal to tightship and has no stable interface.
+
+pub mod aws;
+mod client;
+mod execute;
+mod failure;
+mod observe;
+
+pub use client::{Client, Patience, Transport};
+pub use execute::{Attempt, Ending, Progress, Run, State, converge};
+pub use failure::{Failure, FailureKind};
+pub use observe::observe;

@@ -1,0 +1,135 @@
+//! The condition keys of one request, and policy variables.
+
+use std::borrow::Cow;
+
+use compact_str::CompactString;
+
+use crate::Truth;
+use crate::text::{self, has_holes};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    Absent,
+    /// It may be absent, or have any value.
+    Unknown,
+    One(CompactString),
+    Many(Vec<CompactString>),
+}
+
+/// Keys and their values, which may have holes. Names ignore case.
+///
+/// A key that is not set is absent, unless a family that it belongs to was declared unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    keys: Vec<(CompactString, Value)>,
+    /// Prefixes, for keys that are not set. The longest that fits decides, and of equals the last.
+    families: Vec<(CompactString, Value)>,
+}
+
+impl Context {
+    fn put(&mut self, key: &str, value: Value) {
+        match self.keys.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case(key)) {
+            Some((_, old)) => *old = value,
+            None => self.keys.push((key.into(), value)),
+        }
+    }
+
+    pub fn set(&mut self, key: &str, value: &str) {
+        self.put(key, Value::One(value.into()));
+    }
+
+    pub fn set_many<T: AsRef<str>>(&mut self, key: &str, values: impl IntoIterator<Item = T>) {
+        self.put(key, Value::Many(values.into_iter().map(|value| value.as_ref().into()).collect()));
+    }
+
+    /// Declares a key unknown. A final `*` makes it every key with that prefix.
+    pub fn set_unknown(&mut self, key: &str) {
+        self.declare(key, Value::Unknown);
+    }
+
+    /// Declares a key absent. A final `*` makes it every key with that prefix.
+    pub fn set_absent(&mut self, key: &str) {
+        self.declare(key, Value::Absent);
+    }
+
+    /// Makes every key with this prefix unknown, even those that were set.
+    pub fn forget_family(&mut self, prefix: &str) {
+        self.keys.retain(|(key, _)| !key.starts_with(prefix));
+        self.families.push((prefix.into(), Value::Unknown));
+    }
+
+    fn declare(&mut self, key: &str, value: Value) {
+        match key.strip_suffix('*') {
+            Some(prefix) => self.families.push((prefix.into(), value)),
+            None => self.put(key, value),
+        }
+    }
+
+    /// Lays `other` over this one.
+    pub fn extend(&mut self, other: &Context) {
+        other.keys.iter().for_each(|(key, value)| self.put(key, value.clone()));
+        self.families.extend(other.families.iter().cloned());
+    }
+
+    /// The value of a key that is certainly present and has just one.
+    pub fn value(&self, key: &str) -> Option<&str> {
+        match self.get(key) {
+            Value::One(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether the key is certainly absent.
+    pub fn lacks(&self, key: &str) -> bool {
+        *self.get(key) == Value::Absent
+    }
+
+    /// Whether this describes a real request, with things left open, and not a complete question.
+    pub(crate) fn is_partial(&self) -> bool {
+        !self.families.is_empty()
+    }
+
+    pub(crate) fn get(&self, key: &str) -> &Value {
+        let same = |name: &str| name.eq_ignore_ascii_case(key) || (!key.is_ascii() && name.to_lowercase() == key.to_lowercase());
+        if let Some((_, value)) = self.keys.iter().find(|(name, _)| same(name)) {
+            return value;
+        }
+        let might_be = |name: &str| text::equals(&key.to_lowercase(), &name.to_lowercase()) != Truth::No;
+        if self.keys.iter().any(|(name, _)| has_holes(name) && might_be(name)) {
+            return &Value::Unknown;
+        }
+        let fits = |prefix: &str| key.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+        let family = self.families.iter().filter(|(prefix, _)| fits(prefix)).max_by_key(|(prefix, _)| prefix.len());
+        family.map_or(&Value::Absent, |(_, value)| value)
+    }
+
+    /// A policy's text with its variables filled in. The error is what a match against it comes to.
+    pub(crate) fn substitute<'a>(&self, template: &'a str) -> Result<Cow<'a, str>, Truth> {
+        if !template.contains('$') {
+            return Ok(Cow::Borrowed(template));
+        }
+        let (mut filled, mut rest, mut unknown) = (String::new(), template, false);
+        while let Some((before, (variable, after))) =
+            rest.split_once("${").and_then(|(before, tail)| Some((before, tail.split_once('}')?)))
+        {
+            let (key, default) = match variable.split_once(',') {
+                Some((key, default)) => (key.trim(), Some(default.trim().trim_matches('\''))),
+                None => (variable.trim(), None),
+            };
+            let value = match (key, self.get(key)) {
+                ("*" | "?" | "$", _) => key,
+                (_, Value::One(value)) if !has_holes(value) => value,
+                (_, Value::One(_) | Value::Unknown) => {
+                    unknown = true;
+                    ""
+                }
+                (_, Value::Absent) => default.ok_or(Truth::No)?,
+                (_, Value::Many(_)) => return Err(Truth::No),
+            };
+            filled.push_str(before);
+            filled.push_str(&text::literal(value));
+            rest = after;
+        }
+        if unknown { Err(Truth::Unknown) } else { Ok(Cow::Owned(filled + rest)) }
+    }
+}

@@ -1,0 +1,135 @@
+//! The smallest policy that makes a set of grants.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Map, Value as Json, json};
+
+use crate::Truth;
+use crate::text::{self, HOLES, has_holes};
+
+/// Characters in a managed policy, white space not counted.
+pub const MANAGED_POLICY_LIMIT: usize = 6144;
+/// Characters in all inline policies of a role together, white space not counted.
+pub const INLINE_POLICY_LIMIT: usize = 10_240;
+
+/// An action on a resource, limited to requests that carry certain values. All of them may have holes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Grant {
+    pub action: String,
+    pub resource: String,
+    pub conditions: Conditions,
+}
+
+pub type Conditions = BTreeMap<String, String>;
+type Names = BTreeSet<String>;
+
+/// The size that IAM counts.
+pub fn size(policy: &Json) -> usize {
+    policy.to_string().chars().filter(|c| !c.is_whitespace()).count()
+}
+
+pub fn document(statements: Vec<Json>) -> Json {
+    json!({"Version": "2012-10-17", "Statement": statements})
+}
+
+/// Policies that together make exactly these grants, each within `limit`. Nothing is widened to save room.
+pub fn policies(grants: impl IntoIterator<Item = Grant>, limit: usize) -> Vec<Json> {
+    let mut documents: Vec<Vec<Json>> = Vec::new();
+    for ((conditions, resources), actions) in group(grants) {
+        for statement in statements(&Vec::from_iter(actions), &Vec::from_iter(resources), &conditions, limit) {
+            let room = limit.saturating_sub(size(&statement) + 1);
+            match documents.iter_mut().find(|statements| size(&document(statements.to_vec())) <= room) {
+                Some(statements) => statements.push(statement),
+                None => documents.push(vec![statement]),
+            }
+        }
+    }
+    documents.into_iter().map(document).collect()
+}
+
+/// The actions that share their conditions and resources. A grant that another covers is dropped.
+fn group(grants: impl IntoIterator<Item = Grant>) -> BTreeMap<(Conditions, Names), Names> {
+    let mut by_action: BTreeMap<String, BTreeSet<(Conditions, String)>> = BTreeMap::new();
+    for grant in grants {
+        by_action.entry(grant.action).or_default().insert((grant.conditions, pattern(&grant.resource)));
+    }
+    let mut grouped: BTreeMap<_, Names> = BTreeMap::new();
+    for (action, scopes) in by_action {
+        let covers = |wide: &(Conditions, String), narrow: &(Conditions, String)| {
+            wide.0.iter().all(|(key, value)| narrow.0.get(key) == Some(value))
+                && text::like_arn(&wide.1, &narrow.1, true) == Truth::Yes
+        };
+        let needed = |scope: &&(Conditions, String)| !scopes.iter().any(|other| covers(other, scope) && !covers(scope, other));
+        let mut by_conditions: BTreeMap<Conditions, Names> = BTreeMap::new();
+        for (conditions, resource) in scopes.iter().filter(needed) {
+            by_conditions.entry(conditions.clone()).or_default().insert(resource.clone());
+        }
+        for scope in by_conditions {
+            grouped.entry(scope).or_default().insert(action.clone());
+        }
+    }
+    grouped
+}
+
+/// One statement, or several if one would not fit in a policy.
+fn statements(actions: &[String], resources: &[String], conditions: &Conditions, limit: usize) -> Vec<Json> {
+    let whole = statement(actions, resources, conditions);
+    if size(&document(vec![whole.clone()])) <= limit || (actions.len() == 1 && resources.len() == 1) {
+        return vec![whole];
+    }
+    let halves = if resources.len() > actions.len() {
+        let (left, right) = resources.split_at(resources.len() / 2);
+        [(actions, left), (actions, right)]
+    } else {
+        let (left, right) = actions.split_at(actions.len() / 2);
+        [(left, resources), (right, resources)]
+    };
+    halves.into_iter().flat_map(|(actions, resources)| statements(actions, resources, conditions, limit)).collect()
+}
+
+fn statement(actions: &[String], resources: &[String], conditions: &Conditions) -> Json {
+    let mut statement = Map::new();
+    statement.insert("Effect".into(), "Allow".into());
+    statement.insert("Action".into(), json!(actions));
+    statement.insert("Resource".into(), if let [one] = resources { json!(one) } else { json!(resources) });
+    let mut blocks: BTreeMap<&str, BTreeMap<&str, String>> = BTreeMap::new();
+    for (key, value) in conditions {
+        let operator = if has_holes(value) { "StringLike" } else { "StringEquals" };
+        blocks.entry(operator).or_default().insert(key, pattern(&value.replace('*', "\0")).replace('\0', "${*}"));
+    }
+    if !blocks.is_empty() {
+        statement.insert("Condition".into(), json!(blocks));
+    }
+    statement.into()
+}
+
+/// Holes become wildcards, and nothing else may become a wildcard or a variable. A `*` in a resource already
+/// stands for an id that AWS has yet to choose.
+fn pattern(text: &str) -> String {
+    text.replace("${", "${$}{").replace('?', "${?}").replace(HOLES, "*")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grant(action: &str, resource: &str) -> Grant {
+        Grant { action: action.into(), resource: resource.into(), conditions: Conditions::new() }
+    }
+
+    #[test]
+    fn covered_grants_are_dropped_and_the_rest_share_a_statement() {
+        let grants = [grant("s3:A", "*"), grant("s3:A", "arn:aws:s3:::b"), grant("s3:B", "*")];
+        let expected = document(vec![json!({"Effect": "Allow", "Action": ["s3:A", "s3:B"], "Resource": "*"})]);
+        assert_eq!(policies(grants, MANAGED_POLICY_LIMIT), [expected]);
+    }
+
+    #[test]
+    fn a_large_policy_is_split_and_loses_nothing() {
+        let bucket = |number| format!("arn:aws:s3:::bucket-{number:04}");
+        let parts = policies((0..900).map(|number| grant("s3:A", &bucket(number))), MANAGED_POLICY_LIMIT);
+        assert!(parts.len() > 1 && parts.iter().all(|part| size(part) <= MANAGED_POLICY_LIMIT));
+        let text = json!(parts).to_string();
+        assert!((0..900).all(|number| text.contains(&bucket(number))));
+    }
+}

@@ -1,0 +1,21 @@
+//! ARNs, IAM policies, their three-valued evaluation, and least policies.
+//!
+//! This crate is internal to tightship and has no stable interface.
+
+mod arn;
+mod condition;
+mod context;
+mod evaluate;
+pub mod least;
+mod policy;
+mod principal;
+pub mod question;
+pub mod text;
+mod truth;
+
+pub use arn::{Arn, Partition, PathlessArn};
+pub use context::Context;
+pub use evaluate::{Cause, Decision, Layer, Outcome, Policies, Request, LayerKind, Why};
+pub use policy::{Policy, Statement};
+pub use principal::Principal;
+pub use truth::Truth;

@@ -1,0 +1,120 @@
+//! Someone who makes calls in AWS, with the policies that bind them.
+
+use tightship_iam::text::{self, ID};
+use tightship_iam::{Arn, Context, Layer, Outcome, Policies, Principal, Request};
+
+use crate::aws::{Authorisation, Entity, Organization};
+
+/// Keys that no direct call with a principal's own credentials carries.
+const NEVER_SENT: [&str; 9] = [
+    "aws:CalledVia*",
+    "aws:PrincipalServiceName*",
+    "aws:SourceAccount",
+    "aws:SourceArn",
+    "aws:SourceOrgID",
+    "aws:SourceOrgPaths",
+    "aws:SourceOwner",
+    "kms:ViaService",
+    "aws:Referer",
+];
+
+#[derive(Clone, Debug)]
+pub struct Actor {
+    /// The name in findings: `caller`, `installer`, `cloud-controller`.
+    pub name: String,
+    pub policies: Policies,
+    principal: Principal,
+    account: String,
+    context: Context,
+}
+
+impl Actor {
+    /// An actor with no policies yet. `arn` is a user, a role or a session, and may have holes.
+    pub fn new(name: &str, arn: &Arn) -> Actor {
+        let mut context = Context::default();
+        // What depends on where and how someone signs in is unknown.
+        context.set_unknown("*");
+        for service in ["ec2", "elasticloadbalancing", "iam", "kms", "route53", "s3", "sts"] {
+            context.set_absent(&format!("{service}:*"));
+        }
+        context.set_unknown("ec2:SourceInstanceARN");
+        context.set_unknown("ec2:RoleDelivery");
+        NEVER_SENT.into_iter().for_each(|key| context.set_absent(key));
+        context.set("aws:SecureTransport", "true");
+        context.set("aws:ViaAWSService", "false");
+        context.set("aws:PrincipalIsAWSService", "false");
+        context.set("aws:PrincipalAccount", arn.account());
+        match arn.kind() {
+            "user" => {
+                context.set("aws:PrincipalType", "User");
+                context.set("aws:username", arn.name());
+            }
+            "role" | "assumed-role" => {
+                context.set("aws:PrincipalType", "AssumedRole");
+                context.set_absent("aws:username");
+            }
+            _ => {}
+        }
+        // A session's ARN hides its role's path.
+        let role = || Arn::iam(arn.partition(), arn.account(), "role", &format!("/{}", text::ANY), arn.name());
+        context.set("aws:PrincipalArn", if arn.kind() == "assumed-role" { role() } else { arn.clone() }.as_str());
+        let (account, principal) = (arn.account().to_owned(), Principal::Aws(arn.clone()));
+        Actor { name: name.to_owned(), policies: Policies::default(), principal, account, context }
+    }
+
+    /// Someone in the account, of whom nothing else is known.
+    pub fn anyone(name: &str, partition: &str, account: &str) -> Actor {
+        Actor::new(name, &Arn::iam(partition, account, &ID.to_string(), "/", &text::ANY.to_string()))
+    }
+
+    /// Takes the policies, path and tags of the user or role that the actor is.
+    pub fn being(mut self, entity: &Entity) -> Actor {
+        self.context.set("aws:PrincipalArn", entity.arn.as_str());
+        // A session may add tags of its own, so only a user's are known to be all.
+        if entity.arn.is("user") {
+            self.context.set_absent("aws:PrincipalTag/*");
+        }
+        entity.tags.0.iter().for_each(|(key, value)| self.context.set(&format!("aws:PrincipalTag/{key}"), value));
+        self.policies.identity = entity.identity.clone();
+        self.policies.boundary = entity.boundary.clone();
+        self
+    }
+
+    /// Puts the actor under an organisation's guardrails.
+    pub fn within(mut self, organization: &Organization) -> Actor {
+        if let Some(id) = &organization.id {
+            self.context.set("aws:PrincipalOrgID", id);
+        }
+        self.policies.scps = organization.scps.clone();
+        self.policies.rcps = organization.rcps.clone();
+        self.policies.management_account = organization.management_account.clone();
+        self
+    }
+
+    pub fn holding(mut self, identity: Layer) -> Actor {
+        self.policies.identity = identity;
+        self
+    }
+
+    /// The actor's ARN, with its path if that is known.
+    pub fn arn(&self) -> &str {
+        self.context.value("aws:PrincipalArn").unwrap_or_default()
+    }
+
+    /// The keys of one of this actor's requests.
+    pub(crate) fn context_for(&self, authorisation: &Authorisation) -> Context {
+        let mut context = self.context.clone();
+        context.extend(&authorisation.context);
+        let own = context.value("aws:ResourceAccount") == Some(&self.account);
+        if let Some(organization) = self.context.value("aws:PrincipalOrgID").filter(|_| own) {
+            context.set("aws:ResourceOrgID", organization);
+        }
+        context
+    }
+
+    /// What the actor's own side says. The policy of a key or a role that is used is not considered.
+    pub(crate) fn evaluate(&self, action: &str, resource: &str, context: &Context) -> Outcome<'_> {
+        let request = Request { principal: &self.principal, action, resource, resource_account: &self.account, context };
+        self.policies.evaluate_own_side(request)
+    }
+}

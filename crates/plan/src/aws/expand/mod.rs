@@ -1,0 +1,249 @@
+//! A call's authorisations: each an action on one resource, with that resource's own condition keys.
+//!
+//! The proof, the forecast and the least policy all use this one expansion.
+
+mod ec2;
+mod elb;
+mod iam;
+mod other;
+mod reference;
+
+use tightship_iam::Context;
+use tightship_iam::text::ANY;
+
+use crate::aws::Tags;
+use crate::{Call, Param};
+use reference::Action;
+
+/// What is known about one kind of resource that a call touches.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fact {
+    /// The resource type, as in its ARN: `role`, `security-group`.
+    pub kind: String,
+    /// Its ARN, where the call's parameters do not tell it. If there are several, it is one of them.
+    pub arns: Vec<String>,
+    pub tags: Tags,
+    /// Whether it has no tags but these.
+    pub all_tags: bool,
+    /// Condition keys, and whether each has a value or is absent.
+    pub keys: Vec<(String, Option<String>)>,
+    /// Whether it exists, where that decides if an implied call is made.
+    pub exists: Option<bool>,
+}
+
+impl Fact {
+    pub fn of(kind: &str) -> Fact {
+        Fact { kind: kind.to_owned(), ..Fact::default() }
+    }
+
+    pub fn named(self, arn: impl ToString) -> Fact {
+        Fact { arns: vec![arn.to_string()], ..self }
+    }
+
+    pub fn tagged(self, tags: &Tags) -> Fact {
+        Fact { tags: tags.clone(), all_tags: true, ..self }
+    }
+
+    pub fn key(mut self, key: &str, value: Option<impl ToString>) -> Fact {
+        self.keys.push((key.to_owned(), value.map(|value| value.to_string())));
+        self
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    Always,
+    /// Only in a case that cannot be ruled in or out, which the text names.
+    Maybe(String),
+    /// The call does its job without it, but gives a better answer with it.
+    Welcome,
+}
+
+#[derive(Clone, Debug)]
+pub struct Authorisation {
+    pub action: String,
+    /// The resource is one of these.
+    pub resources: Vec<String>,
+    pub context: Context,
+    pub need: Need,
+    /// Keys that this action has for its other resources, and never for this one.
+    pub keys_elsewhere: Vec<&'static str>,
+}
+
+/// The name by which policies know an operation.
+pub fn action(service: &str, operation: &str) -> String {
+    match service {
+        "elb" | "elbv2" => format!("elasticloadbalancing:{operation}"),
+        "s3" => format!("s3:{}", other::s3_action(operation)),
+        _ => format!("{service}:{operation}"),
+    }
+}
+
+/// Everything that must be allowed for `call` to succeed.
+pub fn expand(call: &Call) -> Vec<Authorisation> {
+    let mut rows = Rows { call, action: call.action(), rows: Vec::new() };
+    match call.service.as_str() {
+        "ec2" => ec2::expand(&mut rows),
+        "elb" | "elbv2" | "elasticloadbalancing" => elb::expand(&mut rows),
+        "iam" => iam::expand(&mut rows),
+        _ => other::expand(&mut rows),
+    }
+    rows.rows
+}
+
+/// The authorisations of one call, as they are gathered.
+struct Rows<'a> {
+    call: &'a Call,
+    action: String,
+    rows: Vec<Authorisation>,
+}
+
+impl<'a> Rows<'a> {
+    fn reference(&self) -> Option<Action> {
+        Action::find(&self.action)
+    }
+
+    fn fact(&self, kind: &str) -> Option<&'a Fact> {
+        self.call.facts.iter().find(|fact| fact.kind == kind)
+    }
+
+    fn text(&self, path: &str) -> Option<String> {
+        self.call.params.at(path).text()
+    }
+
+    /// The ARNs that a fact gives the resource of this kind, or else `otherwise`.
+    fn arns(&self, kind: &str, otherwise: impl FnOnce() -> Vec<String>) -> Vec<String> {
+        self.fact(kind).map(|fact| fact.arns.clone()).filter(|arns| !arns.is_empty()).unwrap_or_else(otherwise)
+    }
+
+    /// Adds the call's own action on a resource.
+    fn own(&mut self, kind: &str, resources: Vec<String>) -> Row<'_> {
+        self.add(&self.action.clone(), kind, resources)
+    }
+
+    /// Adds the call's own action, when nothing tells which resource it is for.
+    fn own_unplaced(&mut self) -> Row<'_> {
+        let target = &self.call.target;
+        let service = self.action.split(':').next().unwrap_or_default();
+        let resource = match self.reference() {
+            Some(action) if action.resources().next().is_none() => "*".to_owned(),
+            Some(_) => format!("arn:{}:{service}:{ANY}:{ANY}:{ANY}", target.partition().name),
+            None => ANY.to_string(),
+        };
+        self.own("", vec![resource])
+    }
+
+    /// Adds an action on a resource. Of the service's keys, those that the reference lists for it start out
+    /// unknown and the rest absent, so that a key we forget can never prove a call allowed.
+    fn add(&mut self, action: &str, kind: &str, resources: Vec<String>) -> Row<'_> {
+        let service = action.split(':').next().unwrap_or_default();
+        let reference = Action::find(action);
+        let possible = reference.map(|action| action.keys(kind));
+        let mut context = Context::default();
+        for family in [format!("{service}:*").as_str(), "aws:RequestTag/*", "aws:TagKeys", "aws:ResourceTag/*"] {
+            if possible.is_some() { context.set_absent(family) } else { context.set_unknown(family) }
+        }
+        possible.iter().flatten().for_each(|key| context.set_unknown(key));
+        let target = &self.call.target;
+        context.set("aws:RequestedRegion", &target.region);
+        let owner = resources.first().and_then(|arn| arn.split(':').nth(4)).filter(|account| account.len() == 12);
+        context.set("aws:ResourceAccount", owner.unwrap_or(&target.account));
+
+        let mut keys_elsewhere = reference.map(Action::all_keys).unwrap_or_default();
+        keys_elsewhere.retain(|key| possible.as_ref().is_some_and(|possible| !possible.contains(key)));
+        let (fact, partial) = (self.fact(kind), self.call.partial);
+        let authorisation =
+            Authorisation { action: action.to_owned(), resources, context, need: Need::Always, keys_elsewhere };
+        let mut row = Row { authorisation: self.rows.push_mut(authorisation), partial };
+        row.offer("ec2:Region", Some(&target.region));
+        if let Some(fact) = fact {
+            row.resource_tags(&fact.tags, fact.all_tags);
+            fact.keys.iter().for_each(|(key, value)| row.offer(key, value.as_deref()));
+        }
+        row
+    }
+}
+
+/// One authorisation, while its keys are filled in.
+struct Row<'a> {
+    authorisation: &'a mut Authorisation,
+    partial: bool,
+}
+
+impl Row<'_> {
+    fn context(&mut self) -> &mut Context {
+        &mut self.authorisation.context
+    }
+
+    /// Settles a key, if this action has it on this resource.
+    fn offer(&mut self, key: &str, value: Option<&str>) {
+        match value {
+            _ if self.context().lacks(key) => {}
+            Some(value) => self.context().set(key, value),
+            None => self.context().set_absent(key),
+        }
+    }
+
+    /// Sets a key from a parameter. A parameter that is not sent leaves the key absent.
+    fn sent(&mut self, key: &str, param: &Param) {
+        match param.text() {
+            Some(value) => self.context().set(key, &value),
+            None if self.partial => {}
+            None => self.context().set_absent(key),
+        }
+    }
+
+    /// Sets the request's tags from a list of `Key` and `Value`. An item that is not a map stands for unknown tags.
+    fn request_tags(&mut self, tags: &Param) {
+        if *tags == Param::Null && self.partial {
+            return;
+        }
+        let context = self.context();
+        context.set_absent("aws:RequestTag/*");
+        context.set_absent("aws:TagKeys");
+        let mut keys = Vec::new();
+        for tag in tags.items() {
+            match tag.at("Key").text() {
+                Some(key) => {
+                    context.set(&format!("aws:RequestTag/{key}"), &tag.at("Value").text().unwrap_or_default());
+                    keys.push(key);
+                }
+                None => {
+                    context.set_unknown("aws:RequestTag/*");
+                    keys.push(ANY.to_string());
+                }
+            }
+        }
+        if !keys.is_empty() {
+            context.set_many("aws:TagKeys", keys);
+        }
+    }
+
+    /// Sets the resource's tags, under `aws:` and under the service's own prefix.
+    fn resource_tags(&mut self, tags: &Tags, all: bool) {
+        let service = self.authorisation.action.split(':').next().unwrap_or_default();
+        for prefix in ["aws:ResourceTag/".to_owned(), format!("{service}:ResourceTag/")] {
+            let context = &mut self.authorisation.context;
+            if context.lacks(&prefix) {
+                continue;
+            }
+            if all {
+                context.set_absent(&format!("{prefix}*"));
+            }
+            tags.0.iter().for_each(|(key, value)| context.set(&format!("{prefix}{key}"), value));
+        }
+    }
+
+    /// Marks the implied tagging of a create as uncertain, when it is not known whether tags are sent.
+    fn tagging(&mut self, tags: &Param) {
+        self.request_tags(tags);
+        if *tags == Param::Null {
+            self.authorisation.need = Need::Maybe("tags are sent in the create call".into());
+        }
+    }
+}
+
+/// Whether a create with these tags is, or may be, also authorised as tagging.
+fn implies_tagging(call: &Call, tags: &Param) -> bool {
+    !tags.items().is_empty() || (call.partial && *tags == Param::Null)
+}

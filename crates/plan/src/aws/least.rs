@@ -1,0 +1,59 @@
+//! The least policy for a set of calls.
+
+use serde_json::Value as Json;
+use tightship_iam::least::{self, Conditions, Grant};
+use tightship_iam::text::ANY;
+
+use crate::aws::tags::CLUSTER;
+use crate::aws::{Authorisation, expand};
+use crate::{Call, Cloud, Plan, Session};
+
+/// The keys that scope a grant wherever a request is sure to carry them.
+const SCOPING_KEYS: [&str; 4] = [
+    "ec2:CreateAction",
+    "elasticloadbalancing:CreateAction",
+    "iam:AWSServiceName",
+    "iam:PassedToService",
+];
+
+/// The calls that `session` makes in AWS for a plan, reads included.
+pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
+    let calls = plan.steps.iter().map(|step| &step.call).chain(plan.reads.iter().map(|read| &read.call));
+    calls.filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session)
+}
+
+/// Managed policies that allow these calls and as little else as can be said. Nearly always there is one.
+pub fn policies<'a>(calls: impl IntoIterator<Item = &'a Call>) -> Vec<Json> {
+    let grants = calls.into_iter().flat_map(|call| expand(call).into_iter().flat_map(|each| grants(call, each)));
+    least::policies(grants, least::MANAGED_POLICY_LIMIT)
+}
+
+fn grants(call: &Call, authorisation: Authorisation) -> Vec<Grant> {
+    let Authorisation { action, resources, context, .. } = authorisation;
+    let mut conditions = Conditions::new();
+    let mut scope = |key: String| context.value(&key).map(|value| conditions.insert(key, value.to_owned())).is_some();
+    // A read must also work on what is missing or someone else's, to find that out.
+    if !["Get", "List", "Describe", "Head"].iter().any(|verb| call.operation.starts_with(verb)) {
+        for key in SCOPING_KEYS {
+            scope(key.to_owned());
+        }
+        if call.params.at("PermissionsBoundary").text().is_some() {
+            scope("iam:PermissionsBoundary".to_owned());
+        }
+        let request = scope(format!("aws:RequestTag/{CLUSTER}"));
+        let resource = scope(format!("aws:ResourceTag/{CLUSTER}"));
+        // What is not ours, such as the nodes' group, is at least the cluster's.
+        if !request && !resource {
+            let keys = call.facts.iter().flat_map(|fact| fact.tags.0.keys());
+            let marks = keys.filter(|key| key.starts_with("kubernetes.io/cluster/") && !tightship_iam::text::has_holes(key));
+            for key in marks {
+ scope(format!("aws:ResourceTag/{key}"));
+}
+        }
+    }
+    let grant = |resource: String| {
+        let resource = if resource == ANY.to_string() { "*".into() } else { resource };
+        Grant { action: action.clone(), resource, conditions: conditions.clone() }
+    };
+    resources.into_iter().map(grant).collect()
+}

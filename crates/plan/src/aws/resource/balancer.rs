@@ -1,0 +1,76 @@
+//! What both kinds of load balancer are made from.
+
+use tightship_source::{Rule, Span};
+
+use super::Site;
+use crate::aws::{Fact, Tags};
+use crate::input::Service;
+use crate::{Param, Planner, Seen};
+
+/// A Service's load balancer. Its name and node ports are unknown until the cluster has given them.
+#[derive(Clone, Copy, Debug)]
+pub struct Balancer<'a> {
+    pub name: &'a str,
+    pub service: &'a Service,
+    pub internal: bool,
+    pub origin: Span,
+}
+
+/// What a load balancer is attached to.
+#[derive(Clone, Copy, Debug)]
+pub struct Attachments<'a> {
+    pub vpc: &'a Param,
+    pub subnets: &'a [Param],
+    pub groups: &'a [Param],
+    pub nodes: &'a [Param],
+}
+
+pub(crate) fn number(value: u16) -> Param {
+    i64::from(value).into()
+}
+
+/// A port on the nodes.
+pub(crate) fn node_port(port: Option<u16>) -> Param {
+    port.map_or_else(|| Param::unknown("a node port", tightship_iam::text::ID), number)
+}
+
+impl Balancer<'_> {
+    pub(super) fn begin(&self, cx: &mut Planner<'_, '_>) {
+        cx.on(format!("load balancer {}", self.name), self.origin);
+    }
+
+    pub(super) fn scheme(&self) -> &'static str {
+        if self.internal { "internal" } else { "internet-facing" }
+    }
+
+    /// Reports something about the load balancer that cannot be changed in place.
+    pub(crate) fn needs_replacing(&self, cx: &mut Planner<'_, '_>, difference: &str) {
+        let finding = cx.finding(Rule::ReplacementNeeded, format!("load balancer {} {difference}, and AWS cannot change that", self.name));
+        let help = format!("run `destroy --only Service/{}` and apply again; its DNS name will change", self.service.name);
+        cx.report(finding.help(help));
+    }
+
+    /// Whether the account has the role that its first load balancer would make.
+    pub(super) fn service_linked_role(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Fact {
+        const NAME: &str = "AWSServiceRoleForElasticLoadBalancing";
+        let role = site.target.iam_arn("role", "/aws-service-role/elasticloadbalancing.amazonaws.com/", NAME);
+        let exists = match cx.try_read(site.target.call("iam:GetRole", params! {"RoleName": NAME}).about(&Fact::of("role").named(role))) {
+            Seen::Found(_) => Some(true),
+            Seen::Refused(_) => None,
+            Seen::Missing => Some(false),
+            Seen::Unknown => {
+                cx.assume(format!("the account has no `{NAME}` yet, so the first load balancer makes it"));
+                Some(false)
+            }
+        };
+        Fact { exists, ..Fact::of("service-linked-role") }
+    }
+}
+
+/// The tags of a load balancer or target group, which take a read of their own. Offline, those that we would give.
+///
+/// Nothing if they could not be read, so that nothing is changed on a guess.
+pub(super) fn tags(cx: &mut Planner<'_, '_>, site: &Site, api: &str, params: Param) -> Option<Tags> {
+    let seen = cx.read(site.target.call(api, params));
+    (seen.found().is_some() || !cx.is_live()).then(|| site.tags_of(seen.at("TagDescriptions/0")))
+}

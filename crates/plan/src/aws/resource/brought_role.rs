@@ -1,0 +1,141 @@
+//! A role that the user brings. It is verified, and never changed or deleted.
+
+use std::collections::BTreeSet;
+
+use tightship_iam::text::{self, ANY};
+use tightship_iam::{Arn, Context, Layer, Policies, Policy, Principal, Request, Truth};
+use tightship_source::{Rule, Severity, Span, count, listed};
+
+use super::role::Trust;
+use super::{Handle, Site};
+use crate::aws::judge::Occasion;
+use crate::aws::survey::Survey;
+use crate::aws::{Actor, Entity, Fact, Needs, Snapshot, Tally};
+use crate::input::settings::Roles;
+use crate::{Planner, Seen};
+
+#[derive(Clone, Debug)]
+pub struct BroughtRole<'a> {
+    pub name: String,
+    /// Its ARN, if the input gives it whole.
+    pub arn: Option<Arn>,
+    pub trust: Trust,
+    pub needs: Needs,
+    pub rules: &'a Roles,
+    /// What `{cluster}` may stand for in its name.
+    pub clusters: Vec<String>,
+    pub origin: Span,
+}
+
+impl BroughtRole<'_> {
+    /// The role as far as it is known without looking: its path is at least under the Settings' one.
+    fn expected(&self, site: &Site) -> Fact {
+        let paths = [self.rules.path().to_owned(), format!("{}{ANY}/", self.rules.path())];
+        let guesses = || paths.iter().map(|path| site.target.iam_arn("role", path, &self.name).to_string()).collect();
+        Fact { arns: self.arn.as_ref().map_or_else(guesses, |arn| vec![arn.to_string()]), ..Fact::of("role") }
+    }
+
+    /// Verifies the role against the account or, offline, against `stored`.
+    pub fn verify(&self, cx: &mut Planner<'_, '_>, site: &Site, stored: &Snapshot) -> Handle {
+        cx.on(format!("role {}", self.name), self.origin);
+        let mut fact = self.expected(site);
+        let mut read = |call| cx.try_read(call);
+        let mut survey = Survey::new(&site.target, &mut read);
+        let seen = survey.role(&self.name, &fact);
+        let surveyed = survey.snapshot();
+        let known = if cx.is_live() { &surveyed } else { stored };
+        self.check_name(cx);
+        if let Some(entity) = known.role(&self.name) {
+            self.check_place(cx, entity);
+            self.check_trust(cx, site, entity);
+            check_permissions(cx, site, &Actor::new("role", &entity.arn).being(entity), &self.needs, Severity::Error);
+            fact = fact.named(&entity.arn).tagged(&entity.tags);
+        } else if known.lacks(&format!("role/{}", self.name)) {
+            let finding = cx.finding(Rule::BroughtMissing, format!("the role `{}` does not exist", self.name));
+            cx.report(finding.help("have it made, or remove this line and tightship makes one"));
+        } else if let Seen::Refused(reason) = seen {
+            cx.report(cx.finding(Rule::BroughtUnverified, format!("the role `{}` could not be read", self.name)).note(reason));
+        } else {
+            cx.assume("brought roles exist and suit their use; a snapshot or a live run verifies that");
+            self.arn.iter().for_each(|arn| self.check_path(cx, arn));
+        }
+        Handle { id: (&self.name).into(), fact, ready: Vec::new() }
+    }
+
+    fn breach(&self, cx: &mut Planner<'_, '_>, what: String, rule: Span) {
+        cx.report(cx.finding(Rule::RoleConvention, format!("the role `{}` {what}", self.name)).related(rule, "Settings ask for this"));
+    }
+
+    fn check_name(&self, cx: &mut Planner<'_, '_>) {
+        let Some(template) = &self.rules.name else { return };
+        let mut patterns = self.clusters.iter().filter_map(|cluster| self.rules.name_for(cluster, "?*"));
+        if !patterns.any(|pattern| text::like(&pattern, &self.name) == Truth::Yes) {
+            self.breach(cx, format!("is not named like `{}`", template.value), template.span);
+        }
+    }
+
+    fn check_path(&self, cx: &mut Planner<'_, '_>, arn: &Arn) {
+        if let Some(path) = self.rules.path.as_ref().filter(|path| !arn.path().starts_with(&path.value)) {
+            self.breach(cx, format!("has the path `{}`, which is not under `{}`", arn.path(), path.value), path.span);
+        }
+    }
+
+    fn check_place(&self, cx: &mut Planner<'_, '_>, entity: &Entity) {
+        self.check_path(cx, &entity.arn);
+        let actual = entity.boundary_arn.as_deref();
+        if let Some(boundary) = self.rules.boundary.as_ref().filter(|boundary| actual != Some(boundary.value.as_str())) {
+            let has = actual.map_or("no permissions boundary".into(), |arn| format!("the boundary `{arn}`"));
+            self.breach(cx, format!("has {has}, not `{}`", boundary.value), boundary.span);
+        }
+        if let Some(arn) = self.arn.as_ref().filter(|arn| **arn != entity.arn) {
+            let finding = cx.finding(Rule::BroughtMissing, format!("there is no role `{arn}`"));
+            cx.report(finding.help(format!("the role of that name is `{}`; give its ARN whole, with the path", entity.arn)));
+        }
+    }
+
+    fn check_trust(&self, cx: &mut Planner<'_, '_>, site: &Site, entity: &Entity) {
+        let mut open = Context::default();
+        open.set_unknown("*");
+        let askers = match &self.trust {
+            Trust::Ec2 => {
+                let service = format!("ec2.{}", site.target.partition().dns_suffix);
+                vec![(format!("`{service}`"), Principal::Service(service), "sts:AssumeRole", open)]
+            }
+        };
+        let trust = entity.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
+        let policies = Policies { resource: Some(trust), ..Policies::default() };
+        for (who, principal, action, context) in &askers {
+            let (resource, resource_account) = (entity.arn.as_str(), entity.arn.account());
+            let finding = match policies.evaluate(Request { principal, action, resource, resource_account, context }).decision.truth() {
+                Truth::Yes => continue,
+                Truth::No => cx.finding(Rule::RoleTrust, format!("the role `{}` does not trust {who}", self.name)),
+                Truth::Unknown => cx.finding(Rule::BroughtUnverified, format!("the role `{}` may not trust {who}", self.name)),
+            };
+            cx.report(finding.help(format!("its trust policy should be like {}", text::shown(&self.trust.policy(site).to_string()))));
+        }
+    }
+}
+
+/// Reports what `actor`, the planner's subject, lacks of `needs`. Only its own policies and boundary are asked.
+pub(crate) fn check_permissions(cx: &mut Planner<'_, '_>, site: &Site, actor: &Actor, needs: &Needs, severity: Severity) {
+    let mut tally = Tally::default();
+    for call in needs.calls(&site.target) {
+        tally.judge_action(actor, &call, &Occasion::at(Span::NOWHERE));
+    }
+    for objection in tally.take() {
+        let actions: BTreeSet<_> = objection.actions();
+        let what = if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") };
+        let (subject, source) = (cx.subject(), objection.source());
+        let finding = match objection.denied {
+            true => cx.finding(Rule::RolePermissions, format!("{subject} lacks {what}: {source} does not allow it")).severity(severity),
+            false => cx.finding(Rule::BroughtUnverified, format!("{subject} may lack {what}: it depends on {source}")),
+        };
+        let mut finding = finding.help(format!("{}; allow what is missing", needs.why));
+        finding.notes = objection.notes();
+        cx.report(objection.with_fields(finding).field("actor", subject_name(cx)));
+    }
+}
+
+fn subject_name(cx: &Planner<'_, '_>) -> String {
+    cx.subject().rsplit(' ').next().unwrap_or_default().to_owned()
+}

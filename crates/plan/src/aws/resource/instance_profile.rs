@@ -1,0 +1,104 @@
+//! An instance profile that we make, holding one role.
+
+use tightship_source::{Rule, Span, listed};
+
+use super::{Handle, Site, filter};
+use crate::aws::{Claim, Fact, Tags};
+use crate::{Call, Param, Planner, Reply, Seen, StepId};
+
+#[derive(Clone, Debug)]
+pub struct InstanceProfile {
+    pub name: String,
+    pub path: String,
+    pub origin: Span,
+}
+
+impl InstanceProfile {
+    fn call(&self, site: &Site, api: &str) -> Call {
+        site.target.call(api, params! {"InstanceProfileName": &self.name})
+    }
+
+    fn role_call(&self, site: &Site, api: &str, role: impl Into<Param>) -> Call {
+        site.target.call(api, params! {"InstanceProfileName": &self.name, "RoleName": role})
+    }
+
+    fn fact(&self, site: &Site, seen: Seen<'_>) -> Fact {
+        let expected = || site.target.iam_arn("instance-profile", &self.path, &self.name).to_string();
+        Fact::of("instance-profile").named(seen.found().map_or_else(expected, |profile| profile.text("Arn").to_owned()))
+    }
+
+    pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.on(format!("instance profile {}", self.name), self.origin);
+        cx.read(self.call(site, "iam:GetInstanceProfile").about(&self.fact(site, Seen::Unknown))).at("InstanceProfile")
+    }
+
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Handle) {
+        let seen = self.observe(cx, site);
+        let tags = site.tags_of(seen);
+        let fact = self.fact(site, seen).tagged(&tags);
+        let held = seen.list("Roles").first().map(|held| held.text("RoleName"));
+        let holds_it = held.zip(role.id.text()).is_some_and(|(held, wanted)| held.eq_ignore_ascii_case(&wanted));
+        let mut after = role.ready.clone();
+        if seen.found().is_none() {
+            let params = params! {"InstanceProfileName": &self.name, "Path": &self.path, "Tags": &site.tags};
+            after.push(cx.create(site.target.call("iam:CreateInstanceProfile", params), &[]));
+        } else if site.owner.owns(cx, &tags) {
+            site.mend_tags(cx, fact.clone(), &tags, "iam:TagInstanceProfile", params! {"InstanceProfileName": &self.name});
+        } else {
+            if !holds_it && site.owner.claim(&tags) == Claim::Exported {
+                let message = format!("{} does not hold the role `{}`", cx.subject(), role.id.text().unwrap_or_default());
+                cx.report(cx.finding(Rule::BroughtMissing, message).help("have the export applied again"));
+            }
+            return;
+        }
+        if let Some(other) = held.filter(|_| !holds_it) {
+            // Only once the new role exists, so that running machines are without one for the least time.
+            after = vec![cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", other).about(&fact), &after)];
+            warn_if_ours(cx, site, other);
+        }
+        if !holds_it {
+            cx.update(self.role_call(site, "iam:AddRoleToInstanceProfile", &role.id).about(&fact).about(&role.fact), &after);
+        }
+    }
+
+    /// Removes the profile, which is expected to hold `role`. The step that frees its role is returned.
+    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &str) -> Option<Vec<StepId>> {
+        let seen = self.observe(cx, site);
+        let fact = self.fact(site, seen).tagged(&site.tags_of(seen));
+        if !cx.may_exist(seen) || !site.owner.owns(cx, &fact.tags) {
+            return None;
+        }
+        self.refuse_if_used(cx, site, &fact);
+        let mut freed = Vec::new();
+        for held in seen.found().map_or(vec![role.to_owned()], |profile| profile.texts("Roles", "RoleName")) {
+            freed.push(cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", &held).about(&fact), &[]));
+            if !held.eq_ignore_ascii_case(role) {
+                warn_if_ours(cx, site, &held);
+            }
+        }
+        cx.delete(self.call(site, "iam:DeleteInstanceProfile").about(&fact), &freed);
+        Some(freed)
+    }
+
+    /// IAM lets a profile be deleted from under a machine, which then loses its credentials.
+    fn refuse_if_used(&self, cx: &mut Planner<'_, '_>, site: &Site, fact: &Fact) {
+        let alive = filter("instance-state-name", ["pending", "running", "stopping", "stopped"]);
+        let seen = cx.read(site.target.call("ec2:DescribeInstances", params! {"Filters": [alive]}));
+        let machines = seen.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances"));
+        let uses_it = |machine: &&serde_json::Value| fact.arns.iter().any(|arn| arn == machine.text("IamInstanceProfile/Arn"));
+        let users: Vec<_> = machines.filter(uses_it).map(|machine| machine.text("InstanceId")).collect();
+        if !users.is_empty() {
+            let finding = cx.finding(Rule::InUse, format!("{} is still used by {}", cx.subject(), listed(users)));
+            cx.report(finding.help("destroy the cluster first; `--only Service/NAME` removes a load balancer alone"));
+        }
+    }
+}
+
+/// Warns of a role that leaves the profile, if we made it under another name: nothing would remove it.
+fn warn_if_ours(cx: &mut Planner<'_, '_>, site: &Site, role: &str) {
+    let seen = cx.try_read(site.target.call("iam:GetRole", params! {"RoleName": role}));
+    if site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours {
+        let finding = cx.finding(Rule::LeftBehind, format!("the role `{role}` was made by tightship, but these inputs do not describe it"));
+        cx.report(finding.help("to remove it, run `destroy` with the inputs and Settings that made it"));
+    }
+}

@@ -1,0 +1,79 @@
+//! One file for each kind of AWS resource: its shape, how it is observed, and the calls that make or remove it.
+//!
+//! A resource has an `ensure` and a `remove`. Each reads through the planner, compares, and adds the steps
+//! that close the gap. What others need of it, such as an id that is still to be chosen, is its return value.
+
+pub mod balancer;
+pub mod brought_role;
+pub mod classic_balancer;
+pub mod group_rule;
+pub mod instance_profile;
+pub mod network;
+pub mod network_balancer;
+pub mod role;
+pub mod security_group;
+pub mod target_group;
+
+use crate::aws::{Fact, Owner, Tags};
+use crate::{Param, Planner, Seen, StepId, Target};
+
+/// Where resources are made, for whom, and with which tags.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub target: Target,
+    pub owner: Owner,
+    /// The user's tags and the owner's.
+    pub tags: Tags,
+}
+
+impl Site {
+    pub fn with_tags(&self, more: &Tags) -> Site {
+        Site { tags: self.tags.clone().and(more), ..self.clone() }
+    }
+
+    /// Puts back those of our tags that a thing has lost. `call` is the tagging call, without its tags.
+    ///
+    /// The fact that it returns describes the thing before the repair, as the steps beside it may find it.
+    fn mend_tags(&self, cx: &mut Planner<'_, '_>, fact: Fact, actual: &Tags, api: &str, params: Param) -> Fact {
+        let fact = fact.tagged(actual);
+        if let Some(missing) = self.tags.missing_from(actual) {
+            cx.update(self.target.call(api, params.with("Tags", &missing)).about(&fact), &[]);
+        }
+        fact
+    }
+
+    /// The tags that were `seen`; offline, the ones that we would have given.
+    fn tags_of(&self, seen: Seen<'_>) -> Tags {
+        if seen.found().is_some() { Tags::from_reply(seen.list("Tags")) } else { self.tags.clone() }
+    }
+}
+
+/// A resource that exists, or will once some steps have run.
+#[derive(Clone, Debug)]
+pub struct Handle {
+    pub id: Param,
+    pub fact: Fact,
+    pub ready: Vec<StepId>,
+}
+
+/// An EC2 filter.
+pub(crate) fn filter<T: Into<Param>>(name: &str, values: impl IntoIterator<Item = T>) -> Param {
+    params! {"Name": name, "Values": Param::list(values)}
+}
+
+/// The items of `wanted` that `actual` lacks, and the other way round.
+pub(crate) fn differences(wanted: &[Param], actual: &[String]) -> (Vec<Param>, Vec<Param>) {
+    let actual: Vec<Param> = actual.iter().map(Param::from).collect();
+    let only_in = |these: &[Param], those: &[Param]| these.iter().filter(|item| !those.contains(item)).cloned().collect();
+    (only_in(wanted, &actual), only_in(&actual, wanted))
+}
+
+/// Whether a reply has every value that `wanted` has. XML makes them all text.
+pub(crate) fn agrees(wanted: &Param, reply: &serde_json::Value) -> bool {
+    use crate::Reply;
+    match wanted {
+        Param::Map(entries) => entries.iter().all(|(name, value)| agrees(value, reply.at(name))),
+        Param::List(items) => items.iter().all(|item| reply.list("").iter().any(|actual| agrees(item, actual))),
+        leaf => leaf.text().as_deref() == Some(reply.text("")),
+    }
+}

@@ -1,0 +1,73 @@
+//! A security group that we make. Its tags go in the call that creates it.
+
+use tightship_iam::text::ID;
+use tightship_source::Span;
+
+use super::group_rule::{self, GroupRule};
+use super::network::Vpc;
+use super::{Handle, Site, filter};
+use crate::aws::{Claim, Fact, Tags};
+use crate::{Param, Planner, Reply, Seen, StepId};
+
+#[derive(Clone, Debug)]
+pub struct SecurityGroup {
+    pub name: String,
+    pub description: String,
+    pub rules: Vec<GroupRule>,
+    pub origin: Span,
+}
+
+impl SecurityGroup {
+    /// The groups of this name, in any VPC.
+    fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.on(format!("security group {}", self.name), self.origin);
+        cx.read(site.target.call("ec2:DescribeSecurityGroups", params! {"Filters": [filter("group-name", [&self.name])]}))
+    }
+
+    fn fact(site: &Site, vpc: &Param, tags: &Tags) -> Fact {
+        let vpc = vpc.text().map(|id| site.target.arn("ec2", &format!("vpc/{id}")));
+        Fact::of("security-group").tagged(tags).key("ec2:Vpc", vpc)
+    }
+
+    /// Nothing if a group of this name is not ours.
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc) -> Option<Handle> {
+        let seen = self.observe(cx, site).pick("SecurityGroups", |group| vpc.id == group.text("VpcId").into());
+        let fact = SecurityGroup::fact(site, &vpc.id, &site.tags_of(seen));
+        let handle = match seen.found() {
+            Some(_) if !site.owner.owns(cx, &fact.tags) => return None,
+            Some(group) => {
+                let id = group.text("GroupId");
+                site.mend_tags(cx, fact.clone(), &fact.tags, "ec2:CreateTags", params! {"Resources": [id]});
+                Handle { id: id.into(), fact, ready: Vec::new() }
+            }
+            None => {
+                let params = params! {
+                    "GroupName": &self.name,
+                    "Description": &self.description,
+                    "VpcId": &vpc.id,
+                    "TagSpecifications": site.tags.specification("security-group"),
+                };
+                let step = cx.create(site.target.call("ec2:CreateSecurityGroup", params).about(&vpc.fact), &[]);
+                Handle { id: cx.result(step, "GroupId", "id", format!("sg-{ID}")), fact, ready: vec![step] }
+            }
+        };
+        let actual = seen.found().map(GroupRule::of).unwrap_or_default();
+        group_rule::reconcile(cx, site, &handle, (&actual, &self.rules), |_| true);
+        Some(handle)
+    }
+
+    /// The group, if there is one of ours to remove.
+    pub fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+        let all = self.observe(cx, site);
+        let ours = all.pick("SecurityGroups", |group| site.owner.claim(&Tags::from_reply(group.list("Tags"))) == Claim::Ours);
+        let seen = if ours.found().is_some() { ours } else { all.pick("SecurityGroups", |_| true) };
+        let fact = SecurityGroup::fact(site, &cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}")), &site.tags_of(seen));
+        (cx.may_exist(seen) && site.owner.owns(cx, &fact.tags))
+            .then(|| Handle { id: cx.known(seen, "GroupId", "id", format!("sg-{ID}")), fact, ready: Vec::new() })
+    }
+
+    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
+        cx.on(format!("security group {}", self.name), self.origin);
+        cx.delete(site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id}).about(&group.fact), after);
+    }
+}

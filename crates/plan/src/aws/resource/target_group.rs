@@ -1,0 +1,84 @@
+//! A target group that sends one port's traffic to the nodes.
+
+use serde_json::Value as Json;
+use tightship_iam::text::ID;
+use tightship_source::Span;
+
+use super::balancer::{self, Attachments};
+use super::{Handle, Site, agrees, differences};
+use crate::aws::Fact;
+use crate::{Param, Planner, Reply, Seen, StepId};
+
+#[derive(Clone, Debug)]
+pub struct TargetGroup {
+    pub name: String,
+    pub protocol: &'static str,
+    pub port: Param,
+    /// The `HealthCheck…` and `…ThresholdCount` parameters.
+    pub health: Param,
+    pub attributes: Vec<(String, String)>,
+    pub origin: Span,
+}
+
+/// Every target group in the region. The API has no filter but exact names.
+pub fn all<'a>(cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+    cx.read(site.target.call("elbv2:DescribeTargetGroups", params! {}))
+}
+
+pub(super) fn key_values<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Param {
+    Param::list(pairs.into_iter().map(|(key, value)| params! {"Key": key, "Value": value}))
+}
+
+impl TargetGroup {
+    pub fn shape(site: &Site, name: &str) -> String {
+        site.target.arn("elasticloadbalancing", &format!("targetgroup/{name}/{ID}"))
+    }
+
+    /// Nothing if a group of this name is not ours.
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) -> Option<Handle> {
+        cx.on(format!("target group {}", self.name), self.origin);
+        let seen = all(cx, site).pick("TargetGroups", |group| group.text("TargetGroupName") == self.name);
+        let shape = TargetGroup::shape(site, &self.name);
+        let arn = cx.known(seen, "TargetGroupArn", "ARN", &shape);
+        let of_it = params! {"TargetGroupArn": &arn};
+        let targets = cx.read(site.target.call("elbv2:DescribeTargetHealth", of_it.clone()));
+        let get_attributes = site.target.call("elbv2:DescribeTargetGroupAttributes", of_it.clone());
+        let attributes = if self.attributes.is_empty() { Seen::Unknown } else { cx.read(get_attributes) };
+        let tags = balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [&arn]});
+        let with_health = |params: Param| Param::Map([params.entries(), self.health.entries()].concat());
+
+        let handle = if let Some(group) = seen.found() {
+            let tags = tags.filter(|tags| site.owner.owns(cx, tags))?;
+            let fact = site.mend_tags(cx, Fact::of("targetgroup"), &tags, "elbv2:AddTags", params! {"ResourceArns": [&arn]});
+            if !agrees(&self.health, group) {
+                cx.update(site.target.call("elbv2:ModifyTargetGroup", with_health(of_it)).about(&fact), &[]);
+            }
+            Handle { id: arn, fact, ready: Vec::new() }
+        } else {
+            let params = params! {"Name": &self.name, "Protocol": self.protocol, "Port": &self.port, "VpcId": to.vpc, "TargetType": "instance"};
+            let step = cx.create(site.target.call("elbv2:CreateTargetGroup", with_health(params).with("Tags", &site.tags)), &[]);
+            let id = cx.result(step, "TargetGroups/0/TargetGroupArn", "ARN", shape);
+            Handle { id, fact: Fact::of("targetgroup").tagged(&site.tags), ready: vec![step] }
+        };
+
+        let call = |api, name, value: Param| site.target.call(api, params! {"TargetGroupArn": &handle.id}.with(name, value)).about(&handle.fact);
+        let wanted = key_values(self.attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+        if !agrees(&wanted, attributes.at("Attributes").found().unwrap_or(&Json::Null)) {
+            cx.update(call("elbv2:ModifyTargetGroupAttributes", "Attributes", wanted), &[]);
+        }
+        let registered = targets.list("TargetHealthDescriptions").iter().filter(|each| each.text("TargetHealth/State") != "draining");
+        let (joining, leaving) = differences(to.nodes, &registered.map(|each| each.text("Target/Id").to_owned()).collect::<Vec<_>>());
+        let targets = |ids: Vec<Param>| Param::list(ids.into_iter().map(|id| params! {"Id": id, "Port": &self.port}));
+        if !joining.is_empty() {
+            cx.update(call("elbv2:RegisterTargets", "Targets", targets(joining)), &[]);
+        }
+        if !leaving.is_empty() {
+            cx.delete(call("elbv2:DeregisterTargets", "Targets", targets(leaving)), &[]);
+        }
+        Some(handle)
+    }
+
+    pub fn remove(cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
+        cx.delete(site.target.call("elbv2:DeleteTargetGroup", params! {"TargetGroupArn": &group.id}).about(&group.fact), after);
+    }
+}

@@ -1,0 +1,131 @@
+//! What is known of an account's principals and guardrails, from a snapshot or from a live survey.
+
+use std::collections::BTreeMap;
+
+use tightship_iam::{Arn, Layer, Policy};
+use tightship_source::{Document, Field, Problems};
+
+use crate::aws::Tags;
+
+/// A user or a role.
+#[derive(Clone, Debug)]
+pub struct Entity {
+    pub arn: Arn,
+    pub tags: Tags,
+    pub trust: Option<Policy>,
+    pub identity: Layer,
+    pub boundary_arn: Option<String>,
+    pub boundary: Option<Layer>,
+}
+
+/// The guardrails over one account. With no levels, there are none.
+#[derive(Clone, Debug, Default)]
+pub struct Organization {
+    pub id: Option<String>,
+    pub management_account: Option<String>,
+    pub scps: Vec<Layer>,
+    pub rcps: Vec<Layer>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub account: Option<String>,
+    pub caller: Option<Arn>,
+    pub entities: Vec<Entity>,
+    /// Each instance profile's role, by their names.
+    pub profiles: BTreeMap<String, Option<String>>,
+    /// Managed policies, by ARN.
+    pub policies: BTreeMap<String, Policy>,
+    /// What was looked for and does not exist, as `role/NAME`, `instance-profile/NAME` or a policy's ARN.
+    pub absent: Vec<String>,
+    pub organization: Option<Organization>,
+}
+
+impl Snapshot {
+    /// Reads a document of kind `Snapshot`.
+    pub fn read(root: Field<'_>) -> Snapshot {
+        root.only(&["apiVersion", "kind", "account", "caller", "principals", "profiles", "policies", "absent", "organization"]);
+        root.at("apiVersion").required().one_of(&["tightship/v1"]);
+        let profile = |field: Field<'_>| (field.name().to_owned(), field.text().map(str::to_owned));
+        let organization = root.at("organization");
+        Snapshot {
+            account: root.at("account").set_text().map(str::to_owned),
+            caller: root.at("caller").parse("an ARN"),
+            entities: root.at("principals").items().filter_map(Entity::read).collect(),
+            profiles: root.at("profiles").entries().map(profile).collect(),
+            policies: root.at("policies").entries().map(|each| (each.name().to_owned(), Policy::read(each.name(), each))).collect(),
+            absent: root.at("absent").texts(),
+            organization: organization.exists().then(|| Organization::read(organization)),
+        }
+    }
+
+    /// Reads what a survey has just written, in which every policy has been checked.
+    pub(crate) fn from_survey(json: &serde_json::Value) -> Snapshot {
+        Snapshot::read(Document::from_json(json).field(&Problems::default()))
+    }
+
+    /// Adds what `other` knows. The organisation's half wins over a half that could not read it.
+    pub fn merge(&mut self, other: Snapshot) {
+        self.account = self.account.take().or(other.account);
+        self.caller = self.caller.take().or(other.caller);
+        self.entities.extend(other.entities);
+        self.profiles.extend(other.profiles);
+        self.policies.extend(other.policies);
+        self.absent.extend(other.absent);
+        let read = |organization: &Organization| organization.scps.iter().all(|level| level.unread.is_none());
+        self.organization = match (self.organization.take(), other.organization) {
+            (Some(mine), Some(theirs)) if !read(&mine) => Some(theirs),
+            (mine, theirs) => mine.or(theirs),
+        };
+    }
+
+    pub fn role(&self, name: &str) -> Option<&Entity> {
+        self.entities.iter().find(|entity| entity.arn.is("role") && entity.arn.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The user or role that `arn` is, or is a session of.
+    pub fn entity(&self, arn: &Arn) -> Option<&Entity> {
+        self.entities.iter().find(|entity| entity.arn.same_principal(arn))
+    }
+
+    pub fn lacks(&self, what: &str) -> bool {
+        self.absent.iter().any(|absent| absent.eq_ignore_ascii_case(what))
+    }
+}
+
+fn layer(field: Field<'_>) -> Layer {
+    let policy = |each: Field<'_>| Policy::read(each.at("name").required_text(), each.at("document").required());
+    Layer { unread: field.at("unread").set_text().map(str::to_owned), ..Layer::of(field.at("policies").items().map(policy)) }
+}
+
+impl Entity {
+    fn read(field: Field<'_>) -> Option<Entity> {
+        field.only(&["arn", "tags", "trust", "policies", "unread", "boundary"]);
+        let (trust, boundary) = (field.at("trust"), field.at("boundary").only(&["arn", "policies", "unread"]));
+        let tag = |tag: Field<'_>| (tag.name().to_owned(), tag.text().unwrap_or_default().to_owned());
+        Some(Entity {
+            arn: field.at("arn").required().parse("an ARN")?,
+            tags: Tags(field.at("tags").entries().map(tag).collect()),
+            trust: trust.exists().then(|| Policy::read("trust policy", trust)),
+            identity: layer(field),
+            boundary_arn: boundary.at("arn").set_text().map(str::to_owned),
+            boundary: boundary.exists().then(|| layer(boundary)),
+        })
+    }
+}
+
+impl Organization {
+    fn read(field: Field<'_>) -> Organization {
+        field.only(&["id", "managementAccount", "scps", "rcps"]);
+        let level = |level: Field<'_>| {
+            let name = level.only(&["level", "policies", "unread"]).at("level").text().unwrap_or_default().to_owned();
+            Layer { name, ..layer(level) }
+        };
+        Organization {
+            id: field.at("id").set_text().map(str::to_owned),
+            management_account: field.at("managementAccount").set_text().map(str::to_owned),
+            scps: field.at("scps").items().map(level).collect(),
+            rcps: field.at("rcps").items().map(level).collect(),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Tags, and the ones that say what is ours.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+use tightship_source::{Finding, Rule, Span};
+
+use crate::{Goal, Param, Planner, Reply};
+
+pub(crate) const CLUSTER: &str = "tightship:cluster";
+pub(crate) const DOMAIN: &str = "tightship:domain";
+pub(crate) const EXPORTED: &str = "tightship:exported";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tags(pub BTreeMap<String, String>);
+
+impl Tags {
+    /// Tags on one resource, for every service that we use.
+    const LIMIT: usize = 50;
+
+    /// From a reply's list of `Key` and `Value`.
+    pub fn from_reply(tags: &[Json]) -> Tags {
+        Tags(tags.iter().map(|tag| (tag.text("Key").to_owned(), tag.text("Value").to_owned())).collect())
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
+
+    pub fn with(mut self, key: impl Into<String>, value: impl Into<String>) -> Tags {
+        self.0.insert(key.into(), value.into());
+        self
+    }
+
+    /// These tags with `others` laid over them.
+    pub fn and(mut self, others: &Tags) -> Tags {
+        self.0.extend(others.0.clone());
+        self
+    }
+
+    /// Those of these tags that `actual` lacks, if any. Tags that only `actual` has are someone else's, not drift.
+    pub fn missing_from(&self, actual: &Tags) -> Option<Tags> {
+        let missing = self.0.iter().filter(|(key, value)| actual.get(key) != Some(value));
+        Some(Tags(missing.map(|(key, value)| (key.clone(), value.clone())).collect())).filter(|tags| !tags.0.is_empty())
+    }
+
+    /// EC2's form of tags in a create call.
+    pub fn specification(&self, resource_type: &str) -> Param {
+        Param::list([params! {"ResourceType": resource_type, "Tags": self}])
+    }
+
+    pub(crate) fn check_count(&self, span: Span) -> Option<Finding> {
+        let message = format!("with tightship's own there are {} tags, and AWS takes {}", self.0.len(), Tags::LIMIT);
+        (self.0.len() > Tags::LIMIT).then(|| Finding::new(Rule::TagInvalid, message, span))
+    }
+}
+
+impl From<&Tags> for Param {
+    fn from(tags: &Tags) -> Param {
+        Param::list(tags.0.iter().map(|(key, value)| params! {"Key": key, "Value": value}))
+    }
+}
+
+/// The cluster that things are made for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Owner {
+    /// The infra id.
+    pub cluster: String,
+    /// `<name>.<baseDomain>`, which tells two clusters of one name apart.
+    pub domain: String,
+    /// Whether things are being exported for another team to make.
+    pub exporting: bool,
+}
+
+/// Whose a thing is, going by its tags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Ours,
+    /// Made for this cluster from an export. It counts as brought.
+    Exported,
+    /// Made by tightship for another cluster.
+    OtherCluster,
+    Foreign,
+}
+
+impl Owner {
+    pub fn tags(&self) -> Tags {
+        let tags = Tags::default().with(CLUSTER, &self.cluster).with(DOMAIN, &self.domain);
+        if self.exporting { tags.with(EXPORTED, "true") } else { tags }
+    }
+
+    /// The key by which Kubernetes marks what belongs to the cluster.
+    pub fn kubernetes_key(&self) -> String {
+        format!("kubernetes.io/cluster/{}", self.cluster)
+    }
+
+    pub fn claim(&self, tags: &Tags) -> Claim {
+        match (tags.get(CLUSTER), tags.get(DOMAIN)) {
+            (None, _) => Claim::Foreign,
+            (Some(cluster), domain) if cluster != self.cluster || domain != Some(&self.domain) => Claim::OtherCluster,
+            _ if tags.get(EXPORTED).is_some() => Claim::Exported,
+            _ => Claim::Ours,
+        }
+    }
+
+    /// Whether the planner's subject, which exists with these tags, may be changed. If not, the plan says why.
+    pub(crate) fn owns(&self, cx: &mut Planner<'_, '_>, tags: &Tags) -> bool {
+        let subject = cx.subject();
+        let finding = match (self.claim(tags), cx.goal) {
+            (Claim::Ours, _) => return true,
+            (Claim::Exported, _) => {
+                cx.assume(format!("{subject} was made from an export, so it counts as brought and is left as it is"));
+                return false;
+            }
+            (Claim::OtherCluster, _) => {
+                let (cluster, domain) = (tags.get(CLUSTER).unwrap_or("?"), tags.get(DOMAIN).unwrap_or("?"));
+                cx.finding(Rule::NotOurs, format!("{subject} belongs to another cluster, `{cluster}` of `{domain}`"))
+                    .note(format!("these inputs describe `{}` of `{}`", self.cluster, self.domain))
+                    .help("give this cluster its own infra id with `--infra-id`, or its own names in Settings")
+            }
+            (Claim::Foreign, Goal::Apply) => cx
+                .finding(Rule::NotOurs, format!("{subject} exists, and tightship did not make it"))
+                .help("only what carries tightship's tags is changed; bring it by name, remove it, or use another name"),
+            (Claim::Foreign, Goal::Destroy) => cx
+                .finding(Rule::NotOurs, format!("{subject} is left alone, because tightship did not make it"))
+                .severity(tightship_source::Severity::Warning),
+        };
+        cx.report(finding);
+        false
+    }
+}

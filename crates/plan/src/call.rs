@@ -1,0 +1,96 @@
+//! One request to a cloud. The same value is printed, proved, signed and sent.
+
+use tightship_iam::{Arn, Partition};
+
+use crate::Param;
+use crate::aws::Fact;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cloud {
+    Aws,
+}
+
+/// Which credentials make a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Session {
+    /// The user's own.
+    Main,
+}
+
+/// Where a call goes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Target {
+    pub cloud: Cloud,
+    pub session: Session,
+    /// It is a hole when the plan is made without an account.
+    pub account: String,
+    pub region: String,
+}
+
+impl Target {
+    pub fn aws(session: Session, account: &str, region: &str) -> Target {
+        Target { cloud: Cloud::Aws, session, account: account.to_owned(), region: region.to_owned() }
+    }
+
+    pub fn partition(&self) -> Partition {
+        Partition::of_region(&self.region)
+    }
+
+    /// A call to `api`, written `service:Operation` with the service named as in the AWS CLI.
+    pub fn call(&self, api: &str, params: Param) -> Call {
+        let (service, operation) = api.split_once(':').unwrap_or(("", api));
+        let region = self.partition().region_for(service, &self.region).to_owned();
+        Call {
+            target: Target { region, ..self.clone() },
+            service: service.to_owned(),
+            operation: operation.to_owned(),
+            params,
+            facts: Vec::new(),
+            partial: false,
+        }
+    }
+
+    pub fn iam_arn(&self, kind: &str, path: &str, name: &str) -> Arn {
+        Arn::iam(self.partition().name, &self.account, kind, path, name)
+    }
+
+    /// The ARN of a regional resource.
+    pub fn arn(&self, service: &str, resource: &str) -> String {
+        format!("arn:{}:{service}:{}:{}:{resource}", self.partition().name, self.region, self.account)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub target: Target,
+    pub service: String,
+    pub operation: String,
+    pub params: Param,
+    /// What is known of the resources that the call touches. It is never sent; the proof needs it.
+    pub facts: Vec<Fact>,
+    /// Whether there may be more parameters than these, as in another program's call.
+    pub partial: bool,
+}
+
+impl Call {
+    pub fn about(mut self, fact: &Fact) -> Call {
+        self.facts.push(fact.clone());
+        self
+    }
+
+    pub fn api(&self) -> String {
+        format!("{}:{}", self.service, self.operation)
+    }
+
+    /// The name by which the cloud's policies know this call.
+    pub fn action(&self) -> String {
+        match self.target.cloud {
+            Cloud::Aws => crate::aws::action(&self.service, &self.operation),
+        }
+    }
+
+    /// Equal for calls that send the same request.
+    pub(crate) fn key(&self) -> String {
+        format!("{:?} {} {}", self.target, self.api(), self.params.to_json())
+    }
+}

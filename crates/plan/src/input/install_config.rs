@@ -1,0 +1,147 @@
+//! The installer's `install-config.yaml`, with its defaults and legacy spellings resolved.
+
+use tightship_source::{Document, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
+
+use super::tags::{self, GivenTag};
+use super::{Given, dns_name, region};
+
+#[derive(Clone, Debug)]
+pub struct InstallConfig {
+    pub document: Document,
+    pub name: Given,
+    pub base_domain: String,
+    pub region: Given,
+    /// The control plane, then the compute pools. One that the file leaves out is here too.
+    pub pools: Vec<Pool>,
+    pub user_tags: Vec<GivenTag>,
+    /// Whether the cluster's operators are given the user's tags.
+    pub propagates_tags: bool,
+    pub subnets: Vec<Subnet>,
+    pub internal: bool,
+    /// Whether the default ingress is an NLB.
+    pub nlb: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subnet {
+    pub id: Given,
+    pub roles: Vec<String>,
+}
+
+/// A machine pool, laid over `defaultMachinePlatform`.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    /// `master`, `worker` or `edge`.
+    pub name: String,
+    pub span: Span,
+    /// Where the pool is in the document, or would be.
+    pub path: Vec<Key>,
+    pub is_written: bool,
+    pub role: Option<Given>,
+    pub profile: Option<Given>,
+    /// Whether one block sets both, which the installer refuses.
+    pub sets_both: bool,
+}
+
+impl InstallConfig {
+    pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallConfig> {
+        let root = document.field(problems);
+        let platform = root.at("platform").required();
+        let aws = platform.at("aws");
+        if let Some(other) = platform.entries().find(|each| each.exists() && each.name() != "aws").filter(|_| !aws.exists()) {
+            let message = format!("this install-config is for `{}`, and only AWS is supported", other.name());
+            problems.push(Finding::new(Rule::InputSkipped, message, other.span()).severity(Severity::Error));
+            return None;
+        }
+        let flag = |name| aws.at(name).flag() == Some(true);
+        Some(InstallConfig {
+            document: document.clone(),
+            name: dns_name(root.path("metadata.name")),
+            base_domain: dns_name(root.at("baseDomain")).value.trim_end_matches('.').to_owned(),
+            region: region(aws.at("region")),
+            pools: pools(root),
+            user_tags: tags::read(aws.at("userTags")),
+            propagates_tags: flag("propagateUserTags") | flag("experimentalPropagateUserTags"),
+            subnets: subnets(aws),
+            internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
+            nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
+        })
+    }
+
+    pub fn domain(&self) -> String {
+        format!("{}.{}", self.name.value, self.base_domain)
+    }
+
+    /// The path of a field of `defaultMachinePlatform`.
+    pub fn default_path(key: &str) -> Vec<Key> {
+        ["platform", "aws", "defaultMachinePlatform", key].map(Key::from).to_vec()
+    }
+
+    /// The path from which a pool gets a field: its own, or the default's.
+    pub fn path_of(&self, pool: &Pool, key: &str) -> Vec<Key> {
+        let own = pool.field_path(key);
+        let is_set = self.document.root.at(&own).and_then(Node::text).is_some_and(|text| !text.is_empty());
+        if is_set { own } else { InstallConfig::default_path(key) }
+    }
+}
+
+fn subnets(aws: Field<'_>) -> Vec<Subnet> {
+    let legacy = aws.at("subnets").items().map(|id| Subnet { id: Given::required(id), roles: Vec::new() });
+    let current = aws.path("vpc.subnets").items().map(|subnet| Subnet {
+        id: Given::required(subnet.at("id")),
+        roles: subnet.at("roles").items().map(|role| role.at("type").required_text().to_owned()).collect(),
+    });
+    let (legacy, current): (Vec<_>, Vec<_>) = (legacy.collect(), current.collect());
+    if !legacy.is_empty() && !current.is_empty() {
+        aws.at("subnets").reject("`subnets` and `vpc.subnets` cannot both be given");
+    }
+    if current.is_empty() { legacy } else { current }
+}
+
+fn pools(root: Field<'_>) -> Vec<Pool> {
+    let defaults = root.path("platform.aws.defaultMachinePlatform");
+    let mut pools = vec![Pool::read("master", root.at("controlPlane"), defaults, vec!["controlPlane".into()])];
+    for (index, field) in root.at("compute").items().enumerate() {
+        let name = field.at("name").one_of(&["worker", "edge"]).unwrap_or("worker");
+        if pools.iter().any(|pool| pool.name == name) {
+            field.reject(format!("there is more than one compute pool named `{name}`"));
+        }
+        pools.push(Pool::read(name, field, defaults, vec!["compute".into(), index.into()]));
+    }
+    if !pools.iter().any(|pool| pool.name == "worker") {
+        let path = vec!["compute".into(), (pools.len() - 1).into()];
+        pools.push(Pool::read("worker", root.at("metadata").at("compute"), defaults, path));
+    }
+    pools
+}
+
+impl Pool {
+    fn read(name: &str, field: Field<'_>, defaults: Field<'_>, path: Vec<Key>) -> Pool {
+        let own = field.path("platform.aws");
+        let text = |key| Given::text(own.at(key)).or_else(|| Given::text(defaults.at(key)));
+        let sets_both = |block: Field<'_>| ["iamRole", "iamProfile"].iter().all(|key| block.at(key).set_text().is_some());
+        Pool {
+            name: name.to_owned(),
+            span: field.at("name").span(),
+            path,
+            is_written: field.exists(),
+            role: text("iamRole"),
+            profile: text("iamProfile"),
+            sets_both: sets_both(own) || sets_both(defaults),
+        }
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        self.name == "master"
+    }
+
+    /// The role that the pool's machines get, if it is brought. A profile wins over a role.
+    pub fn brought_role(&self) -> Option<&Given> {
+        self.role.as_ref().filter(|_| self.profile.is_none())
+    }
+
+    /// The path of one of the pool's AWS fields.
+    pub fn field_path(&self, key: &str) -> Vec<Key> {
+        [self.path.as_slice(), &["platform".into(), "aws".into(), key.into()]].concat()
+    }
+}

@@ -1,0 +1,109 @@
+//! The documents that plans are made from, recognised by their content.
+
+pub mod ingress_controller;
+pub mod install_config;
+pub mod service;
+pub mod settings;
+pub mod tags;
+
+use tightship_source::{Document, Field, Finding, Problems, Span};
+
+use crate::aws::Snapshot;
+pub use install_config::{InstallConfig, Pool};
+pub use service::Service;
+pub use settings::Settings;
+
+/// A value and the line that gave it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Given<T = String> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl Given {
+    pub(crate) fn text(field: Field<'_>) -> Option<Given> {
+        field.set_text().map(|value| Given { value: value.to_owned(), span: field.span() })
+    }
+
+    pub(crate) fn required(field: Field<'_>) -> Given {
+        Given { value: field.required_text().to_owned(), span: field.span() }
+    }
+}
+
+/// The installer's `metadata.json`.
+#[derive(Clone, Debug)]
+pub struct Metadata {
+    pub cluster_name: String,
+    pub infra_id: Given,
+}
+
+/// Everything recognised so far.
+#[derive(Debug, Default)]
+pub struct Inputs {
+    pub settings: Settings,
+    pub install_configs: Vec<InstallConfig>,
+    pub metadata: Vec<Metadata>,
+    pub services: Vec<Service>,
+    pub snapshot: Snapshot,
+}
+
+impl Inputs {
+    /// Reads the document if it is of a kind that plans are made from, and says whether it was.
+    pub fn take(&mut self, document: &Document, problems: &Problems) -> bool {
+        let root = document.field(problems);
+        let has = |key| document.root.get(key).is_some();
+        match (document.group(), document.kind()) {
+            ("tightship", "Snapshot") => self.snapshot.merge(Snapshot::read(root)),
+            // Settings with a slip in their heading must not be passed over as some other program's file.
+            ("tightship", _) | ("", "Settings") => {
+                if self.settings.span != Span::NOWHERE {
+                    let finding = Finding::input("there is more than one Settings document", root.span());
+                    problems.push(finding.related(self.settings.span, "the first is here"));
+                }
+                self.settings = Settings::read(root);
+            }
+            ("", "" | "InstallConfig") if has("baseDomain") || (has("platform") && has("metadata")) => {
+                self.install_configs.extend(InstallConfig::read(document, problems));
+            }
+            ("", "") if has("infraID") && has("clusterName") => self.metadata.push(Metadata {
+                cluster_name: root.at("clusterName").required_text().to_owned(),
+                infra_id: Given::required(root.at("infraID")),
+            }),
+            ("", "Service") => return Service::read(root).map(|service| self.services.push(service)).is_some(),
+            ("operator.openshift.io", "IngressController") => self.services.extend(ingress_controller::read(root)),
+            _ => return false,
+        }
+        true
+    }
+
+    /// The account that the inputs imply, if they do.
+    pub fn account(&self) -> Option<String> {
+        let mut arns = self.snapshot.entities.iter().map(|entity| &entity.arn).chain(self.settings.roles.boundary.iter().map(|given| &given.value));
+        self.snapshot.account.clone().or_else(|| arns.find(|arn| arn.account() != "aws").map(|arn| arn.account().to_owned()))
+    }
+}
+
+/// Whether `text` is 1 to `limit` letters, digits and characters of `extra`.
+pub(crate) fn is_spelt_with(text: &str, extra: &str, limit: usize) -> bool {
+    (1..=limit).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+}
+
+/// A required name that becomes part of host names or ARNs.
+pub(crate) fn dns_name(field: Field<'_>) -> Given {
+    let name = Given::required(field);
+    if !name.value.is_empty() && !is_spelt_with(&name.value, "-.", 253) {
+        field.reject(format!("`{}` may hold only letters, digits, `-` and `.`", field.name()));
+    }
+    name
+}
+
+/// A required AWS region. It becomes part of a host name, so it is checked strictly.
+pub(crate) fn region(field: Field<'_>) -> Given {
+    let region = Given::required(field);
+    let text = &region.value;
+    let shaped = is_spelt_with(text, "-", 32) && text.ends_with(|c: char| c.is_ascii_digit()) && *text == text.to_lowercase();
+    if !text.is_empty() && !(shaped && text.matches('-').count() >= 2) {
+        field.reject(format!("`{text}` is not an AWS region such as `us-east-1`"));
+    }
+    region
+}

@@ -1,0 +1,61 @@
+//! An install-config together with its infra id.
+
+use tightship_source::Finding;
+
+use super::Options;
+use crate::aws::Owner;
+use crate::aws::resource::Site;
+use crate::input::tags::{self, GivenTag};
+use crate::input::{Inputs, InstallConfig, is_spelt_with};
+use crate::{Goal, Planner, Session, Target};
+
+#[derive(Clone, Debug)]
+pub struct Cluster<'a> {
+    pub config: &'a InstallConfig,
+    pub owner: Owner,
+    pub target: Target,
+    /// Whether the installer has chosen the infra id yet. Until then, the cluster's name stands in for it.
+    pub has_infra_id: bool,
+}
+
+impl<'a> Cluster<'a> {
+    pub(super) fn new(config: &'a InstallConfig, inputs: &Inputs, options: &Options) -> Result<Cluster<'a>, Finding> {
+        let metadata = inputs.metadata.iter().find(|metadata| metadata.cluster_name == config.name.value);
+        if let (None, None, Some(other), [_]) = (&options.infra_id, metadata, inputs.metadata.first(), inputs.install_configs.as_slice()) {
+            let message = format!("this `metadata.json` is for the cluster `{}`, not `{}`", other.cluster_name, config.name.value);
+            return Err(Finding::input(message, other.infra_id.span).related(config.name.span, "the config's cluster"));
+        }
+        let infra_id = options.infra_id.as_ref().or(metadata.map(|metadata| &metadata.infra_id.value));
+        if let Some(id) = infra_id.filter(|id| !is_spelt_with(id, "-", 253)) {
+            let span = metadata.map_or(config.name.span, |metadata| metadata.infra_id.span);
+            return Err(Finding::input(format!("the infra id `{id}` may hold only letters, digits and `-`"), span));
+        }
+        Ok(Cluster {
+            config,
+            owner: Owner { cluster: infra_id.unwrap_or(&config.name.value).clone(), domain: config.domain(), exporting: options.exporting },
+            target: Target::aws(Session::Main, &options.account(), &config.region.value),
+            has_infra_id: infra_id.is_some(),
+        })
+    }
+
+    /// The same cluster as it was known before it had an infra id.
+    pub(super) fn before_install(&self) -> Option<Cluster<'a>> {
+        let owner = Owner { cluster: self.config.name.value.clone(), ..self.owner.clone() };
+        (owner != self.owner).then(|| Cluster { owner, has_infra_id: false, ..self.clone() })
+    }
+
+    pub(super) fn site(&self, cx: &mut Planner<'_, '_>, sources: &[&[GivenTag]]) -> Site {
+        site(cx, &self.target, &self.owner, sources)
+    }
+}
+
+/// A site whose tags are the owner's over those of `sources`, later ones winning.
+pub(super) fn site(cx: &mut Planner<'_, '_>, target: &Target, owner: &Owner, sources: &[&[GivenTag]]) -> Site {
+    let (tags, conflicts) = tags::combine(sources);
+    let tags = tags.and(&owner.tags());
+    if cx.goal == Goal::Apply {
+        let last = sources.iter().flat_map(|tags| tags.last()).next_back();
+        conflicts.into_iter().chain(last.and_then(|tag| tags.check_count(tag.span))).for_each(|finding| cx.report(finding));
+    }
+    Site { target: target.clone(), owner: owner.clone(), tags }
+}

@@ -1,0 +1,220 @@
+//! An install-config's roles and instance profiles, and the config that makes the installer use them.
+
+use serde_json::json;
+use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
+
+use super::Cluster;
+use super::role_set::RoleSet;
+use crate::aws::resource::Site;
+use crate::aws::resource::instance_profile::InstanceProfile;
+use crate::aws::resource::role::{Role, Trust, check_name};
+use crate::aws::survey::Survey;
+use crate::aws::{Claim, Needs, Tags};
+use crate::input::{Given, Inputs, InstallConfig, Pool};
+use crate::{Goal, Output, Planner};
+
+/// A profile and the role in it.
+struct Identity {
+    /// The pools whose machines use it.
+    pools: Vec<String>,
+    profile: InstanceProfile,
+    role: Source,
+    needs: Needs,
+}
+
+enum Source {
+    Made(Box<Role>),
+    Brought(Given),
+}
+
+impl Identity {
+    fn made(&self) -> Option<&Role> {
+        match &self.role {
+            Source::Made(role) => Some(role),
+            Source::Brought(_) => None,
+        }
+    }
+
+    fn role_name(&self) -> &str {
+        match &self.role {
+            Source::Made(role) => &role.name,
+            Source::Brought(name) => &name.value,
+        }
+    }
+}
+
+fn needs_of(pool: &str) -> Needs {
+    Needs::of(if pool == "edge" { "worker" } else { pool })
+}
+
+fn identities(config: &InstallConfig, roles: &RoleSet<'_>) -> Vec<Identity> {
+    let (infra, settings) = (&roles.site.owner.cluster, &roles.inputs.settings.roles);
+    let identity = |pool: &str, brought: Option<&Given>, span: Span| {
+        let made = || Role {
+            policy_name: format!("{infra}-{pool}-policy"),
+            ..roles.describe(pool, format!("{infra}-{pool}-role"), Trust::Ec2, needs_of(pool), span)
+        };
+        let origin = brought.map_or(span, |role| role.span);
+        Identity {
+            pools: vec![pool.to_owned()],
+            profile: InstanceProfile { name: format!("{infra}-{pool}-profile"), path: settings.path().to_owned(), origin },
+            role: brought.map_or_else(|| Source::Made(Box::new(made())), |role| Source::Brought(role.clone())),
+            needs: needs_of(pool),
+        }
+    };
+    let wanting: Vec<&Pool> = config.pools.iter().filter(|pool| pool.profile.is_none()).collect();
+    let role_of = |name: &str| wanting.iter().find(|pool| pool.name == name).map(|pool| pool.role.as_ref().map(|role| &role.value));
+    // As upstream, the edge pool shares the workers' identity unless it asks for another.
+    let shared = role_of("edge").is_some() && role_of("edge") == role_of("worker");
+    let mut all = Vec::new();
+    for pool in wanting.iter().filter(|pool| !(shared && pool.name == "edge")) {
+        let each = all.push_mut(identity(&pool.name, pool.role.as_ref(), pool.span));
+        each.pools.extend((shared && pool.name == "worker").then(|| "edge".to_owned()));
+    }
+    all.extend(settings.bootstrap.iter().map(|role| identity("bootstrap", Some(role), role.span)));
+    all
+}
+
+/// What the installer would refuse about a pool's role or profile.
+fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut check = |given: &Given, key: &str, kind: &str, limit, pool: Option<&Pool>| {
+        let name = given.value.rsplit('/').next().unwrap_or_default();
+        if name == given.value {
+            return findings.extend(check_name(kind, name, limit, given.span));
+        }
+        let mut finding = Finding::new(Rule::RoleFieldInvalid, format!("`{key}` takes a name, not an ARN or a path"), given.span);
+        if let Some(pool) = pool.filter(|_| check_name(kind, name, limit, given.span).is_none()) {
+            finding = finding.fix([config.document.edit(&config.path_of(pool, key), Change::Set(name.into()))]);
+        }
+        findings.push(finding.help(format!("write `{key}: {name}`")));
+    };
+    for pool in &config.pools {
+        pool.role.iter().for_each(|role| check(role, "iamRole", "role", 64, Some(pool)));
+        pool.profile.iter().for_each(|profile| check(profile, "iamProfile", "instance profile", 128, Some(pool)));
+    }
+    bootstrap.iter().for_each(|role| check(role, "bootstrap", "role", 64, None));
+    for role in config.pools.iter().filter(|pool| pool.sets_both).filter_map(|pool| pool.role.as_ref()) {
+        let finding = Finding::new(Rule::RoleFieldInvalid, "`iamRole` and `iamProfile` cannot be given together", role.span);
+        findings.push(finding.help("keep `iamProfile` if that profile already holds the role, and otherwise `iamRole`"));
+    }
+    findings
+}
+
+pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inputs) {
+    let config = cluster.config;
+    let faults = check_fields(config, inputs.settings.roles.bootstrap.as_ref());
+    if !faults.is_empty() {
+        return faults.into_iter().for_each(|finding| cx.report(finding));
+    }
+    if !cluster.has_infra_id {
+        cx.assume(format!("no infra id was given, so tightship's own names begin with the cluster's name, `{}`", config.name.value));
+    }
+    let tags = [inputs.settings.tags.as_slice(), &config.user_tags];
+    let site = cluster.site(cx, &tags);
+    let roles = |site| RoleSet { site, inputs, cluster_name: &config.name.value };
+    let earlier = cluster.before_install().filter(|_| cx.is_live()).map(|earlier| earlier.site(cx, &tags));
+    let earlier = earlier.as_ref().filter(|earlier| was_begun(cx, config, &roles(earlier)));
+    match cx.goal {
+        Goal::Apply => {
+            // What the cluster was installed with stays, under the names that it was given then.
+            let earlier = earlier.filter(|_| !was_begun(cx, config, &roles(&site)));
+            ensure(cx, config, &roles(earlier.unwrap_or(&site)));
+        }
+        Goal::Destroy => earlier.into_iter().chain([&site]).for_each(|site| remove(cx, config, &roles(site))),
+    }
+}
+
+/// Whether any of the identities exists and is marked as this site's.
+fn was_begun(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) -> bool {
+    let Site { target, owner, .. } = roles.site;
+    let mut begun = false;
+    for identity in identities(config, roles) {
+        let profile = target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &identity.profile.name});
+        let role = identity.made().map(|role| (target.call("iam:GetRole", params! {"RoleName": &role.name}), "Role/Tags"));
+        for (call, path) in role.into_iter().chain([(profile, "InstanceProfile/Tags")]) {
+            begun |= matches!(owner.claim(&Tags::from_reply(cx.peek(&call).list(path))), Claim::Ours | Claim::Exported);
+        }
+    }
+    begun
+}
+
+fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) {
+    let identities = identities(config, roles);
+    let made: Vec<_> = identities.iter().filter_map(Identity::made).collect();
+    let brought: Vec<_> = identities.iter().filter(|each| each.made().is_none()).map(Identity::role_name).collect();
+    let long = identities.iter().filter_map(|each| check_name("instance profile", &each.profile.name, 128, each.profile.origin));
+    long.for_each(|finding| cx.report(finding));
+    if !roles.check(cx, &made, &brought) {
+        return;
+    }
+    for identity in &identities {
+        let role = match &identity.role {
+            Source::Made(role) => roles.ensure(cx, role),
+            Source::Brought(name) => roles.verify(cx, roles.brought(&name.value, &Trust::Ec2, &identity.needs, name.span)),
+        };
+        identity.profile.ensure(cx, roles.site, &role);
+    }
+    for pool in &config.pools {
+        pool.profile.iter().for_each(|profile| verify_profile(cx, roles, pool, profile));
+    }
+    let edits = amendments(config, &identities);
+    cx.output(Output::Amended { name: "install-config.yaml".into(), document: config.document.clone(), edits });
+}
+
+/// A brought profile is used as it is, but it must exist and hold a role that suits the pool.
+fn verify_profile(cx: &mut Planner<'_, '_>, roles: &RoleSet<'_>, pool: &Pool, profile: &Given) {
+    cx.on(format!("instance profile {}", profile.value), profile.span);
+    let mut read = |call| cx.try_read(call);
+    let mut survey = Survey::new(&roles.site.target, &mut read);
+    survey.profile(&profile.value);
+    let surveyed = survey.snapshot();
+    let known = if cx.is_live() { &surveyed } else { &roles.inputs.snapshot };
+    let (rule, fault) = match known.profiles.get(&profile.value) {
+        Some(Some(role)) => return drop(roles.verify(cx, roles.brought(role, &Trust::Ec2, &needs_of(&pool.name), profile.span))),
+        Some(None) => (Rule::BroughtMissing, "holds no role"),
+        None if known.lacks(&format!("instance-profile/{}", profile.value)) => (Rule::BroughtMissing, "does not exist"),
+        None if cx.is_live() => (Rule::BroughtUnverified, "could not be read"),
+        None => return cx.assume("brought instance profiles exist and suit their use; a snapshot or a live run verifies that"),
+    };
+    cx.report(cx.finding(rule, format!("the instance profile `{}` {fault}", profile.value)));
+}
+
+/// The edits that give every pool its profile. The installer refuses a role beside a profile, so roles go.
+fn amendments(config: &InstallConfig, identities: &[Identity]) -> Vec<Edit> {
+    let edit = |path: &[Key], change| config.document.edit(path, change);
+    let mut edits = Vec::new();
+    for pool in &config.pools {
+        let Some(identity) = identities.iter().find(|identity| identity.pools.contains(&pool.name)) else { continue };
+        let name = identity.profile.name.as_str();
+        let whole = json!({"name": pool.name, "platform": {"aws": {"iamProfile": name}}});
+        let own_role = pool.role.is_some() && config.path_of(pool, "iamRole") == pool.field_path("iamRole");
+        if own_role && config.document.root.at(&pool.field_path("iamProfile")).is_none() {
+            edits.push(edit(&pool.field_path("iamRole"), Change::Rename("iamProfile".into())));
+        }
+        edits.extend(match (pool.is_written, pool.is_control_plane()) {
+            (true, _) => vec![edit(&pool.field_path("iamProfile"), Change::Set(name.into())), edit(&pool.field_path("iamRole"), Change::Remove)],
+            (false, true) => vec![edit(&pool.path, Change::Set(whole))],
+            (false, false) => vec![edit(&["compute".into()], Change::Append(whole))],
+        });
+    }
+    edits.push(edit(&InstallConfig::default_path("iamRole"), Change::Remove));
+    edits
+}
+
+fn remove(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) {
+    let site = roles.site;
+    for identity in identities(config, roles) {
+        let freed = identity.profile.remove(cx, site, identity.role_name());
+        let profiles = Vec::from_iter(freed.as_ref().map(|_| identity.profile.name.clone()));
+        identity.made().iter().for_each(|role| role.remove(cx, site, &profiles, &freed.clone().unwrap_or_default()));
+    }
+    for profile in config.pools.iter().filter_map(|pool| pool.profile.as_ref()) {
+        let seen = cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &profile.value}));
+        let tags = Tags::from_reply(seen.list("InstanceProfile/Tags"));
+        if tags.get(crate::aws::DOMAIN) == Some(&site.owner.domain) && site.owner.claim(&tags) != Claim::Exported {
+            let message = format!("the profile `{}` was made by tightship, but this config brings it, so it stays", profile.value);
+            cx.report(Finding::new(Rule::LeftBehind, message, profile.span).help("to remove it, run `destroy` with the config that `apply` was given"));
+        }
+    }
+}

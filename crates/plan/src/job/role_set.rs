@@ -1,0 +1,102 @@
+//! The roles of one cluster, made or brought under the Settings' rules.
+
+use tightship_iam::{Layer, Policy};
+use tightship_source::{Finding, Rule, Severity, Span};
+
+use crate::aws::resource::brought_role::{BroughtRole, check_permissions};
+use crate::aws::resource::role::{Role, Trust};
+use crate::aws::resource::{Handle, Site};
+use crate::aws::survey::Survey;
+use crate::aws::{Actor, Claim, Fact, Needs, Tags};
+use crate::input::Inputs;
+use crate::Planner;
+
+pub(super) struct RoleSet<'a> {
+    pub(super) site: &'a Site,
+    pub(super) inputs: &'a Inputs,
+    /// The cluster's name, which a brought role may have in place of the infra id.
+    pub(super) cluster_name: &'a str,
+}
+
+impl RoleSet<'_> {
+    /// A role for `purpose`. It has upstream's name unless Settings give a template.
+    pub(super) fn describe(&self, purpose: &str, upstream_name: String, trust: Trust, needs: Needs, origin: Span) -> Role {
+        let rules = &self.inputs.settings.roles;
+        let name = rules.name_for(&self.site.owner.cluster, purpose).unwrap_or(upstream_name);
+        Role {
+            policy_name: name.clone(),
+            name,
+            path: rules.path().to_owned(),
+            boundary: rules.boundary.as_ref().map(|boundary| boundary.value.clone()),
+            description: format!("The {purpose} role of OpenShift cluster {}", self.site.owner.domain),
+            trust,
+            needs,
+            origin,
+        }
+    }
+
+    /// Reports what IAM would refuse about the roles to be made, beside those `brought`. Says whether all is well.
+    pub(super) fn check(&self, cx: &mut Planner<'_, '_>, made: &[&Role], brought: &[&str]) -> bool {
+        let template = self.inputs.settings.roles.name.as_ref().map_or(Span::NOWHERE, |name| name.span);
+        let mut findings = Vec::new();
+        for (index, role) in made.iter().enumerate() {
+            findings.extend(role.check(template));
+            let mut others = made.iter().take(index).map(|other| other.name.as_str()).chain(brought.iter().copied());
+            if others.any(|other| other.eq_ignore_ascii_case(&role.name)) {
+                let finding = Finding::new(Rule::NameInvalid, format!("two roles would be named `{}`", role.name), template.or(role.origin));
+                findings.push(finding.note("IAM's names are unique whatever their path or case").help("put `{role}` in `roles.name`"));
+            }
+        }
+        let well = findings.is_empty();
+        findings.into_iter().for_each(|finding| cx.report(finding));
+        well
+    }
+
+    /// Makes or mends a role. One that another team made from our export is verified as brought.
+    pub(super) fn ensure(&self, cx: &mut Planner<'_, '_>, role: &Role) -> Handle {
+        let seen = role.observe(cx, self.site);
+        let stored = self.inputs.snapshot.role(&role.name).filter(|_| !cx.is_live());
+        let tags = stored.map_or_else(|| Tags::from_reply(seen.list("Tags")), |entity| entity.tags.clone());
+        if self.site.owner.claim(&tags) == Claim::Exported && !self.site.owner.exporting {
+            return self.verify(cx, BroughtRole { arn: Some(role.arn(self.site)), ..self.brought(&role.name, &role.trust, &role.needs, role.origin) });
+        }
+        self.check_boundary(cx, role);
+        let unusable = || Handle { id: (&role.name).into(), fact: Fact::of("role").named(role.arn(self.site)), ready: Vec::new() };
+        role.ensure(cx, self.site).unwrap_or_else(unusable)
+    }
+
+    pub(super) fn brought(&self, name: &str, trust: &Trust, needs: &Needs, origin: Span) -> BroughtRole<'_> {
+        BroughtRole {
+            name: name.to_owned(),
+            arn: None,
+            trust: trust.clone(),
+            needs: needs.clone(),
+            rules: &self.inputs.settings.roles,
+            clusters: vec![self.site.owner.cluster.clone(), self.cluster_name.to_owned()],
+            origin,
+        }
+    }
+
+    pub(super) fn verify(&self, cx: &mut Planner<'_, '_>, role: BroughtRole<'_>) -> Handle {
+        role.verify(cx, self.site, &self.inputs.snapshot)
+    }
+
+    /// The boundary must exist, and had better leave the role what it needs.
+    fn check_boundary(&self, cx: &mut Planner<'_, '_>, role: &Role) {
+        let Some(boundary) = &self.inputs.settings.roles.boundary else { return };
+        let arn = boundary.value.as_str();
+        let mut read = |call| cx.try_read(call);
+        let mut survey = Survey::new(&self.site.target, &mut read);
+        survey.policy(arn);
+        let surveyed = survey.snapshot();
+        let known = if cx.is_live() { &surveyed } else { &self.inputs.snapshot };
+        if known.lacks(arn) {
+            cx.report(Finding::new(Rule::BroughtMissing, format!("the permissions boundary `{arn}` does not exist"), boundary.span));
+        }
+        if let Some(policy) = known.policies.get(arn) {
+            let mut actor = Actor::new("role", &role.arn(self.site)).holding(Layer::of([Policy::allow_all("")]));
+            actor.policies.boundary = Some(Layer::of([policy.clone()]));
+            check_permissions(cx, self.site, &actor, &role.needs, Severity::Warning);
+        }
+    }
+}

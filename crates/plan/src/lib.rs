@@ -1,0 +1,28 @@
+//! From what the inputs ask for and what the cloud holds to calls, and from calls to verdicts.
+//!
+//! Nothing here touches a network. This crate is internal to tightship and has no stable interface.
+
+#[macro_use]
+mod param;
+
+pub mod aws;
+mod call;
+pub mod input;
+pub mod job;
+mod observe;
+mod plan;
+mod proof;
+
+pub use call::{Call, Cloud, Session, Target};
+pub use observe::{Answer, Observed, Reader, Reply, Seen};
+pub use param::{Late, Param};
+pub use plan::{Effect, Goal, Output, Plan, Planner, Read, Step, StepId, Until};
+pub use proof::{Judge, Proof, ProvenPlan, Verdict, prove};
+
+/// Parses one of the files in `data/`. Tests read each of them whole, so a fault cannot reach a user.
+fn data(name: &str, text: &str) -> serde_json::Value {
+    let mut sources = tightship_source::Sources::default();
+    let file = sources.add(name, text);
+    let documents = tightship_source::parse(&mut sources, file).unwrap_or_default();
+    documents.first().map(|document| document.root.to_json()).unwrap_or_default()
+}

@@ -1,0 +1,207 @@
+//! A plan, and the planner that resources add their calls to.
+
+use std::collections::BTreeSet;
+
+use tightship_source::{Document, Edit, Finding, Rule, Severity, Span};
+
+use crate::{Call, Param, Reader, Reply, Seen};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Apply,
+    Destroy,
+}
+
+/// A step's place in its plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StepId(pub usize);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Create,
+    Update,
+    /// Finding the thing gone counts as success.
+    Delete,
+    /// A read, repeated until its reply fits.
+    Wait(Until),
+}
+
+/// A reply fits when the text at `path` is one of `values`. What is missing has the empty text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Until {
+    pub path: &'static str,
+    pub values: &'static [&'static str],
+}
+
+impl Until {
+    pub fn is_met(&self, reply: &serde_json::Value) -> bool {
+        self.values.iter().any(|value| value.eq_ignore_ascii_case(reply.text(self.path)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub call: Call,
+    pub effect: Effect,
+    /// INVARIANT: these all come earlier in the plan, so the graph has no cycle.
+    pub after: BTreeSet<StepId>,
+    /// The thing acted on, such as `role demo-worker-role`.
+    pub subject: String,
+    /// The input line behind the call.
+    pub origin: Span,
+}
+
+impl Step {
+    pub fn is_write(&self) -> bool {
+        !matches!(self.effect, Effect::Wait(_))
+    }
+}
+
+/// A read that planning makes, or would make if it were live.
+#[derive(Clone, Debug)]
+pub struct Read {
+    pub call: Call,
+    pub origin: Span,
+    /// Whether planning can do without it.
+    pub optional: bool,
+}
+
+/// A file for `--out`.
+#[derive(Clone, Debug)]
+pub enum Output {
+    /// An input with edits.
+    Amended { name: String, document: Document, edits: Vec<Edit> },
+    New { name: String, text: String },
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub reads: Vec<Read>,
+    pub findings: Vec<Finding>,
+    pub outputs: Vec<Output>,
+    /// What was taken for granted, in sentences.
+    pub assumptions: BTreeSet<String>,
+    /// Whether it was made from what the cloud holds.
+    pub live: bool,
+}
+
+impl Plan {
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// Builds a [`Plan`]. Calls are attributed to the subject last named with [`Planner::on`].
+#[derive(Debug)]
+pub struct Planner<'r, 'a> {
+    pub goal: Goal,
+    reader: &'r mut Reader<'a>,
+    plan: Plan,
+    subject: String,
+    origin: Span,
+}
+
+impl<'r, 'a> Planner<'r, 'a> {
+    pub fn new(goal: Goal, reader: &'r mut Reader<'a>) -> Planner<'r, 'a> {
+        let plan = Plan { live: reader.is_live(), ..Plan::default() };
+        Planner { goal, reader, plan, subject: String::new(), origin: Span::NOWHERE }
+    }
+
+    pub fn finish(self) -> Plan {
+        self.plan
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.plan.live
+    }
+
+    pub fn on(&mut self, subject: impl Into<String>, origin: Span) {
+        (self.subject, self.origin) = (subject.into(), origin);
+    }
+
+    pub fn subject(&self) -> &str {
+        &self.subject
+    }
+
+    /// A read that planning needs. If the cloud refuses it, the plan has an error.
+    pub fn read(&mut self, call: Call) -> Seen<'a> {
+        let seen = self.reader.read(&call);
+        if let (Seen::Refused(reason), true) = (seen, self.reader.has_failed(&call)) {
+            self.report(self.finding(Rule::CallFailed, format!("the read `{}` failed", call.action())).note(reason));
+        } else if let Seen::Refused(reason) = seen {
+            let finding = self.finding(Rule::CallDenied, format!("the cloud refused the read `{}`", call.action()));
+            let finding = finding.note(reason).help("`tightship policy` prints what the caller needs");
+            let fields = finding.field("actor", "caller").field("actions", [call.action()].as_slice());
+            self.report(fields.field("policy", ()).field("sid", ()));
+        }
+        self.plan.reads.push(Read { call, origin: self.origin, optional: false });
+        seen
+    }
+
+    /// A read whose refusal the asker deals with.
+    pub fn try_read(&mut self, call: Call) -> Seen<'a> {
+        let seen = self.reader.read(&call);
+        self.plan.reads.push(Read { call, origin: self.origin, optional: true });
+        seen
+    }
+
+    /// A look that is no part of the plan, and so of no least policy. Its refusal must do no harm.
+    pub fn peek(&mut self, call: &Call) -> Seen<'a> {
+        self.reader.read(call)
+    }
+
+    /// Whether a thing was found or, offline, might have been.
+    pub fn may_exist(&self, seen: Seen<'_>) -> bool {
+        seen.found().is_some() || !self.is_live()
+    }
+
+    /// Adds a step. It runs `after` those steps, and after any whose results it uses.
+    pub fn step(&mut self, effect: Effect, call: Call, after: &[StepId]) -> StepId {
+        let after = after.iter().copied().chain(call.params.sources()).collect();
+        self.plan.steps.push(Step { call, effect, after, subject: self.subject.clone(), origin: self.origin });
+        StepId(self.plan.steps.len() - 1)
+    }
+
+    pub fn create(&mut self, call: Call, after: &[StepId]) -> StepId {
+        self.step(Effect::Create, call, after)
+    }
+
+    pub fn update(&mut self, call: Call, after: &[StepId]) -> StepId {
+        self.step(Effect::Update, call, after)
+    }
+
+    pub fn delete(&mut self, call: Call, after: &[StepId]) -> StepId {
+        self.step(Effect::Delete, call, after)
+    }
+
+    /// The subject's `what`, such as its id, as found at `path` in the reply to `step`.
+    pub fn result(&self, step: StepId, path: &'static str, what: &str, shape: impl Into<String>) -> Param {
+        Param::result(step, path, format!("{what} of {}", self.subject), shape)
+    }
+
+    /// The subject's `what`: the text at `path` in what was `seen`, or else an unknown value.
+    pub fn known(&self, seen: Seen<'_>, path: &str, what: &str, shape: impl Into<String>) -> Param {
+        let unknown = || Param::unknown(format!("{what} of {}", self.subject), shape);
+        seen.found().map_or_else(unknown, |reply| reply.text(path).into())
+    }
+
+    /// A finding at the subject's input line.
+    pub fn finding(&self, rule: Rule, message: impl Into<String>) -> Finding {
+        Finding::new(rule, message, self.origin)
+    }
+
+    pub fn report(&mut self, finding: Finding) {
+        if !self.plan.findings.iter().any(|other| other.span == finding.span && other.message == finding.message) {
+            self.plan.findings.push(finding);
+        }
+    }
+
+    pub fn assume(&mut self, sentence: impl Into<String>) {
+        self.plan.assumptions.insert(sentence.into());
+    }
+
+    pub fn output(&mut self, output: Output) {
+        self.plan.outputs.push(output);
+    }
+}

@@ -1,0 +1,67 @@
+//! Finding, reading and writing files.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Finding, Span};
+
+/// A file among the inputs.
+#[derive(Debug)]
+pub struct Found {
+    pub path: PathBuf,
+    /// Whether the user named it, as opposed to its folder.
+    pub named: bool,
+}
+
+/// The files that `path` stands for, in a fixed order. Hidden entries of a folder are left out.
+pub fn find(path: &Path) -> Vec<Result<Found, Finding>> {
+    if !path.is_dir() {
+        return vec![Ok(Found { path: path.to_owned(), named: true })];
+    }
+    walkdir::WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .filter_map(|entry| match entry {
+            Ok(entry) => entry.file_type().is_file().then(|| Ok(Found { path: entry.into_path(), named: false })),
+            Err(error) => Some(Err(Finding::input(format!("cannot read a folder: {error}"), Span::NOWHERE))),
+        })
+        .collect()
+}
+
+pub(crate) fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
+    let mut bytes = Vec::new();
+    if path == Path::new("-") {
+        io::stdin().take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > limit as u64 {
+            return Err(too_large());
+        }
+        bytes.reserve(size as usize + 1);
+        file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    }
+    if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Writes the whole file or nothing. Without a `mode`, an existing file keeps its permissions.
+pub fn write_atomically(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+    // Replace what a link points at, not the link.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let kept = || fs::metadata(&path).ok().map(|metadata| metadata.permissions().mode());
+        file.as_file().set_permissions(fs::Permissions::from_mode(mode.or_else(kept).unwrap_or(0o644)))?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&path).map(drop).map_err(|error| error.error)
+}

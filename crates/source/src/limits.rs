@@ -1,0 +1,10 @@
+//! Limits on input. Each is far above what users bring, and past it the refusal is quick.
+
+/// Bytes in one file. A dump of a large cluster's RBAC is some tens of megabytes.
+pub const FILE_BYTES: usize = 256 << 20;
+
+/// Levels of nesting. It bounds every recursion over a document.
+pub const DEPTH: usize = 100;
+
+/// Bytes that anchors and aliases may copy in one file.
+pub const ALIAS_BYTES: usize = 64 << 20;

@@ -1,0 +1,154 @@
+//! The tree that YAML and JSON are both read into.
+
+use std::collections::HashSet;
+
+use compact_str::CompactString;
+use serde_json::Value as Json;
+
+use crate::{Key, Span};
+
+/// A value and where it was written.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub span: Span,
+    pub value: Value,
+}
+
+/// Scalars stay text, so that an unquoted `012345678901` or `4.10` loses nothing.
+#[derive(Clone, Debug)]
+pub enum Value {
+    Null,
+    Scalar(CompactString, Style),
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+/// How a scalar was written. Only a plain one can be a number or a boolean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    Quoted,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: CompactString,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    pub fn at(&self, path: &[Key]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, key| match key {
+            Key::Name(name) => node.get(name),
+            Key::Index(index) => node.items().get(*index),
+        })
+    }
+
+    /// The scalar under `key`.
+    pub fn text_at(&self, key: &str) -> Option<&str> {
+        self.get(key)?.text()
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Scalar(text, _) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The same value as JSON. A plain scalar becomes a number only if that keeps its spelling.
+    pub fn to_json(&self) -> Json {
+        match &self.value {
+            Value::Null => Json::Null,
+            Value::Scalar(text, Style::Plain) => match text.as_str() {
+                "true" | "True" | "TRUE" => Json::Bool(true),
+                "false" | "False" | "FALSE" => Json::Bool(false),
+                text => match text.parse::<serde_json::Number>() {
+                    Ok(number) if number.to_string() == text => Json::Number(number),
+                    _ => text.into(),
+                },
+            },
+            Value::Scalar(text, _) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Node::to_json).collect(),
+            Value::Map(entries) => entries.iter().map(|e| (e.key.to_string(), e.value.to_json())).collect(),
+        }
+    }
+
+    /// A tree for JSON that came from no file. Every part of it is placed at `span`.
+    pub fn from_json(json: &Json, span: Span) -> Node {
+        let entry = |(key, value): (&String, &Json)| Entry {
+            key: key.into(),
+            key_span: span,
+            value: Node::from_json(value, span),
+        };
+        let value = match json {
+            Json::Null => Value::Null,
+            Json::String(text) => Value::Scalar(text.into(), Style::Quoted),
+            Json::Bool(_) | Json::Number(_) => Value::Scalar(json.to_string().into(), Style::Plain),
+            Json::Array(items) => Value::List(items.iter().map(|item| Node::from_json(item, span)).collect()),
+            Json::Object(map) => Value::Map(map.iter().map(entry).collect()),
+        };
+        Node { span, value }
+    }
+
+    /// Roughly the memory that a copy takes, and how deep the tree is.
+    pub(crate) fn weight(&self) -> (usize, usize) {
+        let children = self.items().iter().map(|item| (0, item));
+        let children = children.chain(self.entries().iter().map(|entry| (entry.key.len(), &entry.value)));
+        children.fold((size_of::<Entry>() + self.text().map_or(0, str::len), 0), |(bytes, depth), (key, child)| {
+            let (more, below) = child.weight();
+            (bytes + key + more, depth.max(below + 1))
+        })
+    }
+}
+
+/// The second of two entries with one key.
+pub(crate) fn repeated(entries: &[Entry]) -> Option<&Entry> {
+    // Nearly every map is small enough that hashing would cost more than comparing.
+    if entries.len() <= 16 {
+        let earlier = |count: usize, entry: &Entry| entries.iter().take(count).any(|other| other.key == entry.key);
+        return entries.iter().enumerate().find(|(count, entry)| earlier(*count, entry)).map(|(_, entry)| entry);
+    }
+    let mut seen = HashSet::new();
+    entries.iter().find(|entry| !seen.insert(entry.key.as_str()))
+}
+
+/// Why a file could not be parsed.
+#[derive(Debug)]
+pub(crate) struct SyntaxError {
+    pub(crate) at: usize,
+    pub(crate) message: String,
+}
+
+impl SyntaxError {
+    pub(crate) fn too_deep(at: usize) -> SyntaxError {
+        SyntaxError { at, message: format!("nesting is deeper than the limit of {} levels", crate::limits::DEPTH) }
+    }
+
+    pub(crate) fn repeated(entry: &Entry) -> SyntaxError {
+        SyntaxError { at: entry.key_span.range().start, message: format!("the key `{}` is given twice", entry.key) }
+    }
+}

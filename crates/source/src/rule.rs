@@ -1,0 +1,54 @@
+//! Every rule's name, usual severity and summary. `docs/rules.md` has a section for each.
+
+use crate::Severity;
+
+macro_rules! rules {
+    ($($variant:ident $name:literal $severity:ident $summary:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Rule {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Rule] = &[$(Rule::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Rule::$variant => $name,)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Rule::$variant => Severity::$severity,)* }
+            }
+
+            pub fn summary(self) -> &'static str {
+                match self { $(Rule::$variant => $summary,)* }
+            }
+        }
+    };
+}
+
+rules! {
+    InvalidInput "invalid-input" Error "An input cannot be read or used."
+    InputSkipped "input-skipped" Note "A file or document was not recognised."
+    CallDenied "call-denied" Error "A policy refuses a call."
+    CallUnknown "call-unknown" Warning "A call cannot be proved to be allowed."
+    CallFailed "call-failed" Error "The work could not be finished."
+    CallerMismatch "caller-mismatch" Warning "The proof is about someone other than the holder of the credentials."
+    NameInvalid "name-invalid" Error "A name is too long, has a forbidden character or is used twice."
+    NotOurs "not-ours" Error "Something that tightship did not make has a name that the plan needs."
+    ReplacementNeeded "replacement-needed" Error "A change cannot be made in place."
+    InUse "in-use" Error "Something cannot be removed while another thing uses it."
+    LeftBehind "left-behind" Warning "Something that tightship made is not described by the inputs."
+    BroughtMissing "brought-missing" Error "Something that the inputs name does not exist."
+    BroughtUnverified "brought-unverified" Warning "Something that the inputs name could not be verified."
+    RoleTrust "role-trust" Error "A role cannot be assumed by what must use it."
+    RolePermissions "role-permissions" Error "A role lacks permissions that its user needs."
+    RoleConvention "role-convention" Error "A role does not have the Settings' name, path or boundary."
+    TagInvalid "tag-invalid" Error "A tag would be refused."
+    TagConflict "tag-conflict" Warning "Two inputs give one tag different values."
+    RoleFieldInvalid "role-field-invalid" Error "A pool's iamRole or iamProfile is not what the installer accepts."
+    AnnotationIgnored "annotation-ignored" Warning "A load balancer annotation has no effect."
+    ServiceUnsupported "service-unsupported" Error "No load balancer can be made for a Service as it stands."
+    NoNodes "no-nodes" Warning "A load balancer has no nodes to send traffic to."
+    NetworkUnusable "network-unusable" Error "The cluster's network cannot be found or used."
+}

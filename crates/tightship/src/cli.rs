@@ -1,0 +1,152 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use tightship_iam::Arn;
+use tightship_plan::job::Only;
+
+#[derive(Debug, Parser)]
+#[command(version, about, max_term_width = 110)]
+#[command(after_help = "Exit codes: 0 fine; 1 an error finding or a denied call; 2 bad usage or input; 3 unfinished work.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// How results are printed
+    #[arg(long, global = true, default_value = "text")]
+    pub(crate) format: Format,
+    /// Fail on warnings too
+    #[arg(long, global = true)]
+    pub(crate) strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Show the calls that `apply` would make, each with its verdict
+    Plan(PlanArgs),
+    /// Plan, prove, ask, and make what the inputs describe
+    Apply(ApplyArgs),
+    /// Plan, prove, ask, and remove what tightship made for the inputs
+    Destroy(ApplyArgs),
+    /// Print the least IAM policy for the inputs
+    Policy(PolicyArgs),
+    /// Answer authorisation questions, one JSON object a line
+    Simulate(SimulateArgs),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct InputArgs {
+    /// Files, folders, or - for standard input. Documents are recognised by their content
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The cluster's infra id [default: from metadata.json, else the cluster's name]
+    #[arg(long, value_name = "ID")]
+    pub(crate) infra_id: Option<String>,
+    /// Act on this document alone; the others are its context
+    #[arg(long, value_name = "KIND/NAME")]
+    pub(crate) only: Option<Only>,
+    #[command(flatten)]
+    pub(crate) aws: AwsArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Who acts in AWS, and under which policies")]
+pub(crate) struct AwsArgs {
+    /// The user, role or session that makes the calls [default: the holder of the credentials]
+    #[arg(long, value_name = "ARN", value_parser = caller)]
+    pub(crate) caller: Option<Arn>,
+    /// An identity policy of the caller; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub(crate) policy: Vec<PathBuf>,
+    /// The caller's permissions boundary
+    #[arg(long, value_name = "FILE")]
+    pub(crate) boundary: Option<PathBuf>,
+    /// A service control policy, or a folder of them; repeatable. Together they are one level, beside an allow-all
+    #[arg(long, value_name = "FILE")]
+    pub(crate) scp: Vec<PathBuf>,
+    /// A resource control policy, or a folder of them; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub(crate) rcp: Vec<PathBuf>,
+    /// The profile to take credentials from [default: as the AWS CLI]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) profile: Option<String>,
+    /// How long to wait for one slow change in the cloud
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    pub(crate) timeout: u32,
+}
+
+fn caller(text: &str) -> Result<Arn, String> {
+    let arn: Arn = text.parse()?;
+    let session = arn.service() == "sts" && matches!(arn.kind(), "assumed-role" | "federated-user") && !arn.name().is_empty();
+    let fits = arn.account().len() == 12 && (arn.is("role") || arn.is("user") || arn.resource() == "root" || session);
+    if fits { Ok(arn) } else { Err("expected the ARN of a user, a role or a role's session".into()) }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PlanArgs {
+    /// Use no network, and assume that nothing of tightship's exists yet
+    #[arg(long)]
+    pub(crate) offline: bool,
+    /// Plan `destroy`. Offline, everything is assumed to exist
+    #[arg(long)]
+    pub(crate) destroy: bool,
+    /// Show each call's parameters
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ApplyArgs {
+    /// Do not ask
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+    /// The folder that receives amended configs and manifests
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Show each call's parameters
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Purpose {
+    Apply,
+    Destroy,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PolicyArgs {
+    /// What the policy is for; several may be given, separated by commas
+    #[arg(long = "for", value_name = "PURPOSE", default_value = "apply", value_delimiter = ',')]
+    pub(crate) purposes: Vec<Purpose>,
+    /// Also allow what the account needs right now, such as correcting drift
+    #[arg(long)]
+    pub(crate) live: bool,
+    /// Also allow reading the caller's own policies and the guardrails, so that verdicts are not unknown
+    #[arg(long)]
+    pub(crate) with_proof: bool,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum Authority {
+    Iam,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SimulateArgs {
+    pub(crate) authority: Authority,
+    /// JSON Lines, or - for standard input
+    pub(crate) file: PathBuf,
+}

@@ -1,0 +1,51 @@
+//! `tightship apply` and `tightship destroy`.
+
+use std::io::BufRead;
+
+use tightship_cloud::{Ending, converge};
+use tightship_plan::Goal;
+use tightship_source::{Finding, Span, count};
+
+use super::stages::Stages;
+use crate::cli::ApplyArgs;
+use crate::live::block_on;
+use crate::load::load;
+use crate::outputs::Files;
+use crate::report::{Bar, Report, Stop};
+
+pub(crate) fn run(goal: Goal, args: &ApplyArgs, report: &mut Report) -> Result<(), Stop> {
+    let loaded = load(&args.input, args.out.as_deref(), report)?;
+    block_on(async {
+        let stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
+        let work = stages.work()?;
+        let proof = stages.prove(&work, goal).await?;
+        report.plan(&proof, args.verbose);
+        let (Some(live), Some(plan), false) = (&stages.live, proof.proven(), report.has_failed()) else {
+            report.say("Nothing was changed.");
+            return Ok(());
+        };
+        let files = args.out.as_ref().map(|folder| Files::prepare(&proof.plan().outputs, folder, &report.sources)).transpose()?;
+        report.flush();
+        if !plan.steps().is_empty() && !args.yes {
+            confirm(plan.steps().iter().filter(|step| step.is_write()).count())?;
+        }
+        let run = converge(&live.client, &proof, async || stages.prove(&work, goal).await, &Bar::new()).await;
+        report.run(&run);
+        if matches!(run.ending, Ending::Finished) {
+            report.wrote(files.unwrap_or_default().write()?);
+        }
+        Ok(())
+    })
+}
+
+fn confirm(writes: usize) -> Result<(), Stop> {
+    anstream::eprint!("Make {}? [y/N] ", count(writes, "change"));
+    let Some(Ok(answer)) = std::io::stdin().lock().lines().next() else {
+        anstream::eprintln!();
+        return Err(Finding::input("nobody answered, so nothing was changed", Span::NOWHERE).help("give `--yes` to go on unasked").into());
+    };
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Stop::unfinished("declined, so nothing was changed")),
+    }
+}

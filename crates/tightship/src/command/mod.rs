@@ -1,0 +1,7 @@
+//! One file for each command, and the stages that they share.
+
+pub(crate) mod apply;
+pub(crate) mod plan;
+pub(crate) mod policy;
+pub(crate) mod simulate;
+mod stages;

@@ -1,0 +1,25 @@
+//! `tightship plan`.
+
+use tightship_plan::Goal;
+
+use super::stages::Stages;
+use crate::cli::PlanArgs;
+use crate::live::block_on;
+use crate::load::load;
+use crate::report::{Report, Stop};
+
+pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
+    let loaded = load(&args.input, None, report)?;
+    block_on(async {
+        let mut stages = Stages::offline(&args.input, &loaded);
+        if args.offline {
+            let all = if args.destroy { "everything that the inputs describe exists" } else { "nothing of tightship's exists yet" };
+            report.assumptions.insert(format!("offline, {all}"));
+        } else {
+            stages = stages.connect(&args.input, report).await?;
+        }
+        let proof = stages.prove(&stages.work()?, if args.destroy { Goal::Destroy } else { Goal::Apply }).await?;
+        report.plan(&proof, args.verbose);
+        Ok(())
+    })
+}

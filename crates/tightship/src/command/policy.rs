@@ -1,0 +1,59 @@
+//! `tightship policy`.
+
+use serde_json::Value as Json;
+use tightship_plan::aws::least;
+use tightship_plan::aws::survey::Survey;
+use tightship_plan::{Call, Goal, Reader, Seen, Session};
+use tightship_source::Rule;
+
+use super::stages::Stages;
+use crate::cli::{PolicyArgs, Purpose};
+use crate::live::block_on;
+use crate::load::load;
+use crate::report::{Report, Stop};
+
+pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
+    report.keep_stdout_clear();
+    let loaded = load(&args.input, None, report)?;
+    block_on(async {
+        let mut stages = Stages::offline(&args.input, &loaded);
+        if args.live {
+            stages = stages.connect(&args.input, report).await?;
+        }
+        let work = stages.work()?;
+        let mut calls: Vec<Call> = Vec::new();
+        for purpose in &args.purposes {
+            let goal = match purpose {
+                Purpose::Apply => Goal::Apply,
+                Purpose::Destroy => Goal::Destroy,
+            };
+            let plan = work.plan(goal, &mut Reader::offline());
+            calls.extend(least::calls_of(&plan, Session::Main).cloned());
+            let plan = if args.live { stages.decide(|reader| work.plan(goal, reader)).await? } else { plan };
+            calls.extend(least::calls_of(&plan, Session::Main).cloned());
+            // A refused read is the very thing that the policy is to mend.
+            report.findings.extend(plan.findings.into_iter().filter(|finding| finding.rule != Rule::CallDenied));
+        }
+        if let Some(target) = work.target().filter(|_| args.with_proof) {
+            let mut note = |call| {
+                calls.push(call);
+                Seen::Unknown
+            };
+            Survey::new(target, &mut note).everything_about(stages.caller.as_ref());
+        }
+        if !report.has_errors() {
+            print(&least::policies(&calls), report);
+        }
+        Ok(())
+    })
+}
+
+fn print(policies: &[Json], report: &mut Report) {
+    match policies {
+        [one] => report.emit(&format!("{one:#}\n")),
+        several => {
+            report.emit(&format!("{:#}\n", Json::from(several)));
+            report.say(format!("That is {} policies, since one would be over IAM's size limit. Attach them all.", several.len()));
+        }
+    }
+}

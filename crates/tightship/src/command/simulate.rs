@@ -1,0 +1,30 @@
+//! `tightship simulate`: a question a line in, an answer a line out.
+
+use std::fmt::Write;
+
+use tightship_source::{Field, Problems, parse_lines};
+
+use crate::cli::{Authority, SimulateArgs};
+use crate::report::{Report, Stop};
+
+pub(crate) fn run(args: &SimulateArgs, report: &mut Report) -> Result<(), Stop> {
+    report.keep_stdout_clear();
+    let file = report.sources.read(&args.file)?;
+    let (mut answers, mut errors) = (String::new(), Vec::new());
+    for line in parse_lines(&report.sources, file) {
+        let problems = Problems::default();
+        let answer = line.map_err(|error| problems.push(error)).ok().and_then(|question| {
+            let question = Field::new(&question, &problems);
+            match args.authority {
+                Authority::Iam => tightship_iam::question::answer(question),
+            }
+        });
+        if let Some(answer) = answer {
+            // Writing to a `String` cannot fail.
+            let _ = writeln!(answers, "{answer}");
+        }
+        errors.extend(problems.take());
+    }
+    report.emit(&answers);
+    report.admit(errors)
+}

@@ -1,0 +1,105 @@
+//! Observe, plan and prove: the way through that every planning command takes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tightship_cloud::{Failure, observe};
+use tightship_iam::Arn;
+use tightship_plan::aws::survey::Survey;
+use tightship_plan::aws::{Actor, AwsJudge, Snapshot};
+use tightship_plan::job::{Options, Work};
+use tightship_plan::{Goal, Proof, Reader, Seen, Session, Target, prove};
+use tightship_source::{Finding, Span};
+
+use crate::cli::InputArgs;
+use crate::guardrails::Who;
+use crate::live::Live;
+use crate::load::Loaded;
+use crate::report::{Report, Stop};
+
+/// The inputs of a command, with the account if it uses one.
+#[derive(Debug)]
+pub(crate) struct Stages<'a> {
+    pub(crate) loaded: &'a Loaded,
+    pub(crate) live: Option<Live>,
+    pub(crate) caller: Option<Arn>,
+    pub(crate) options: Options,
+}
+
+impl<'a> Stages<'a> {
+    pub(crate) fn offline(args: &InputArgs, loaded: &'a Loaded) -> Stages<'a> {
+        let inputs = &loaded.inputs;
+        let caller = args.aws.caller.clone().or_else(|| inputs.snapshot.caller.clone());
+        let account = caller.as_ref().map(|caller| caller.account().to_owned()).or_else(|| inputs.account());
+        let options = Options { infra_id: args.infra_id.clone(), only: args.only.clone(), account, exporting: false };
+        Stages { loaded, live: None, caller, options }
+    }
+
+    /// Connects only once the inputs are known to make sense.
+    pub(crate) async fn connect(mut self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
+        let region = self.work()?.target().map(|target| target.region.clone());
+        let live = Live::connect(&args.aws, region.as_deref(), report).await?;
+        self.options.account = Some(live.caller.account().to_owned());
+        Ok(Stages { caller: Some(live.caller.clone()), live: Some(live), ..self })
+    }
+
+    /// The work that the inputs describe, of which there must be some.
+    pub(crate) fn work(&self) -> Result<Work<'_>, Stop> {
+        let work = Work::new(&self.loaded.inputs, &self.options).map_err(Stop)?;
+        let stored = self.loaded.inputs.snapshot.account.as_ref();
+        if let Some((stored, account)) = stored.zip(self.options.account.as_ref()).filter(|(stored, account)| stored != account) {
+            return Err(Finding::input(format!("the snapshot is of account {stored}, but the caller is in {account}"), Span::NOWHERE).into());
+        }
+        if !work.is_empty() {
+            return Ok(work);
+        }
+        let finding = match &self.options.only {
+            Some(only) => Finding::input(format!("no input is `{only}`"), Span::NOWHERE).help("write `--only` like `Service/router-default`"),
+            None => Finding::input("there is nothing to act on among the inputs", Span::NOWHERE).help("`docs/inputs.md` lists the documents that are read"),
+        };
+        Err(finding.into())
+    }
+
+    /// Runs `decide` offline, or over what the account holds.
+    pub(crate) async fn decide<T>(&self, decide: impl Fn(&mut Reader<'_>) -> T) -> Result<T, Failure> {
+        match &self.live {
+            Some(live) => observe(&live.client, decide).await,
+            None => Ok(decide(&mut Reader::offline())),
+        }
+    }
+
+    /// What is known of the caller and the guardrails, and why the account would not describe the caller.
+    pub(crate) fn survey(&self, target: &Target, reader: &mut Reader<'_>) -> (Snapshot, Option<String>) {
+        let stored = self.loaded.inputs.snapshot.clone();
+        let Some(live) = &self.live else { return (stored, None) };
+        let mut read = |call| reader.read(&call);
+        let mut survey = Survey::new(target, &mut read);
+        let refusal = match survey.principal(&live.caller) {
+            Seen::Refused(reason) => Some(reason.to_owned()),
+            _ => None,
+        };
+        survey.organization(&target.account);
+        let mut known = survey.snapshot();
+        known.merge(stored);
+        (known, refusal)
+    }
+
+    fn actors(&self, work: &Work<'_>, reader: &mut Reader<'_>, notes: &mut BTreeSet<String>) -> BTreeMap<Session, Actor> {
+        let actor = |target: &Target| {
+            let (known, unread) = self.survey(target, reader);
+            let who = Who { arn: self.caller.as_ref(), target, unread: unread.as_deref() };
+            (target.session, self.loaded.guardrails.caller("caller", who, &known, notes))
+        };
+        work.target().map(actor).into_iter().collect()
+    }
+
+    /// The plan and the caller's policies are read in the same rounds, so that neither waits for the other.
+    pub(crate) async fn prove(&self, work: &Work<'_>, goal: Goal) -> Result<Proof, Failure> {
+        let decided = self.decide(|reader| {
+            let mut plan = work.plan(goal, reader);
+            let actors = self.actors(work, reader, &mut plan.assumptions);
+            (plan, actors)
+        });
+        let (plan, actors) = decided.await?;
+        Ok(prove(plan, &mut [&mut AwsJudge::new(&actors)]))
+    }
+}

@@ -1,0 +1,134 @@
+//! The policies given on the command line, and how they combine with what an account or a snapshot says.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use tightship_iam::{Arn, Layer, Policy};
+use tightship_plan::Target;
+use tightship_plan::aws::{Actor, Organization, Snapshot};
+use tightship_source::{Document, Field, Finding, Node, Problems, Sources, Span, parse};
+
+use crate::cli::AwsArgs;
+use crate::load;
+
+/// Each layer is there if its flag was given.
+#[derive(Debug)]
+pub(crate) struct Guardrails {
+    pub(crate) identity: Option<Layer>,
+    boundary: Option<Layer>,
+    scps: Option<Layer>,
+    rcps: Option<Layer>,
+}
+
+/// The policy in a document: the document itself, or what an `aws iam` or `aws organizations` command wraps it in.
+pub(crate) fn policy_in(document: &Document) -> Option<&Node> {
+    let root = &document.root;
+    let wrapped = || root.get("Policy")?.get("Content");
+    let version = || root.get("PolicyVersion")?.get("Document");
+    root.get("Statement").map(|_| root).or_else(wrapped).or_else(version).or_else(|| root.get("PolicyDocument"))
+}
+
+fn read_policy(document: &Document, number: usize, sources: &mut Sources, problems: &Problems) -> Option<Policy> {
+    let file = sources.name(document.file());
+    let name = if number == 0 { file.to_owned() } else { format!("{file} ({})", number + 1) };
+    let Some(node) = policy_in(document) else {
+        problems.push(Finding::input("this is not a policy: it has no `Statement`", document.root.span));
+        sources.withhold(document.file());
+        return None;
+    };
+    let Some(text) = node.text() else { return Some(Policy::read(&name, Field::new(node, problems))) };
+    // A policy inside a string becomes a file of its own, so that findings can point into it.
+    let inner = sources.add(&format!("{name} (Content)"), text);
+    let documents = parse(sources, inner).map_err(|error| problems.push(error)).ok()?;
+    let name = document.root.at(&["Policy", "PolicySummary", "Name"].map(Into::into)).and_then(Node::text).unwrap_or(&name);
+    let empty = || problems.push(Finding::input("the policy is empty", node.span));
+    documents.first().map(|document| Policy::read(name, document.field(problems))).ok_or_else(empty).ok()
+}
+
+fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, problems: &Problems) -> Option<Layer> {
+    let mut policies = Vec::new();
+    for path in paths {
+        let before = policies.len();
+        let files = load::files(std::slice::from_ref(path), &[], problems);
+        for documents in files.iter().filter_map(|file| load::documents(file, sources, problems)).collect::<Vec<_>>() {
+            policies.extend(documents.iter().enumerate().filter_map(|(number, each)| read_policy(each, number, sources, problems)));
+        }
+        if policies.len() == before && !problems.has_errors() {
+            problems.push(Finding::input(format!("there is no policy in `{}`", path.display()), Span::NOWHERE));
+        }
+    }
+    for statement in policies.iter().flat_map(|policy| &policy.statements).filter(|each| each.names_principals() && !takes_principals) {
+        problems.push(Finding::input("only a resource policy or an RCP has a `Principal`", statement.span));
+    }
+    (!paths.is_empty()).then(|| Layer::of(policies))
+}
+
+impl Guardrails {
+    pub(crate) fn read(args: &AwsArgs, sources: &mut Sources, problems: &Problems) -> Guardrails {
+        let mut scps = read_layer(&args.scp, false, sources, problems);
+        if let Some(level) = &mut scps {
+            level.policies.push(Policy::allow_all("FullAWSAccess").into());
+        }
+        Guardrails {
+            identity: read_layer(&args.policy, false, sources, problems),
+            boundary: read_layer(args.boundary.as_slice(), false, sources, problems),
+            scps,
+            rcps: read_layer(&args.rcp, true, sources, problems),
+        }
+    }
+
+    /// The organisation's guardrails: those that are `known`, and those given, as a level below them.
+    pub(crate) fn organization(&self, known: &Snapshot, account: &str, notes: &mut BTreeSet<String>) -> Organization {
+        let mut organization = known.organization.clone().unwrap_or_default();
+        if known.organization.is_none() && self.scps.is_none() {
+            notes.insert("SCPs were not checked; give them with `--scp`, or in a snapshot".into());
+        }
+        if organization.management_account.as_deref() == Some(account) {
+            notes.insert("this is the management account, which the organisation's own SCPs and RCPs do not bind".into());
+            (organization.scps, organization.rcps, organization.management_account) = (Vec::new(), Vec::new(), None);
+        }
+        // What is given stands in for what could not be read. SCPs alone are taken to be all the guardrails there are.
+        if self.scps.is_some() {
+            organization.scps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
+        }
+        if self.scps.is_some() || self.rcps.is_some() {
+            organization.rcps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
+        }
+        organization.scps.extend(self.scps.clone());
+        organization.rcps.extend(self.rcps.clone());
+        organization
+    }
+
+    /// The caller, with the policies given and, for each layer that was not, what is `known` of it.
+    pub(crate) fn caller(&self, name: &str, who: Who<'_>, known: &Snapshot, notes: &mut BTreeSet<String>) -> Actor {
+        let Who { arn, target, unread } = who;
+        let mut actor = arn.map_or_else(|| Actor::anyone(name, target.partition().name, &target.account), |arn| Actor::new(name, arn));
+        match (arn.and_then(|arn| known.entity(arn)), unread) {
+            (Some(entity), _) => actor = actor.being(entity),
+            _ if arn.is_some_and(|arn| arn.resource() == "root") => {}
+            (None, Some(reason)) => {
+                actor.policies.identity = Layer::unread(format!("its policies could not be read ({reason})"));
+                actor.policies.boundary = self.identity.as_ref().map(|_| Layer::unread(format!("its boundary could not be read ({reason})")));
+            }
+            (None, None) => {
+                let absent = arn.is_some_and(|arn| known.lacks(&format!("{}/{}", arn.kind().trim_start_matches("assumed-"), arn.name())));
+                actor.policies.identity = Layer::unread(if absent { "it is not in the account's IAM" } else { "its policies were not given" });
+                if self.identity.is_some() && self.boundary.is_none() {
+                    notes.insert(format!("the {name} has no permissions boundary; give one with `--boundary`"));
+                }
+            }
+        }
+        actor.policies.identity = self.identity.clone().unwrap_or(actor.policies.identity);
+        actor.policies.boundary = self.boundary.clone().or(actor.policies.boundary);
+        actor.within(&self.organization(known, &target.account, notes))
+    }
+}
+
+/// Who a caller is, as far as that is known.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Who<'a> {
+    pub(crate) arn: Option<&'a Arn>,
+    pub(crate) target: &'a Target,
+    /// Why the account would not describe the caller.
+    pub(crate) unread: Option<&'a str>,
+}

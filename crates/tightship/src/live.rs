@@ -1,0 +1,54 @@
+//! The connection to the user's account.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tightship_cloud::aws::{Aws, Identity};
+use tightship_cloud::{Client, Patience};
+use tightship_iam::Arn;
+use tightship_plan::{Reply, Session, Target, params};
+use tightship_source::{Finding, Rule, Span};
+
+use crate::cli::AwsArgs;
+use crate::report::{Report, Stop};
+
+#[derive(Debug)]
+pub(crate) struct Live {
+    pub(crate) client: Client<Aws>,
+    /// Whom the proof is about: `--caller`, or else the holder of the credentials.
+    pub(crate) caller: Arn,
+}
+
+/// Runs a future to its end. One thread is enough: all of the waiting is on the network.
+pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Stop::unfinished(format!("cannot start: {error}")))?.block_on(work)
+}
+
+impl Live {
+    /// Finds the credentials, and asks AWS whose they are.
+    pub(crate) async fn connect(args: &AwsArgs, region: Option<&str>, report: &mut Report) -> Result<Live, Stop> {
+        let identity = Identity::load(args.profile.as_deref(), region).await;
+        let target = Target::aws(Session::Main, "", identity.region().unwrap_or("us-east-1"));
+        let patience = Patience { timeout: Duration::from_secs(args.timeout.into()) };
+        let client = Client::new(Aws::new(BTreeMap::from([(Session::Main, identity)]))?, patience);
+        let reply = client.read(&target.call("sts:GetCallerIdentity", params! {})).await.map_err(|failure| {
+            Finding::new(Rule::CallFailed, "cannot find out whose the AWS credentials are", Span::NOWHERE)
+                .note(failure.message)
+                .help("set credentials as for the AWS CLI; `plan --offline` needs none")
+        })?;
+        let holder: Arn = reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))?;
+        match &args.caller {
+            Some(caller) if caller.account() != holder.account() => {
+                let message = format!("`--caller` is in account {}, but the credentials are for account {}", caller.account(), holder.account());
+                return Err(Finding::input(message, Span::NOWHERE).note(format!("the credentials are `{holder}`'s")).into());
+            }
+            Some(caller) if !caller.same_principal(&holder) => {
+                let message = format!("the proof is about `{caller}`, but the calls are made as `{holder}`");
+                report.findings.push(Finding::new(Rule::CallerMismatch, message, Span::NOWHERE));
+            }
+            _ => {}
+        }
+        Ok(Live { client, caller: args.caller.clone().unwrap_or(holder) })
+    }
+}

@@ -1,0 +1,37 @@
+//! The `tightship` command.
+
+mod cli;
+mod command;
+mod guardrails;
+mod live;
+mod load;
+mod outputs;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Command};
+use report::Report;
+use tightship_plan::Goal;
+
+/// Reading documents is mostly small allocations, at which this is about twice as fast as the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut report = Report::new(cli.format, cli.strict);
+    let result = match &cli.command {
+        Command::Plan(args) => command::plan::run(args, &mut report),
+        Command::Apply(args) => command::apply::run(Goal::Apply, args, &mut report),
+        Command::Destroy(args) => command::apply::run(Goal::Destroy, args, &mut report),
+        Command::Policy(args) => command::policy::run(args, &mut report),
+        Command::Simulate(args) => command::simulate::run(args, &mut report),
+    };
+    if let Err(stop) = result {
+        report.findings.extend(stop.0);
+    }
+    report.finish()
+}

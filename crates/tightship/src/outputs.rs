@@ -1,0 +1,49 @@
+//! The files that go to `--out`.
+
+use std::path::{Path, PathBuf};
+
+use tightship_plan::Output;
+use tightship_source::{Finding, Sources, Span, edited_document, write_atomically};
+
+use crate::report::Stop;
+
+/// Files whose text is ready. Making them comes before the first write to a cloud, so that it cannot fail after it.
+#[derive(Debug, Default)]
+pub(crate) struct Files(Vec<(PathBuf, String)>);
+
+impl Files {
+    pub(crate) fn prepare(outputs: &[Output], folder: &Path, sources: &Sources) -> Result<Files, Stop> {
+        let refuse = |message: String| Finding::input(message, Span::NOWHERE).help("give `--out` a folder of its own");
+        if folder.ancestors().find(|path| path.exists()).is_some_and(|path| !path.is_dir()) {
+            return Err(refuse(format!("`{}` cannot be a folder", folder.display())).into());
+        }
+        let mut files = Files::default();
+        for output in outputs {
+            let (path, text) = match output {
+                Output::New { name, text } => (folder.join(name), text.clone()),
+                Output::Amended { name, document, edits } => {
+                    let (path, text) = (folder.join(name), edited_document(sources, document, edits)?);
+                    let original = sources.path(document.file()).and_then(|original| original.canonicalize().ok());
+                    if original.is_some() && original == path.canonicalize().ok() && text != sources.text(document.file()) {
+                        return Err(refuse(format!("`--out` would overwrite `{}`, which `destroy` will need", path.display())).into());
+                    }
+                    (path, text)
+                }
+            };
+            if files.0.iter().any(|(other, _)| *other == path) {
+                return Err(Finding::input(format!("two documents would be written to `{}`", path.display()), Span::NOWHERE).help("choose one with `--only`").into());
+            }
+            files.0.push((path, text));
+        }
+        Ok(files)
+    }
+
+    /// Writes them for their owner alone, since they may hold a pull secret.
+    pub(crate) fn write(&self) -> Result<Vec<String>, Stop> {
+        let write = |(path, text): &(PathBuf, String)| match write_atomically(path, text.as_bytes(), Some(0o600)) {
+            Ok(()) => Ok(path.display().to_string()),
+            Err(error) => Err(Stop::unfinished(format!("cannot write `{}`: {error}", path.display()))),
+        };
+        self.0.iter().map(write).collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! The JSON report, version 1.
+
+use serde_json::{Value as Json, json};
+use tightship_iam::text::shown;
+use tightship_source::{Finding, Sources};
+
+use super::Report;
+
+pub(super) fn document(report: &Report) -> Json {
+    let findings: Vec<_> = report.findings.iter().map(|each| finding(each, &report.sources)).collect();
+    extended(json!({"version": 1, "findings": findings, "assumptions": report.assumptions}), &report.fields)
+}
+
+fn extended(mut object: Json, fields: &serde_json::Map<String, Json>) -> Json {
+    if let Some(object) = object.as_object_mut() {
+        object.extend(fields.clone());
+    }
+    object
+}
+
+fn finding(finding: &Finding, sources: &Sources) -> Json {
+    let (file, line) = sources.line(finding.span).unzip();
+    let related = finding.related.iter().filter_map(|(span, label)| {
+        sources.line(*span).map(|(file, line)| json!({"file": file, "line": line, "message": shown(label)}))
+    });
+    let common = json!({
+        "rule": finding.rule.name(),
+        "severity": finding.severity.name(),
+        "message": shown(&finding.message),
+        "file": file,
+        "line": line,
+        "help": finding.help.as_deref().map(shown),
+        "notes": finding.notes.iter().map(|note| shown(note)).collect::<Vec<_>>(),
+        "related": related.collect::<Vec<_>>(),
+        "fixable": !finding.fix.is_empty(),
+    });
+    extended(common, &finding.fields)
+}

@@ -1,0 +1,157 @@
+//! What a command has to say, and the exit code that follows from it.
+
+mod json;
+mod progress;
+mod steps;
+mod text;
+
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use serde_json::{Map, Value as Json};
+use tightship_cloud::Failure;
+use tightship_source::{Finding, Rule, Severity, Sources, Span};
+
+use crate::cli::Format;
+pub(crate) use progress::Bar;
+
+/// The findings that keep a command from going on.
+#[derive(Debug)]
+pub(crate) struct Stop(pub(crate) Vec<Finding>);
+
+impl Stop {
+    pub(crate) fn unfinished(message: impl Into<String>) -> Stop {
+        Finding::new(Rule::CallFailed, message, Span::NOWHERE).into()
+    }
+}
+
+impl From<Finding> for Stop {
+    fn from(finding: Finding) -> Stop {
+        Stop(vec![finding])
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Stop {
+        Stop::unfinished(failure.message)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub(crate) sources: Sources,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) assumptions: BTreeSet<String>,
+    /// The command's own fields in JSON.
+    pub(crate) fields: Map<String, Json>,
+    format: Format,
+    strict: bool,
+    /// Text that goes before the findings, and after them.
+    head: String,
+    tail: Vec<String>,
+    /// How many findings have been printed.
+    shown: usize,
+    /// Whether stdout is the command's product, such as a policy, so that all else goes to stderr.
+    aside: bool,
+    unwritable: bool,
+}
+
+impl Report {
+    pub(crate) fn new(format: Format, strict: bool) -> Report {
+        Report {
+            sources: Sources::default(),
+            findings: Vec::new(),
+            assumptions: BTreeSet::new(),
+            fields: Map::new(),
+            format,
+            strict,
+            head: String::new(),
+            tail: Vec::new(),
+            shown: 0,
+            aside: false,
+            unwritable: false,
+        }
+    }
+
+    pub(crate) fn keep_stdout_clear(&mut self) {
+        self.aside = true;
+    }
+
+    /// Takes the findings from reading, and stops if any is an error.
+    pub(crate) fn admit(&mut self, findings: Vec<Finding>) -> Result<(), Stop> {
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            return Err(Stop(findings));
+        }
+        self.findings.extend(findings);
+        Ok(())
+    }
+
+    /// Adds a closing line to the text.
+    pub(crate) fn say(&mut self, line: impl Into<String>) {
+        self.tail.push(line.into());
+    }
+
+    pub(crate) fn wrote(&mut self, paths: Vec<String>) {
+        paths.iter().for_each(|path| self.say(format!("Wrote {path}")));
+        self.fields.insert("wrote".into(), paths.into());
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    /// Whether the exit code will not be 0.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.has_errors() || (self.strict && self.findings.iter().any(|finding| finding.severity == Severity::Warning))
+    }
+
+    /// Writes to stdout as it is.
+    pub(crate) fn emit(&mut self, text: &str) {
+        self.write(std::io::stdout().lock(), text);
+    }
+
+    /// A reader that has had enough, such as `head`, is no failure of ours.
+    fn write(&mut self, mut to: impl Write, text: &str) {
+        let result = to.write_all(text.as_bytes()).and_then(|()| to.flush());
+        self.unwritable |= result.is_err_and(|error| error.kind() != ErrorKind::BrokenPipe);
+    }
+
+    /// Prints the text so far, so that a person can read it before answering.
+    pub(crate) fn flush(&mut self) {
+        if self.format != Format::Text {
+            return;
+        }
+        let mut out = std::mem::take(&mut self.head);
+        let mut fresh: Vec<_> = self.findings.iter().skip(self.shown).collect();
+        fresh.sort_by_key(|finding| finding.severity);
+        let unusable = fresh.iter().any(|finding| finding.rule == Rule::InvalidInput);
+        out.extend(fresh.into_iter().map(|finding| text::finding(finding, &self.sources)));
+        self.shown = self.findings.len();
+        out.push_str(&text::closing(&std::mem::take(&mut self.assumptions), &std::mem::take(&mut self.tail)));
+        if self.aside || unusable {
+            self.write(anstream::stderr().lock(), &out);
+        } else {
+            self.write(anstream::stdout().lock(), &out);
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> ExitCode {
+        let document = match self.format {
+            Format::Text => None,
+            Format::Json => Some(json::document(&self)),
+        };
+        match document {
+            None => self.flush(),
+            Some(_) if self.aside && self.findings.is_empty() => {}
+            Some(document) if self.aside => self.write(std::io::stderr().lock(), &format!("{document:#}\n")),
+            Some(document) => self.emit(&format!("{document:#}\n")),
+        }
+        let erred = |rules: &[Rule]| self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error);
+        ExitCode::from(match () {
+            () if erred(&[Rule::CallFailed]) || self.unwritable => 3,
+            () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,
+            () => u8::from(self.has_failed()),
+        })
+    }
+}
