@@ -74,13 +74,18 @@ pub async fn converge(
             break later.map_or(Ending::Stopped, |proof| Ending::Refused(Box::new(proof)));
         };
         let states = execute(client, plan, progress).await;
-        let attempts = proof.steps().zip(states).map(|((step, verdict), state)| Attempt { step: step.clone(), verdict, state });
+        let attempts =
+            proof.steps().zip(states).map(|((step, verdict), state)| Attempt { step: step.clone(), verdict, state });
         let (now_done, rest): (Vec<_>, Vec<_>) = attempts.partition(|attempt| matches!(attempt.state, State::Done));
         // A write whose reply was lost, and which the new plan no longer has, did happen.
-        let is_planned = |old: &Attempt| plan.steps().iter().any(|step| step.subject == old.step.subject && step.call.api() == old.step.call.api());
-        let was_lost = |old: &Attempt| matches!(&old.state, State::Unsure(failure) if failure.kind == FailureKind::Lost);
+        let is_planned = |old: &Attempt| {
+            plan.steps().iter().any(|step| step.subject == old.step.subject && step.call.api() == old.step.call.api())
+        };
+        let was_lost =
+            |old: &Attempt| matches!(&old.state, State::Unsure(failure) if failure.kind == FailureKind::Lost);
         let before = done.len();
-        let confirmed = std::mem::replace(&mut remaining, rest).into_iter().filter(|old| was_lost(old) && !is_planned(old));
+        let confirmed =
+            std::mem::replace(&mut remaining, rest).into_iter().filter(|old| was_lost(old) && !is_planned(old));
         done.extend(confirmed.map(|old| Attempt { state: State::Done, ..old }).chain(now_done));
         if done.len() > before {
             stalled = Backoff::new();
@@ -111,7 +116,9 @@ async fn execute(client: &Client<impl Transport>, plan: ProvenPlan<'_>, progress
     let mut waiting: Vec<_> = steps.iter().enumerate().map(|(index, step)| (StepId(index), step)).collect();
     let mut running = FuturesUnordered::new();
     loop {
-        for (id, step) in waiting.extract_if(.., |(_, step)| step.after.iter().all(|earlier| replies.contains_key(earlier))) {
+        for (id, step) in
+            waiting.extract_if(.., |(_, step)| step.after.iter().all(|earlier| replies.contains_key(earlier)))
+        {
             let lookup = |late: &Late| {
                 let (source, path) = late.from?;
                 Some(replies.get(&source)?.text(path)).filter(|text| !text.is_empty()).map(Into::into)
@@ -140,7 +147,10 @@ async fn execute(client: &Client<impl Transport>, plan: ProvenPlan<'_>, progress
 /// One step, with the waiting that its kind of failure calls for. The error is the state that it is left in.
 async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Result<Json, State> {
     if !call.params.is_known() {
-        return Err(State::Unsure(Failure::new(FailureKind::Conflict, "an earlier reply lacked a value that this call needs")));
+        return Err(State::Unsure(Failure::new(
+            FailureKind::Conflict,
+            "an earlier reply lacked a value that this call needs",
+        )));
     }
     let mut backoff = Backoff::new();
     let follows_another = !step.after.is_empty();
@@ -160,7 +170,9 @@ async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Re
         let limit = match failure.kind {
             FailureKind::Lost | FailureKind::Conflict => return Err(State::Unsure(failure)),
             // Either what was to go is gone already, or what was seen a moment ago is. A fresh look tells.
-            FailureKind::Absent if step.effect == Effect::Delete || !follows_another => return Err(State::Unsure(failure)),
+            FailureKind::Absent if step.effect == Effect::Delete || !follows_another => {
+                return Err(State::Unsure(failure));
+            }
             FailureKind::Absent => client.patience.brief(),
             FailureKind::Busy => client.patience.timeout,
             FailureKind::Denied if follows_another => TAGS_SETTLE,

@@ -31,5 +31,8 @@ pub async fn observe<T>(client: &Client<impl Transport>, decide: impl Fn(&mut Re
             observed.insert(call, answer);
         }
     }
-    Err(Failure::new(FailureKind::Rejected, format!("the account still raised new questions after {MOST_PASSES} rounds of reads")))
+    Err(Failure::new(
+        FailureKind::Rejected,
+        format!("the account still raised new questions after {MOST_PASSES} rounds of reads"),
+    ))
 }

@@ -91,7 +91,8 @@ impl Operator {
             Some(_) => return None,
         };
         let base = name.strip_suffix("IfExists");
-        let (_, test, negated) = *OPERATORS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(base.unwrap_or(name)))?;
+        let (_, test, negated) =
+            *OPERATORS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(base.unwrap_or(name)))?;
         let if_exists = base.is_some();
         (!(if_exists && test == Test::Null)).then_some(Operator { test, negated, if_exists, quantifier })
     }
@@ -111,8 +112,13 @@ impl Condition {
     /// A path could be contrived to fit such a pattern; discounting that errs only towards a denial.
     fn exempts_another(&self, wanted: &str, caller: &str) -> bool {
         let names = || Some((wanted.rsplit_once('/')?.1, caller.rsplit_once(text::ANY)?.1));
-        let differ = |(pattern, name): (&str, &str)| !name.is_empty() && !pattern.contains('$') && text::like(pattern, name) == Truth::No;
-        self.in_deny && self.operator.negated && self.key.eq_ignore_ascii_case("aws:PrincipalArn") && names().is_some_and(differ)
+        let differ = |(pattern, name): (&str, &str)| {
+            !name.is_empty() && !pattern.contains('$') && text::like(pattern, name) == Truth::No
+        };
+        self.in_deny
+            && self.operator.negated
+            && self.key.eq_ignore_ascii_case("aws:PrincipalArn")
+            && names().is_some_and(differ)
     }
 
     pub(crate) fn holds(&self, context: &Context, variables: bool) -> Truth {
@@ -133,7 +139,12 @@ impl Condition {
             return Truth::Yes;
         }
         let matches = |member: &CompactString| {
-            Truth::any(self.values.iter().filter(|wanted| !self.exempts_another(wanted, member)).map(|wanted| test.compare(wanted, member, context, variables)))
+            Truth::any(
+                self.values
+                    .iter()
+                    .filter(|wanted| !self.exempts_another(wanted, member))
+                    .map(|wanted| test.compare(wanted, member, context, variables)),
+            )
         };
         let signed = |truth: Truth| if negated { !truth } else { truth };
         match quantifier {
@@ -155,7 +166,8 @@ impl Condition {
 
 impl Test {
     fn compare(self, wanted: &str, given: &str, context: &Context, variables: bool) -> Truth {
-        let takes_variables = matches!(self, Test::Equals | Test::EqualsIgnoreCase | Test::Like | Test::Arn | Test::Bool);
+        let takes_variables =
+            matches!(self, Test::Equals | Test::EqualsIgnoreCase | Test::Like | Test::Arn | Test::Bool);
         let wanted = match if variables && takes_variables { context.substitute(wanted) } else { Ok(wanted.into()) } {
             Ok(wanted) => wanted,
             Err(truth) => return truth,

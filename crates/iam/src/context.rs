@@ -90,7 +90,9 @@ impl Context {
     }
 
     pub(crate) fn get(&self, key: &str) -> &Value {
-        let same = |name: &str| name.eq_ignore_ascii_case(key) || (!key.is_ascii() && name.to_lowercase() == key.to_lowercase());
+        let same = |name: &str| {
+            name.eq_ignore_ascii_case(key) || (!key.is_ascii() && name.to_lowercase() == key.to_lowercase())
+        };
         if let Some((_, value)) = self.keys.iter().find(|(name, _)| same(name)) {
             return value;
         }

@@ -167,7 +167,9 @@ impl Policies {
             (_, Truth::No) => (Decision::ImplicitDeny, &[Why::LacksAllow]),
             (Truth::No, Truth::Yes) => (Decision::Allowed, &[Why::Allows]),
             // Either a Deny may apply or an Allow may not.
-            (Truth::Unknown, _) | (_, Truth::Unknown) => (Decision::Unknown, &[Why::MayDeny, Why::MayAllow, Why::Unread]),
+            (Truth::Unknown, _) | (_, Truth::Unknown) => {
+                (Decision::Unknown, &[Why::MayDeny, Why::MayAllow, Why::Unread])
+            }
         };
         run.causes.retain(|cause| relevant.contains(&cause.why));
         run.causes.sort_by_key(|cause| cause.why);
@@ -220,9 +222,10 @@ impl<'a> Run<'a, '_> {
 
     fn denied(&mut self) -> Truth {
         let policies = self.policies;
-        let has_boundary = policies.boundary.as_ref().map_or(Truth::No, |boundary| {
-            if boundary.policies.is_empty() { Truth::Unknown } else { Truth::Yes }
-        });
+        let has_boundary = policies
+            .boundary
+            .as_ref()
+            .map_or(Truth::No, |boundary| if boundary.policies.is_empty() { Truth::Unknown } else { Truth::Yes });
         let own = [
             (LayerKind::Resource, policies.resource.as_ref()),
             (LayerKind::Identity, Some(&policies.identity)),
@@ -239,7 +242,10 @@ impl<'a> Run<'a, '_> {
                 denied = denied.or(Truth::Unknown);
             }
             for found @ (_, _, statement) in layer.statements(false) {
-                let aimed = statement.principals.as_ref().map_or(Truth::Yes, |p| p.denies(self.request.principal, has_boundary));
+                let aimed = statement
+                    .principals
+                    .as_ref()
+                    .map_or(Truth::Yes, |p| p.denies(self.request.principal, has_boundary));
                 let truth = aimed.and(self.applies(statement));
                 if truth != Truth::No {
                     let why = if truth == Truth::Yes { Why::Denies } else { Why::MayDeny };
@@ -283,7 +289,11 @@ impl<'a> Run<'a, '_> {
         let named = |statement: &Statement| {
             let Some(principals) = &statement.principals else { return Named::Not };
             let by_arn = || statement.keys().any(|key| key.eq_ignore_ascii_case("aws:PrincipalArn"));
-            if !principals.negated && principals.names_everyone() && by_arn() { Named::Itself } else { principals.grants(caller) }
+            if !principals.negated && principals.names_everyone() && by_arn() {
+                Named::Itself
+            } else {
+                principals.grants(caller)
+            }
         };
         let layer = self.policies.resource.as_ref().unwrap_or(&NO_POLICY);
         self.layer_allows(LayerKind::Resource, layer, |statement| named(statement) >= closely)

@@ -32,10 +32,41 @@ pub fn document(statements: Vec<Json>) -> Json {
     json!({"Version": "2012-10-17", "Statement": statements})
 }
 
-/// Policies that together make exactly these grants, each within `limit`. Nothing is widened to save room.
+type Grouped = BTreeMap<(Conditions, Names), Names>;
+
+/// Policies that together make these grants, each within `limit`. No action, ARN or condition is traded for room.
 pub fn policies(grants: impl IntoIterator<Item = Grant>, limit: usize) -> Vec<Json> {
+    let grouped = group(grants);
+    let exact = pack(grouped.clone(), limit);
+    if exact.len() <= 1 {
+        return exact;
+    }
+    Some(pack(pooled(grouped), limit)).filter(|pooled| pooled.len() < exact.len()).unwrap_or(exact)
+}
+
+/// Joins one service's statements that have the same conditions, so that their actions share their ARNs.
+/// Writes without a condition are kept apart, since joining those could undo another statement's condition.
+fn pooled(grouped: Grouped) -> Grouped {
+    let mut pools: BTreeMap<(Conditions, String), (Names, Names)> = BTreeMap::new();
+    for ((conditions, resources), actions) in grouped {
+        let services: BTreeSet<_> = actions.iter().filter_map(|action| action.split(':').next()).collect();
+        let reads = actions.iter().all(|action| action.contains(":Get") || action.contains(":List"));
+        let joins = (reads || !conditions.is_empty()) && !resources.contains("*");
+        let pool = if joins { format!("{services:?}") } else { format!("{resources:?}") };
+        let (all_resources, all_actions) = pools.entry((conditions, pool)).or_default();
+        all_resources.extend(resources);
+        all_actions.extend(actions);
+    }
+    let mut joined = Grouped::new();
+    for ((conditions, _), (resources, actions)) in pools {
+        joined.entry((conditions, resources)).or_default().extend(actions);
+    }
+    joined
+}
+
+fn pack(grouped: Grouped, limit: usize) -> Vec<Json> {
     let mut documents: Vec<Vec<Json>> = Vec::new();
-    for ((conditions, resources), actions) in group(grants) {
+    for ((conditions, resources), actions) in grouped {
         for statement in statements(&Vec::from_iter(actions), &Vec::from_iter(resources), &conditions, limit) {
             let room = limit.saturating_sub(size(&statement) + 1);
             match documents.iter_mut().find(|statements| size(&document(statements.to_vec())) <= room) {
@@ -48,7 +79,7 @@ pub fn policies(grants: impl IntoIterator<Item = Grant>, limit: usize) -> Vec<Js
 }
 
 /// The actions that share their conditions and resources. A grant that another covers is dropped.
-fn group(grants: impl IntoIterator<Item = Grant>) -> BTreeMap<(Conditions, Names), Names> {
+fn group(grants: impl IntoIterator<Item = Grant>) -> Grouped {
     let mut by_action: BTreeMap<String, BTreeSet<(Conditions, String)>> = BTreeMap::new();
     for grant in grants {
         by_action.entry(grant.action).or_default().insert((grant.conditions, pattern(&grant.resource)));
@@ -59,7 +90,8 @@ fn group(grants: impl IntoIterator<Item = Grant>) -> BTreeMap<(Conditions, Names
             wide.0.iter().all(|(key, value)| narrow.0.get(key) == Some(value))
                 && text::like_arn(&wide.1, &narrow.1, true) == Truth::Yes
         };
-        let needed = |scope: &&(Conditions, String)| !scopes.iter().any(|other| covers(other, scope) && !covers(scope, other));
+        let needed =
+            |scope: &&(Conditions, String)| !scopes.iter().any(|other| covers(other, scope) && !covers(scope, other));
         let mut by_conditions: BTreeMap<Conditions, Names> = BTreeMap::new();
         for (conditions, resource) in scopes.iter().filter(needed) {
             by_conditions.entry(conditions.clone()).or_default().insert(resource.clone());

@@ -15,7 +15,7 @@ mod truth;
 
 pub use arn::{Arn, Partition, PathlessArn};
 pub use context::Context;
-pub use evaluate::{Cause, Decision, Layer, Outcome, Policies, Request, LayerKind, Why};
+pub use evaluate::{Cause, Decision, Layer, LayerKind, Outcome, Policies, Request, Why};
 pub use policy::{Policy, Statement};
 pub use principal::Principal;
 pub use truth::Truth;

@@ -109,8 +109,17 @@ impl Patterns {
 
 impl Statement {
     fn read(field: Field<'_>, variables: bool) -> Statement {
-        const ELEMENTS: &[&str] =
-            &["Sid", "Effect", "Action", "NotAction", "Resource", "NotResource", "Principal", "NotPrincipal", "Condition"];
+        const ELEMENTS: &[&str] = &[
+            "Sid",
+            "Effect",
+            "Action",
+            "NotAction",
+            "Resource",
+            "NotResource",
+            "Principal",
+            "NotPrincipal",
+            "Condition",
+        ];
         field.required().only(ELEMENTS);
         let actions = either(field, "Action", "NotAction").map(|element| {
             Patterns::read(element, "an action such as `ec2:RunInstances`", |a| a.contains(':') && a.trim() == a)
@@ -147,10 +156,11 @@ impl Statement {
     }
 
     pub(crate) fn covers_resource(&self, resource: &str, context: &Context) -> Truth {
-        let matches = |pattern: &str| match if self.variables { context.substitute(pattern) } else { Ok(pattern.into()) } {
-            Ok(pattern) => text::like_arn(&pattern, resource, true),
-            Err(truth) => truth,
-        };
+        let matches =
+            |pattern: &str| match if self.variables { context.substitute(pattern) } else { Ok(pattern.into()) } {
+                Ok(pattern) => text::like_arn(&pattern, resource, true),
+                Err(truth) => truth,
+            };
         self.resources.as_ref().map_or(Truth::Yes, |resources| resources.cover(matches))
     }
 
@@ -206,7 +216,8 @@ fn read_conditions(field: Field<'_>, in_deny: bool) -> Vec<Condition> {
             field.problems().push(finding);
             continue;
         };
-        let read = |key: Field<'_>| Condition { operator, key: key.name().into(), values: strings(key.required()), in_deny };
+        let read =
+            |key: Field<'_>| Condition { operator, key: key.name().into(), values: strings(key.required()), in_deny };
         conditions.extend(block.entries().map(read));
     }
     conditions

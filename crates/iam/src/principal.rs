@@ -48,13 +48,19 @@ impl Principal {
                 if provider.as_str() == name || well_known { Named::Itself } else { Named::Not }
             }
             (Principal::Aws(caller), "AWS") if caller.as_str() == name => {
-                if caller.is("role") { Named::Role } else { Named::Itself }
+                if caller.is("role") {
+                    Named::Role
+                } else {
+                    Named::Itself
+                }
             }
             (Principal::Aws(caller), "AWS") if caller.account() == name => Named::Account,
             (Principal::Aws(caller), "AWS") => match name.parse::<Arn>() {
                 Ok(arn) if arn.account() != caller.account() || arn.partition() != caller.partition() => Named::Not,
                 Ok(arn) if arn.resource() == "root" => Named::Account,
-                Ok(arn) if arn.is("role") && caller.kind() == "assumed-role" && arn.name() == caller.name() => Named::Role,
+                Ok(arn) if arn.is("role") && caller.kind() == "assumed-role" && arn.name() == caller.name() => {
+                    Named::Role
+                }
                 _ => Named::Not,
             },
             _ => Named::Not,

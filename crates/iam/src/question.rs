@@ -34,7 +34,8 @@ pub fn answer(question: Field<'_>) -> Option<Json> {
         return None;
     }
 
-    let outcome = policies.evaluate(Request { principal: &principal, action, resource, resource_account, context: &context });
+    let outcome =
+        policies.evaluate(Request { principal: &principal, action, resource, resource_account, context: &context });
     let id = question.at("id").node().map(|node| node.to_json());
     let mut answer = json!({"id": id, "decision": outcome.decision.name()});
     if let (Some(cause), Some(answer)) = (outcome.causes.first(), answer.as_object_mut()) {

@@ -62,16 +62,21 @@ impl Step {
 pub struct Read {
     pub call: Call,
     pub origin: Span,
-    /// Whether planning can do without it.
-    pub optional: bool,
 }
 
 /// A file for `--out`.
 #[derive(Clone, Debug)]
 pub enum Output {
     /// An input with edits.
-    Amended { name: String, document: Document, edits: Vec<Edit> },
-    New { name: String, text: String },
+    Amended {
+        name: String,
+        document: Document,
+        edits: Vec<Edit>,
+    },
+    New {
+        name: String,
+        text: String,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -135,14 +140,14 @@ impl<'r, 'a> Planner<'r, 'a> {
             let fields = finding.field("actor", "caller").field("actions", [call.action()].as_slice());
             self.report(fields.field("policy", ()).field("sid", ()));
         }
-        self.plan.reads.push(Read { call, origin: self.origin, optional: false });
+        self.plan.reads.push(Read { call, origin: self.origin });
         seen
     }
 
-    /// A read whose refusal the asker deals with.
+    /// A read that is proved like any other, but whose refusal by the cloud the asker deals with.
     pub fn try_read(&mut self, call: Call) -> Seen<'a> {
         let seen = self.reader.read(&call);
-        self.plan.reads.push(Read { call, origin: self.origin, optional: true });
+        self.plan.reads.push(Read { call, origin: self.origin });
         seen
     }
 

@@ -50,11 +50,10 @@ impl<'a> ProvenPlan<'a> {
 
 /// Judges every read and every step. A call that no judge knows is unknown.
 pub fn prove(mut plan: Plan, judges: &mut [&mut dyn Judge]) -> Proof {
-    let mut judge = |call: &Call, origin| {
-        judges.iter_mut().find_map(|judge| judge.judge(call, origin)).unwrap_or(Verdict::Unknown)
-    };
+    let mut judge =
+        |call: &Call, origin| judges.iter_mut().find_map(|judge| judge.judge(call, origin)).unwrap_or(Verdict::Unknown);
     let verdicts = plan.steps.iter().map(|step| judge(&step.call, step.origin)).collect();
-    for read in plan.reads.iter().filter(|read| !read.optional) {
+    for read in &plan.reads {
         judge(&read.call, read.origin);
     }
     plan.findings.extend(judges.iter_mut().flat_map(|judge| judge.findings()));
@@ -72,6 +71,7 @@ impl Proof {
 
     /// The plan, ready to be executed, unless something forbids that.
     pub fn proven(&self) -> Option<ProvenPlan<'_>> {
-        (self.plan.live && !self.plan.has_errors() && !self.verdicts.contains(&Verdict::Denied)).then_some(ProvenPlan(&self.plan.steps))
+        (self.plan.live && !self.plan.has_errors() && !self.verdicts.contains(&Verdict::Denied))
+            .then_some(ProvenPlan(&self.plan.steps))
     }
 }

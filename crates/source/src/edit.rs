@@ -53,7 +53,9 @@ pub struct Edit {
 /// The text of `file` after those of the `edits` that concern it.
 pub fn edited(sources: &Sources, file: FileId, edits: &[Edit]) -> Result<String, Finding> {
     let mut edits = edits.iter().filter(|edit| edit.file == file);
-    edits.try_fold(sources.text(file).to_owned(), |text, edit| apply(&text, edit)).ok_or_else(|| uneditable(sources, file))
+    edits
+        .try_fold(sources.text(file).to_owned(), |text, edit| apply(&text, edit))
+        .ok_or_else(|| uneditable(sources, file))
 }
 
 /// The text of one document after `edits`, without the others that share its file.
@@ -69,7 +71,8 @@ pub fn edited_document(sources: &Sources, document: &Document, edits: &[Edit]) -
         if is_json(&text) || !document.prefix.is_empty() {
             return Some(emit::yaml(&root.at(&document.prefix)?.to_json()));
         }
-        let markers = || text.match_indices("---").map(|(at, _)| at).filter(|at| *at == 0 || text.get(at - 1..*at) == Some("\n"));
+        let markers =
+            || text.match_indices("---").map(|(at, _)| at).filter(|at| *at == 0 || text.get(at - 1..*at) == Some("\n"));
         let start = markers().filter(|at| *at <= root.span.range().start).last().unwrap_or(0);
         let end = markers().find(|at| *at >= root.span.range().end).unwrap_or(text.len());
         text.get(start..end).map(str::to_owned)
@@ -78,7 +81,8 @@ pub fn edited_document(sources: &Sources, document: &Document, edits: &[Edit]) -
 }
 
 fn uneditable(sources: &Sources, file: FileId) -> Finding {
-    Finding::input(format!("`{}` cannot be edited safely", sources.name(file)), Span::new(file, 0..0)).help("make the change by hand")
+    Finding::input(format!("`{}` cannot be edited safely", sources.name(file)), Span::new(file, 0..0))
+        .help("make the change by hand")
 }
 
 fn apply(text: &str, edit: &Edit) -> Option<String> {
@@ -97,7 +101,10 @@ fn apply(text: &str, edit: &Edit) -> Option<String> {
         (meaning(&roots(&text, edit.file).ok()?) == wanted).then_some(text)
     };
     // A splice beside an anchor would change the alias too. Then the document is written out anew.
-    editor.splice(root, whole, &edit.path, &edit.change).and_then(verified).or_else(|| verified(editor.rewrite(root, whole)))
+    editor
+        .splice(root, whole, &edit.path, &edit.change)
+        .and_then(verified)
+        .or_else(|| verified(editor.rewrite(root, whole)))
 }
 
 /// Makes the change to a plain value: what the edited text must mean.

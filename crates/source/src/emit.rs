@@ -46,7 +46,8 @@ pub fn inline(value: &Json) -> String {
         Json::String(text) => scalar(text),
         Json::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
         Json::Object(map) => {
-            let entries: Vec<_> = map.iter().map(|(key, value)| format!("{}: {}", scalar(key), inline(value))).collect();
+            let entries: Vec<_> =
+                map.iter().map(|(key, value)| format!("{}: {}", scalar(key), inline(value))).collect();
             format!("{{{}}}", entries.join(", "))
         }
         _ => value.to_string(),
@@ -68,7 +69,8 @@ fn scalar(text: &str) -> String {
     if bare {
         return text.to_owned();
     }
-    let unprintable = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let unprintable =
+        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     let quoted = Json::from(text).to_string();
     quoted.chars().map(|c| if unprintable(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
 }

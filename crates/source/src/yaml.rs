@@ -107,7 +107,8 @@ impl<'a> Reader<'a> {
             _ => return span,
         };
         let start = span.range().start;
-        let mut bytes = self.text.as_bytes().get(span.range()).unwrap_or_default().iter().enumerate().skip(1).peekable();
+        let mut bytes =
+            self.text.as_bytes().get(span.range()).unwrap_or_default().iter().enumerate().skip(1).peekable();
         while let Some((offset, byte)) = bytes.next() {
             let escaped = *byte == escape && bytes.next_if(|(_, next)| escape != quote || **next == quote).is_some();
             if !escaped && *byte == quote {

@@ -38,7 +38,8 @@ fn spans_hold_after_wide_characters() {
 
 #[test]
 fn lists_streams_and_merges_are_unwrapped() {
-    let documents = read("---\n---\nkind: List\nitems:\n- &a {kind: A, x: 1}\n- {<<: *a, kind: B}\n---\nkind: C\n").1.unwrap();
+    let documents =
+        read("---\n---\nkind: List\nitems:\n- &a {kind: A, x: 1}\n- {<<: *a, kind: B}\n---\nkind: C\n").1.unwrap();
     assert_eq!(documents.iter().map(Document::kind).collect::<Vec<_>>(), ["A", "B", "C"]);
     assert_eq!(documents[1].root.text_at("x"), Some("1"));
     assert_eq!(read("{\"kind\":\t\"\\ud83d\\ude00\"}\n{\"kind\": \"B\"}").1.unwrap()[0].kind(), "😀");

@@ -8,7 +8,9 @@ use tightship_plan::job::Only;
 
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
-#[command(after_help = "Exit codes: 0 fine; 1 an error finding or a denied call; 2 bad usage or input; 3 unfinished work.")]
+#[command(
+    after_help = "Exit codes: 0 fine; 1 an error finding or a denied call; 2 bad usage or input; 3 unfinished work."
+)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -83,7 +85,8 @@ pub(crate) struct AwsArgs {
 
 fn caller(text: &str) -> Result<Arn, String> {
     let arn: Arn = text.parse()?;
-    let session = arn.service() == "sts" && matches!(arn.kind(), "assumed-role" | "federated-user") && !arn.name().is_empty();
+    let session =
+        arn.service() == "sts" && matches!(arn.kind(), "assumed-role" | "federated-user") && !arn.name().is_empty();
     let fits = arn.account().len() == 12 && (arn.is("role") || arn.is("user") || arn.resource() == "root" || session);
     if fits { Ok(arn) } else { Err("expected the ARN of a user, a role or a role's session".into()) }
 }

@@ -40,7 +40,8 @@ fn read_policy(document: &Document, number: usize, sources: &mut Sources, proble
     // A policy inside a string becomes a file of its own, so that findings can point into it.
     let inner = sources.add(&format!("{name} (Content)"), text);
     let documents = parse(sources, inner).map_err(|error| problems.push(error)).ok()?;
-    let name = document.root.at(&["Policy", "PolicySummary", "Name"].map(Into::into)).and_then(Node::text).unwrap_or(&name);
+    let name =
+        document.root.at(&["Policy", "PolicySummary", "Name"].map(Into::into)).and_then(Node::text).unwrap_or(&name);
     let empty = || problems.push(Finding::input("the policy is empty", node.span));
     documents.first().map(|document| Policy::read(name, document.field(problems))).ok_or_else(empty).ok()
 }
@@ -51,13 +52,19 @@ fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, 
         let before = policies.len();
         let files = load::files(std::slice::from_ref(path), &[], problems);
         for documents in files.iter().filter_map(|file| load::documents(file, sources, problems)).collect::<Vec<_>>() {
-            policies.extend(documents.iter().enumerate().filter_map(|(number, each)| read_policy(each, number, sources, problems)));
+            policies.extend(
+                documents.iter().enumerate().filter_map(|(number, each)| read_policy(each, number, sources, problems)),
+            );
         }
         if policies.len() == before && !problems.has_errors() {
             problems.push(Finding::input(format!("there is no policy in `{}`", path.display()), Span::NOWHERE));
         }
     }
-    for statement in policies.iter().flat_map(|policy| &policy.statements).filter(|each| each.names_principals() && !takes_principals) {
+    for statement in policies
+        .iter()
+        .flat_map(|policy| &policy.statements)
+        .filter(|each| each.names_principals() && !takes_principals)
+    {
         problems.push(Finding::input("only a resource policy or an RCP has a `Principal`", statement.span));
     }
     (!paths.is_empty()).then(|| Layer::of(policies))
@@ -84,7 +91,9 @@ impl Guardrails {
             notes.insert("SCPs were not checked; give them with `--scp`, or in a snapshot".into());
         }
         if organization.management_account.as_deref() == Some(account) {
-            notes.insert("this is the management account, which the organisation's own SCPs and RCPs do not bind".into());
+            notes.insert(
+                "this is the management account, which the organisation's own SCPs and RCPs do not bind".into(),
+            );
             (organization.scps, organization.rcps, organization.management_account) = (Vec::new(), Vec::new(), None);
         }
         // What is given stands in for what could not be read. SCPs alone are taken to be all the guardrails there are.
@@ -102,17 +111,25 @@ impl Guardrails {
     /// The caller, with the policies given and, for each layer that was not, what is `known` of it.
     pub(crate) fn caller(&self, name: &str, who: Who<'_>, known: &Snapshot, notes: &mut BTreeSet<String>) -> Actor {
         let Who { arn, target, unread } = who;
-        let mut actor = arn.map_or_else(|| Actor::anyone(name, target.partition().name, &target.account), |arn| Actor::new(name, arn));
+        let mut actor = arn
+            .map_or_else(|| Actor::anyone(name, target.partition().name, &target.account), |arn| Actor::new(name, arn));
         match (arn.and_then(|arn| known.entity(arn)), unread) {
             (Some(entity), _) => actor = actor.being(entity),
             _ if arn.is_some_and(|arn| arn.resource() == "root") => {}
             (None, Some(reason)) => {
                 actor.policies.identity = Layer::unread(format!("its policies could not be read ({reason})"));
-                actor.policies.boundary = self.identity.as_ref().map(|_| Layer::unread(format!("its boundary could not be read ({reason})")));
+                actor.policies.boundary =
+                    self.identity.as_ref().map(|_| Layer::unread(format!("its boundary could not be read ({reason})")));
             }
             (None, None) => {
-                let absent = arn.is_some_and(|arn| known.lacks(&format!("{}/{}", arn.kind().trim_start_matches("assumed-"), arn.name())));
-                actor.policies.identity = Layer::unread(if absent { "it is not in the account's IAM" } else { "its policies were not given" });
+                let absent = arn.is_some_and(|arn| {
+                    known.lacks(&format!("{}/{}", arn.kind().trim_start_matches("assumed-"), arn.name()))
+                });
+                actor.policies.identity = Layer::unread(if absent {
+                    "it is not in the account's IAM"
+                } else {
+                    "its policies were not given"
+                });
                 if self.identity.is_some() && self.boundary.is_none() {
                     notes.insert(format!("the {name} has no permissions boundary; give one with `--boundary`"));
                 }

@@ -37,11 +37,18 @@ impl Live {
                 .note(failure.message)
                 .help("set credentials as for the AWS CLI; `plan --offline` needs none")
         })?;
-        let holder: Arn = reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))?;
+        let holder: Arn =
+            reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))?;
         match &args.caller {
             Some(caller) if caller.account() != holder.account() => {
-                let message = format!("`--caller` is in account {}, but the credentials are for account {}", caller.account(), holder.account());
-                return Err(Finding::input(message, Span::NOWHERE).note(format!("the credentials are `{holder}`'s")).into());
+                let message = format!(
+                    "`--caller` is in account {}, but the credentials are for account {}",
+                    caller.account(),
+                    holder.account()
+                );
+                return Err(Finding::input(message, Span::NOWHERE)
+                    .note(format!("the credentials are `{holder}`'s"))
+                    .into());
             }
             Some(caller) if !caller.same_principal(&holder) => {
                 let message = format!("the proof is about `{caller}`, but the calls are made as `{holder}`");

@@ -25,7 +25,8 @@ pub(crate) fn files(paths: &[PathBuf], except: &[&Path], problems: &Problems) ->
     let mut all = Vec::new();
     for path in paths {
         let found = find(path).into_iter().filter_map(|found| found.map_err(|error| problems.push(error)).ok());
-        let excepted = |file: &Path| except.iter().any(|other| file.starts_with(other) && !real(path).starts_with(other));
+        let excepted =
+            |file: &Path| except.iter().any(|other| file.starts_with(other) && !real(path).starts_with(other));
         all.extend(found.filter(|file| (file.named || !excepted(&real(&file.path))) && seen.insert(real(&file.path))));
     }
     all
@@ -37,7 +38,13 @@ pub(crate) fn documents(file: &Found, sources: &mut Sources, problems: &Problems
     if !file.named && !matches!(extension.as_str(), "yaml" | "yml" | "json") {
         return None;
     }
-    Some(sources.read(&file.path).and_then(|id| parse(sources, id)).map_err(|error| problems.push(error)).unwrap_or_default())
+    Some(
+        sources
+            .read(&file.path)
+            .and_then(|id| parse(sources, id))
+            .map_err(|error| problems.push(error))
+            .unwrap_or_default(),
+    )
 }
 
 /// Reads the inputs. `out` is a folder that the command writes to, and so does not read.
@@ -58,7 +65,8 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     }
     if !passed_over.is_empty() {
         let names = tightship_source::listed(passed_over.iter().take(5));
-        let message = format!("skipped {} not named as YAML or JSON", tightship_source::count(passed_over.len(), "file"));
+        let message =
+            format!("skipped {} not named as YAML or JSON", tightship_source::count(passed_over.len(), "file"));
         problems.push(Finding::new(Rule::InputSkipped, message, Span::NOWHERE).note(format!("such as {names}")));
     }
     report.admit(problems.take())?;
@@ -69,12 +77,19 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
 fn skipped(documents: &[&Document]) -> Option<Finding> {
     let first = documents.first()?;
     if let Some(policy) = documents.iter().find(|document| crate::guardrails::policy_in(document).is_some()) {
-        let finding = Finding::new(Rule::InputSkipped, "skipped a policy, because nothing says whose it is", policy.root.span);
-        return Some(finding.severity(Severity::Warning).help("give it with `--scp`, `--rcp`, `--policy` or `--boundary`"));
+        let finding =
+            Finding::new(Rule::InputSkipped, "skipped a policy, because nothing says whose it is", policy.root.span);
+        return Some(
+            finding.severity(Severity::Warning).help("give it with `--scp`, `--rcp`, `--policy` or `--boundary`"),
+        );
     }
     let kinds: BTreeSet<_> = documents.iter().map(|document| document.kind()).filter(|kind| !kind.is_empty()).collect();
-    let kinds = if kinds.is_empty() { String::new() } else { format!(": {}", tightship_source::listed(kinds.iter().take(8))) };
-    let message = format!("skipped {} that tightship has no use for{kinds}", tightship_source::count(documents.len(), "document"));
+    let kinds =
+        if kinds.is_empty() { String::new() } else { format!(": {}", tightship_source::listed(kinds.iter().take(8))) };
+    let message = format!(
+        "skipped {} that tightship has no use for{kinds}",
+        tightship_source::count(documents.len(), "document")
+    );
     // What is not recognised may be a file of secrets, so none of it is quoted.
     Some(Finding::new(Rule::InputSkipped, message, first.root.span))
 }

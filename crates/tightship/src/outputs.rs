@@ -24,14 +24,26 @@ impl Files {
                 Output::Amended { name, document, edits } => {
                     let (path, text) = (folder.join(name), edited_document(sources, document, edits)?);
                     let original = sources.path(document.file()).and_then(|original| original.canonicalize().ok());
-                    if original.is_some() && original == path.canonicalize().ok() && text != sources.text(document.file()) {
-                        return Err(refuse(format!("`--out` would overwrite `{}`, which `destroy` will need", path.display())).into());
+                    if original.is_some()
+                        && original == path.canonicalize().ok()
+                        && text != sources.text(document.file())
+                    {
+                        return Err(refuse(format!(
+                            "`--out` would overwrite `{}`, which `destroy` will need",
+                            path.display()
+                        ))
+                        .into());
                     }
                     (path, text)
                 }
             };
             if files.0.iter().any(|(other, _)| *other == path) {
-                return Err(Finding::input(format!("two documents would be written to `{}`", path.display()), Span::NOWHERE).help("choose one with `--only`").into());
+                return Err(Finding::input(
+                    format!("two documents would be written to `{}`", path.display()),
+                    Span::NOWHERE,
+                )
+                .help("choose one with `--only`")
+                .into());
             }
             files.0.push((path, text));
         }

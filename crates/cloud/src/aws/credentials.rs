@@ -39,19 +39,26 @@ impl Identity {
 
     pub(super) async fn credentials(&self) -> Result<Credentials, Failure> {
         let mut cached = self.cached.lock().await;
-        let fresh = |credentials: &&Credentials| credentials.expiry().is_none_or(|expiry| SystemTime::now() + MARGIN < expiry);
+        let fresh =
+            |credentials: &&Credentials| credentials.expiry().is_none_or(|expiry| SystemTime::now() + MARGIN < expiry);
         if let Some(credentials) = cached.as_ref().filter(fresh) {
             return Ok(credentials.clone());
         }
         let none = || Failure::new(FailureKind::Rejected, "no AWS credentials were found");
         let found = self.config.credentials_provider().ok_or_else(none)?.provide_credentials().await;
-        let credentials = found.map_err(|error| Failure::caused(FailureKind::Rejected, "no AWS credentials were found", &error))?;
+        let credentials =
+            found.map_err(|error| Failure::caused(FailureKind::Rejected, "no AWS credentials were found", &error))?;
         Ok(cached.insert(credentials).clone())
     }
 
     /// The endpoint that the user has set for a service, or for all of them.
     pub(super) fn configured_endpoint(&self, service_id: &str) -> Option<String> {
-        let key = ServiceConfigKey::builder().service_id(service_id).env("AWS_ENDPOINT_URL").profile("endpoint_url").build().ok()?;
+        let key = ServiceConfigKey::builder()
+            .service_id(service_id)
+            .env("AWS_ENDPOINT_URL")
+            .profile("endpoint_url")
+            .build()
+            .ok()?;
         let own = self.config.service_config().and_then(|config| config.load_config(key));
         own.or_else(|| self.config.endpoint_url().map(str::to_owned))
     }

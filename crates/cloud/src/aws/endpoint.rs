@@ -22,7 +22,13 @@ pub(super) struct Service {
     pub(super) protocol: Protocol,
 }
 
-const fn service(name: &'static str, id: &'static str, signing_name: &'static str, version: &'static str, protocol: Protocol) -> Service {
+const fn service(
+    name: &'static str,
+    id: &'static str,
+    signing_name: &'static str,
+    version: &'static str,
+    protocol: Protocol,
+) -> Service {
     Service { name, id, signing_name, version, protocol }
 }
 
@@ -31,7 +37,13 @@ const SERVICES: &[Service] = &[
     service("elb", "Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query),
     service("elbv2", "Elastic Load Balancing v2", "elasticloadbalancing", "2015-12-01", Protocol::Query),
     service("iam", "IAM", "iam", "2010-05-08", Protocol::Query),
-    service("organizations", "Organizations", "organizations", "2016-11-28", Protocol::Json { target: "AWSOrganizationsV20161128" }),
+    service(
+        "organizations",
+        "Organizations",
+        "organizations",
+        "2016-11-28",
+        Protocol::Json { target: "AWSOrganizationsV20161128" },
+    ),
     service("sts", "STS", "sts", "2011-06-15", Protocol::Query),
 ];
 
@@ -41,7 +53,9 @@ impl Service {
     }
 
     pub(super) fn endpoint(self, target: &Target, identity: &Identity) -> String {
-        identity.configured_endpoint(self.id).unwrap_or_else(|| format!("https://{}", self.host(target, identity.uses_fips())))
+        identity
+            .configured_endpoint(self.id)
+            .unwrap_or_else(|| format!("https://{}", self.host(target, identity.uses_fips())))
     }
 
     fn host(self, target: &Target, fips: bool) -> String {
@@ -68,7 +82,9 @@ mod tests {
     #[test]
     fn hosts_and_signing_regions_are_botocores() {
         for line in include_str!("endpoints.txt").lines() {
-            let [name, region, fips, host, signing_region] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let [name, region, fips, host, signing_region] = line.split(' ').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
             let call = Target::aws(Session::Main, "", region).call(&format!("{name}:Any"), params! {});
             assert_eq!(Service::named(name).unwrap().host(&call.target, fips == "fips"), host, "{line}");
             assert_eq!(call.target.region, signing_region, "{line}");

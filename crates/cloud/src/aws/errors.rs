@@ -16,14 +16,18 @@ const THROTTLED: &[&str] = &[
     "TooManyRequestsException",
 ];
 const DENIED: &[&str] = &["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
-const ABSENT: &[&str] = &["AWSOrganizationsNotInUseException", "InvalidInstance", "InvalidSecurityGroup", "InvalidTarget"];
+const ABSENT: &[&str] =
+    &["AWSOrganizationsNotInUseException", "InvalidInstance", "InvalidSecurityGroup", "InvalidTarget"];
 const BUSY: &[&str] = &["DependencyViolation", "ExistingVpcEndpointConnections", "IncorrectState", "ResourceInUse"];
-const CONFLICT: &[&str] = &["BucketAlreadyOwnedByYou", "DeleteConflict", "EntityAlreadyExists", "HostedZoneAlreadyExists"];
+const CONFLICT: &[&str] =
+    &["BucketAlreadyOwnedByYou", "DeleteConflict", "EntityAlreadyExists", "HostedZoneAlreadyExists"];
 
 /// A failure from a response's status and decoded body.
 pub(super) fn classify(status: u16, body: &Json) -> Failure {
     let error = ["Error", "Errors/Error"].into_iter().find_map(|path| body.list(path).first()).unwrap_or(body);
-    let first = |names: [&str; 2]| names.into_iter().map(|name| error.text(name)).find(|text| !text.is_empty()).unwrap_or_default();
+    let first = |names: [&str; 2]| {
+        names.into_iter().map(|name| error.text(name)).find(|text| !text.is_empty()).unwrap_or_default()
+    };
     let (code, message) = (first(["Code", "__type"]), first(["Message", "message"]));
     let code = code.rsplit('#').next().unwrap_or_default();
     let says = |words: &str| message.contains(words);
@@ -37,7 +41,10 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
         FailureKind::Absent
     } else if BUSY.contains(&code) {
         FailureKind::Busy
-    } else if CONFLICT.contains(&code) || code.contains("Duplicate") && code != "DuplicateSubnetsInSameZone" || says("InstanceSessionsPerInstanceProfile") {
+    } else if CONFLICT.contains(&code)
+        || code.contains("Duplicate") && code != "DuplicateSubnetsInSameZone"
+        || says("InstanceSessionsPerInstanceProfile")
+    {
         FailureKind::Conflict
     } else if says("Invalid principal in policy") || says("Invalid IAM Instance Profile") {
         // IAM and EC2 answer so for some seconds after the principal or the profile is made.

@@ -27,7 +27,8 @@ pub struct Aws {
 
 impl Aws {
     pub fn new(identities: BTreeMap<Session, Identity>) -> Result<Aws, Failure> {
-        let fault = |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot set up HTTPS", error);
+        let fault =
+            |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot set up HTTPS", error);
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("tightship/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
@@ -35,20 +36,25 @@ impl Aws {
             .connect_timeout(Duration::from_secs(10))
             .timeout(Duration::from_secs(30));
         if let Some(path) = std::env::var_os("AWS_CA_BUNDLE").filter(|path| !path.is_empty()) {
-            let bundle = std::fs::read(path).map_err(|error| Failure::caused(FailureKind::Rejected, "cannot read `AWS_CA_BUNDLE`", &error))?;
-            builder = builder.tls_certs_only(reqwest::Certificate::from_pem_bundle(&bundle).map_err(|error| fault(&error))?);
+            let bundle = std::fs::read(path)
+                .map_err(|error| Failure::caused(FailureKind::Rejected, "cannot read `AWS_CA_BUNDLE`", &error))?;
+            builder =
+                builder.tls_certs_only(reqwest::Certificate::from_pem_bundle(&bundle).map_err(|error| fault(&error))?);
         }
         Ok(Aws { http: builder.build().map_err(|error| fault(&error))?, identities })
     }
 
     async fn send_page(&self, call: &Call) -> Result<Json, Failure> {
         let rejected = |what: &str| Failure::new(FailureKind::Rejected, format!("`{}` {what}", call.api()));
-        let service = Service::named(&call.service).ok_or_else(|| rejected("goes to a service that is not supported"))?;
+        let service =
+            Service::named(&call.service).ok_or_else(|| rejected("goes to a service that is not supported"))?;
         let identity = self.identities.get(&call.target.session).ok_or_else(|| rejected("has no credentials"))?;
-        let Request { method, path, mut headers, body } = Request::encode(service, call).ok_or_else(|| rejected("cannot be encoded"))?;
+        let Request { method, path, mut headers, body } =
+            Request::encode(service, call).ok_or_else(|| rejected("cannot be encoded"))?;
         let url = format!("{}{path}", service.endpoint(&call.target, identity).trim_end_matches('/'));
 
-        let unsigned = |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot sign the request", error);
+        let unsigned =
+            |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot sign the request", error);
         let key = identity.credentials().await?.into();
         let signing = aws_sigv4::sign::v4::SigningParams::builder()
             .identity(&key)
@@ -58,11 +64,27 @@ impl Aws {
             .settings(SigningSettings::default())
             .build()
             .map_err(|error| unsigned(&error))?;
-        let signable = SignableRequest::new(method.as_str(), &url, headers.iter().map(|(n, v)| (*n, v.as_str())), SignableBody::Bytes(&body));
-        let signature = sign(signable.map_err(|error| unsigned(&error))?, &signing.into()).map_err(|error| unsigned(&error))?;
-        headers.extend(signature.into_parts().0.into_parts().0.into_iter().map(|header| (header.name(), header.value().to_owned())));
+        let signable = SignableRequest::new(
+            method.as_str(),
+            &url,
+            headers.iter().map(|(n, v)| (*n, v.as_str())),
+            SignableBody::Bytes(&body),
+        );
+        let signature =
+            sign(signable.map_err(|error| unsigned(&error))?, &signing.into()).map_err(|error| unsigned(&error))?;
+        headers.extend(
+            signature
+                .into_parts()
+                .0
+                .into_parts()
+                .0
+                .into_iter()
+                .map(|header| (header.name(), header.value().to_owned())),
+        );
 
-        let request = headers.into_iter().fold(self.http.request(method, &url), |request, (name, value)| request.header(name, value));
+        let request = headers
+            .into_iter()
+            .fold(self.http.request(method, &url), |request, (name, value)| request.header(name, value));
         let broken = |error: reqwest::Error| {
             let kind = match () {
                 () if error.is_builder() => FailureKind::Rejected,
@@ -76,7 +98,9 @@ impl Aws {
         let reply = service.decode(&response.bytes().await.map_err(broken)?, call);
         match reply {
             Some(reply) if status.is_success() => Ok(reply),
-            None if status.is_success() => Err(Failure::new(FailureKind::Lost, format!("the reply to `{}` cannot be read", call.action()))),
+            None if status.is_success() => {
+                Err(Failure::new(FailureKind::Lost, format!("the reply to `{}` cannot be read", call.action())))
+            }
             reply => Err(errors::classify(status.as_u16(), &reply.unwrap_or_default())),
         }
     }

@@ -20,7 +20,10 @@ fn token_names(service: &str) -> (&'static str, &'static str) {
 const MOST_PAGES: usize = 10_000;
 
 /// One reply whose lists hold the items of every page.
-pub(super) async fn all_pages(call: &Call, send: impl AsyncFn(&Call) -> Result<Json, Failure>) -> Result<Json, Failure> {
+pub(super) async fn all_pages(
+    call: &Call,
+    send: impl AsyncFn(&Call) -> Result<Json, Failure>,
+) -> Result<Json, Failure> {
     let (in_reply, in_request) = token_names(&call.service);
     let mut whole = send(call).await?;
     let mut token = whole.text(in_reply).to_owned();
@@ -49,7 +52,9 @@ async fn send_patiently(call: &Call, send: &impl AsyncFn(&Call) -> Result<Json, 
     let mut backoff = crate::client::Backoff::new();
     loop {
         match send(call).await {
-            Err(failure) if failure.kind == FailureKind::Throttled && backoff.wait(std::time::Duration::from_secs(15)).await => {}
+            Err(failure)
+                if failure.kind == FailureKind::Throttled && backoff.wait(std::time::Duration::from_secs(15)).await => {
+            }
             result => return result,
         }
     }

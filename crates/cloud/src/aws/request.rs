@@ -34,7 +34,9 @@ pub(super) fn escape(text: &str) -> String {
 
 impl Request {
     pub(super) fn encode(service: Service, call: &Call) -> Option<Request> {
-        let post = |headers, body: String| Some(Request { method: Method::POST, path: "/".into(), headers, body: body.into_bytes() });
+        let post = |headers, body: String| {
+            Some(Request { method: Method::POST, path: "/".into(), headers, body: body.into_bytes() })
+        };
         match service.protocol {
             Protocol::Query | Protocol::Ec2 => {
                 let mut pairs = vec![format!("Action={}", call.operation), format!("Version={}", service.version)];
@@ -42,7 +44,10 @@ impl Request {
                 post(vec![("content-type", "application/x-www-form-urlencoded; charset=utf-8".into())], pairs.join("&"))
             }
             Protocol::Json { target } => {
-                let headers = vec![("content-type", "application/x-amz-json-1.1".into()), ("x-amz-target", format!("{target}.{}", call.operation))];
+                let headers = vec![
+                    ("content-type", "application/x-amz-json-1.1".into()),
+                    ("x-amz-target", format!("{target}.{}", call.operation)),
+                ];
                 post(headers, call.params.to_json().to_string())
             }
         }
@@ -62,7 +67,13 @@ fn flatten(call: &Call, protocol: Protocol, prefix: &str, param: &Param, pairs: 
         Param::Map(entries) => {
             for (name, value) in entries {
                 let name = if ec2 { ec2_name(&call.operation, name) } else { name };
-                flatten(call, protocol, &if prefix.is_empty() { name.to_owned() } else { format!("{prefix}.{name}") }, value, pairs);
+                flatten(
+                    call,
+                    protocol,
+                    &if prefix.is_empty() { name.to_owned() } else { format!("{prefix}.{name}") },
+                    value,
+                    pairs,
+                );
             }
         }
         Param::List(items) if items.is_empty() && !ec2 => pairs.push(format!("{prefix}=")),

@@ -52,7 +52,10 @@ impl Element {
 
 fn ec2_name(name: &str) -> String {
     let capitalised = || name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect();
-    EC2_NAMES.iter().find(|(sent, _)| *sent == name).map_or_else(capitalised, |(_, documented)| (*documented).to_owned())
+    EC2_NAMES
+        .iter()
+        .find(|(sent, _)| *sent == name)
+        .map_or_else(capitalised, |(_, documented)| (*documented).to_owned())
 }
 
 /// The root element's name and content; nothing if the text is not whole XML.

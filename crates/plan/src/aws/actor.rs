@@ -114,7 +114,8 @@ impl Actor {
 
     /// What the actor's own side says. The policy of a key or a role that is used is not considered.
     pub(crate) fn evaluate(&self, action: &str, resource: &str, context: &Context) -> Outcome<'_> {
-        let request = Request { principal: &self.principal, action, resource, resource_account: &self.account, context };
+        let request =
+            Request { principal: &self.principal, action, resource, resource_account: &self.account, context };
         self.policies.evaluate_own_side(request)
     }
 }

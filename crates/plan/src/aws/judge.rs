@@ -49,7 +49,8 @@ impl Tally {
     fn authorise(&mut self, actor: &Actor, authorisation: &Authorisation, occasion: &Occasion) -> Verdict {
         let context = actor.context_for(authorisation);
         let resources = authorisation.resources.iter();
-        let outcomes: Vec<_> = resources.map(|arn| (arn, actor.evaluate(&authorisation.action, arn, &context))).collect();
+        let outcomes: Vec<_> =
+            resources.map(|arn| (arn, actor.evaluate(&authorisation.action, arn, &context))).collect();
         let all = |truth| outcomes.iter().all(|(_, outcome)| outcome.decision.truth() == truth);
         if all(Truth::Yes) {
             return Verdict::Allowed;

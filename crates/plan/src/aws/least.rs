@@ -9,12 +9,8 @@ use crate::aws::{Authorisation, expand};
 use crate::{Call, Cloud, Plan, Session};
 
 /// The keys that scope a grant wherever a request is sure to carry them.
-const SCOPING_KEYS: [&str; 4] = [
-    "ec2:CreateAction",
-    "elasticloadbalancing:CreateAction",
-    "iam:AWSServiceName",
-    "iam:PassedToService",
-];
+const SCOPING_KEYS: [&str; 4] =
+    ["ec2:CreateAction", "elasticloadbalancing:CreateAction", "iam:AWSServiceName", "iam:PassedToService"];
 
 /// The calls that `session` makes in AWS for a plan, reads included.
 pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
@@ -45,10 +41,11 @@ fn grants(call: &Call, authorisation: Authorisation) -> Vec<Grant> {
         // What is not ours, such as the nodes' group, is at least the cluster's.
         if !request && !resource {
             let keys = call.facts.iter().flat_map(|fact| fact.tags.0.keys());
-            let marks = keys.filter(|key| key.starts_with("kubernetes.io/cluster/") && !tightship_iam::text::has_holes(key));
+            let marks =
+                keys.filter(|key| key.starts_with("kubernetes.io/cluster/") && !tightship_iam::text::has_holes(key));
             for key in marks {
- scope(format!("aws:ResourceTag/{key}"));
-}
+                scope(format!("aws:ResourceTag/{key}"));
+            }
         }
     }
     let grant = |resource: String| {

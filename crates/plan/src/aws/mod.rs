@@ -16,5 +16,5 @@ pub use expand::{Authorisation, Fact, Need, action, expand};
 pub use judge::{AwsJudge, Occasion, Tally};
 pub use needs::Needs;
 pub use snapshot::{Entity, Organization, Snapshot};
-pub use tags::{Claim, Owner, Tags};
 pub(crate) use tags::DOMAIN;
+pub use tags::{Claim, Owner, Tags};

@@ -52,10 +52,13 @@ impl Needs {
 
     pub fn policy(&self) -> Json {
         let statement = |need: &Need| {
-            let wildcard = |action: &String| self.wildcards.iter().find(|wide| text::like_action(wide, action)).unwrap_or(action).clone();
+            let wildcard = |action: &String| {
+                self.wildcards.iter().find(|wide| text::like_action(wide, action)).unwrap_or(action).clone()
+            };
             let actions: std::collections::BTreeSet<_> = need.actions.iter().map(wildcard).collect();
             let resources = if let [one] = need.resources.as_slice() { json!(one) } else { json!(need.resources) };
-            let mut statement = json!({"Effect": if need.allows { "Allow" } else { "Deny" }, "Action": actions, "Resource": resources});
+            let mut statement =
+                json!({"Effect": if need.allows { "Allow" } else { "Deny" }, "Action": actions, "Resource": resources});
             if let (Some(map), Some(condition)) = (statement.as_object_mut(), &need.condition) {
                 map.insert("Condition".into(), condition.clone());
             }

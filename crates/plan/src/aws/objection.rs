@@ -47,7 +47,13 @@ fn is_about_the_caller(key: &str) -> bool {
 }
 
 impl Hit {
-    pub(crate) fn new(of: &Authorisation, resource: &str, context: &Context, cause: &Cause<'_>, occasion: &Occasion) -> Hit {
+    pub(crate) fn new(
+        of: &Authorisation,
+        resource: &str,
+        context: &Context,
+        cause: &Cause<'_>,
+        occasion: &Occasion,
+    ) -> Hit {
         let statement = cause.statement.map(|(.., statement)| statement);
         let keys = || statement.into_iter().flat_map(Statement::keys).filter(|key| !is_about_the_caller(key));
         let mut doubts = Vec::new();
@@ -120,7 +126,9 @@ impl Objection {
     /// The tags whose presence or value the deciding statement tests in a request.
     pub(crate) fn tested_tags(&self) -> Vec<&str> {
         let keys = self.statement.iter().flat_map(|(_, statement)| statement.keys());
-        let tags = keys.filter_map(|key| key.split_once('/')).filter(|(prefix, _)| prefix.eq_ignore_ascii_case("aws:RequestTag"));
+        let tags = keys
+            .filter_map(|key| key.split_once('/'))
+            .filter(|(prefix, _)| prefix.eq_ignore_ascii_case("aws:RequestTag"));
         tags.map(|(_, tag)| tag).collect()
     }
 
@@ -140,7 +148,9 @@ impl Objection {
         let (source, actor, actions) = (self.source(), &self.actor, self.actions());
         let what = if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") };
         match (self.why, self.denied) {
-            (Why::Unread, _) => format!("the {actor}'s {what} cannot be proved: {}", self.unread.as_deref().unwrap_or_default()),
+            (Why::Unread, _) => {
+                format!("the {actor}'s {what} cannot be proved: {}", self.unread.as_deref().unwrap_or_default())
+            }
             (Why::LacksAllow, true) => format!("the {actor} is refused {what}: {source} has no Allow for it"),
             (_, true) => format!("the {actor} is refused {what} by {source}"),
             (Why::LacksAllow, false) => format!("the {actor} may be refused {what}: {source} has no Allow for it"),
@@ -151,19 +161,29 @@ impl Objection {
 
     /// The narrowest change to the policy that would let the calls through.
     pub(crate) fn exception(&self) -> String {
-        let who = if text::has_holes(&self.actor_arn) && !self.actor_arn.contains(":role/") && !self.actor_arn.contains(":user/") {
+        let who = if text::has_holes(&self.actor_arn)
+            && !self.actor_arn.contains(":role/")
+            && !self.actor_arn.contains(":user/")
+        {
             format!("the {}'s ARN", self.actor)
         } else {
             format!("`{}`", shown(&self.actor_arn).replace('…', "*"))
         };
         let these = if self.actions().len() == 1 { "this action" } else { "these actions" };
         if let Some(hit) = self.hits.iter().find(|hit| hit.impossible_key.is_some()) {
-            return format!("ask for the statement's `Resource` to be narrowed so that it leaves out `{}`", shown(&hit.resource));
+            return format!(
+                "ask for the statement's `Resource` to be narrowed so that it leaves out `{}`",
+                shown(&hit.resource)
+            );
         }
         match (self.why, self.kind) {
-            (Why::LacksAllow | Why::MayAllow, LayerKind::Identity) => format!("allow {these} to {who}; `tightship policy` prints what is needed"),
+            (Why::LacksAllow | Why::MayAllow, LayerKind::Identity) => {
+                format!("allow {these} to {who}; `tightship policy` prints what is needed")
+            }
             (Why::LacksAllow | Why::MayAllow, _) => format!("ask for {} to allow {these}", self.source()),
-            _ => format!("ask for {who} to be exempted from the statement for {these} (`ArnNotLike` on `aws:PrincipalArn`)"),
+            _ => format!(
+                "ask for {who} to be exempted from the statement for {these} (`ArnNotLike` on `aws:PrincipalArn`)"
+            ),
         }
     }
 
@@ -171,15 +191,21 @@ impl Objection {
     pub(crate) fn own_way_out(&self) -> String {
         let creates_roles = self.actions().contains("iam:CreateRole") && self.why == Why::Denies;
         let resources = self.statement.iter().flat_map(|(_, statement)| statement.resource_patterns());
-        let path = resources.filter_map(|arn| arn.split_once(":role")?.1.strip_suffix('*')).find(|path| path.len() > 1 && path.ends_with('/'));
+        let path = resources
+            .filter_map(|arn| arn.split_once(":role")?.1.strip_suffix('*'))
+            .find(|path| path.len() > 1 && path.ends_with('/'));
         let tags = self.tested_tags();
         match (self.why, self.demands("iam:PermissionsBoundary").next(), path) {
             (Why::Unread, ..) => "give the policies with `--policy`, `--boundary` and `--scp`, or as a snapshot".into(),
             _ if self.hits.iter().any(|hit| hit.impossible_key.is_some()) => self.exception(),
             (_, Some(boundary), _) if self.denied => format!("set `roles.permissionsBoundary: {boundary}` in Settings"),
-            (.., Some(path)) if creates_roles => format!("set `roles.path` in Settings to suit the statement, which names `{path}`"),
+            (.., Some(path)) if creates_roles => {
+                format!("set `roles.path` in Settings to suit the statement, which names `{path}`")
+            }
             _ if creates_roles && tags.is_empty() => format!("bring existing roles, or {}", self.exception()),
-            _ if self.denied && !tags.is_empty() => format!("give {} an accepted value under `tags` in Settings", listed(tags)),
+            _ if self.denied && !tags.is_empty() => {
+                format!("give {} an accepted value under `tags` in Settings", listed(tags))
+            }
             _ if self.denied => self.exception(),
             _ => format!("check the statement against how the calls will be made; if it applies, {}", self.exception()),
         }
@@ -190,8 +216,12 @@ impl Objection {
         let origins: BTreeSet<Span> = self.hits.iter().map(|hit| hit.occasion.origin).collect();
         let first = self.hits.first().map_or(Span::NOWHERE, |hit| hit.occasion.origin);
         let at = |origin: Span| {
-            let actions: BTreeSet<_> = self.hits.iter().filter(|hit| hit.occasion.origin == origin).map(|hit| &hit.action).collect();
-            format!("leads to {}", if actions.len() <= 2 { listed(actions) } else { format!("{} of the actions", actions.len()) })
+            let actions: BTreeSet<_> =
+                self.hits.iter().filter(|hit| hit.occasion.origin == origin).map(|hit| &hit.action).collect();
+            format!(
+                "leads to {}",
+                if actions.len() <= 2 { listed(actions) } else { format!("{} of the actions", actions.len()) }
+            )
         };
         let mut finding = Finding::new(rule, self.message(), first).help(help);
         if self.why != Why::Unread {
@@ -199,7 +229,11 @@ impl Objection {
             for origin in origins.into_iter().filter(|origin| *origin != first).take(3) {
                 finding = finding.related(origin, at(origin));
             }
-            let label = if self.statement.is_some() { "the deciding statement" } else { "this Allow names the action, but does not fit" };
+            let label = if self.statement.is_some() {
+                "the deciding statement"
+            } else {
+                "this Allow names the action, but does not fit"
+            };
             finding = finding.related(self.near_miss, label);
             finding.notes = self.notes();
         }
@@ -226,9 +260,14 @@ impl Objection {
         let mut notes = Vec::new();
         let actions = self.actions();
         for phase in [None, Some("install"), Some("running"), Some("destroy")] {
-            let of_phase: BTreeSet<_> = self.hits.iter().filter(|hit| hit.occasion.phase == phase).map(|hit| hit.action.as_str()).collect();
+            let of_phase: BTreeSet<_> =
+                self.hits.iter().filter(|hit| hit.occasion.phase == phase).map(|hit| hit.action.as_str()).collect();
             if !of_phase.is_empty() && (phase.is_some() || actions.len() > 3) {
-                notes.push(format!("{}: {}", phase.map_or("actions".into(), |phase| format!("phase {phase}")), abridged(of_phase)));
+                notes.push(format!(
+                    "{}: {}",
+                    phase.map_or("actions".into(), |phase| format!("phase {phase}")),
+                    abridged(of_phase)
+                ));
             }
         }
         if let (Some(policy), true) = (&self.policy, self.near_miss == Span::NOWHERE && self.statement.is_some()) {
@@ -241,14 +280,21 @@ impl Objection {
                 hit.action,
                 shown(&hit.resource)
             )),
-            None => notes.extend(self.hits.first().filter(|_| self.denied && self.near_miss_or_statement()).map(|hit| {
-                let values = if hit.values.is_empty() { String::new() } else { format!(", where {}", hit.values.join(" and ")) };
-                format!("`{}` is asked on `{}`{values}", hit.action, shown(&hit.resource))
-            })),
+            None => {
+                notes.extend(self.hits.first().filter(|_| self.denied && self.near_miss_or_statement()).map(|hit| {
+                    let values = if hit.values.is_empty() {
+                        String::new()
+                    } else {
+                        format!(", where {}", hit.values.join(" and "))
+                    };
+                    format!("`{}` is asked on `{}`{values}", hit.action, shown(&hit.resource))
+                }))
+            }
         }
         let doubts: BTreeSet<_> = self.hits.iter().flat_map(|hit| &hit.doubts).chain(&self.unread).collect();
         notes.extend(doubts.into_iter().take(4).cloned());
-        let perhaps: BTreeSet<_> = self.perhaps.iter().map(String::as_str).filter(|action| !actions.contains(action)).collect();
+        let perhaps: BTreeSet<_> =
+            self.perhaps.iter().map(String::as_str).filter(|action| !actions.contains(action)).collect();
         if !perhaps.is_empty() {
             notes.push(format!("it may also refuse {}", abridged(perhaps)));
         }

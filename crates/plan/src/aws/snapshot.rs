@@ -44,7 +44,17 @@ pub struct Snapshot {
 impl Snapshot {
     /// Reads a document of kind `Snapshot`.
     pub fn read(root: Field<'_>) -> Snapshot {
-        root.only(&["apiVersion", "kind", "account", "caller", "principals", "profiles", "policies", "absent", "organization"]);
+        root.only(&[
+            "apiVersion",
+            "kind",
+            "account",
+            "caller",
+            "principals",
+            "profiles",
+            "policies",
+            "absent",
+            "organization",
+        ]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         let profile = |field: Field<'_>| (field.name().to_owned(), field.text().map(str::to_owned));
         let organization = root.at("organization");
@@ -53,7 +63,11 @@ impl Snapshot {
             caller: root.at("caller").parse("an ARN"),
             entities: root.at("principals").items().filter_map(Entity::read).collect(),
             profiles: root.at("profiles").entries().map(profile).collect(),
-            policies: root.at("policies").entries().map(|each| (each.name().to_owned(), Policy::read(each.name(), each))).collect(),
+            policies: root
+                .at("policies")
+                .entries()
+                .map(|each| (each.name().to_owned(), Policy::read(each.name(), each)))
+                .collect(),
             absent: root.at("absent").texts(),
             organization: organization.exists().then(|| Organization::read(organization)),
         }
@@ -95,7 +109,10 @@ impl Snapshot {
 
 fn layer(field: Field<'_>) -> Layer {
     let policy = |each: Field<'_>| Policy::read(each.at("name").required_text(), each.at("document").required());
-    Layer { unread: field.at("unread").set_text().map(str::to_owned), ..Layer::of(field.at("policies").items().map(policy)) }
+    Layer {
+        unread: field.at("unread").set_text().map(str::to_owned),
+        ..Layer::of(field.at("policies").items().map(policy))
+    }
 }
 
 impl Entity {

@@ -59,7 +59,8 @@ impl Gathered {
 
 /// A policy from a reply. IAM percent-encodes them.
 pub(crate) fn document(text: &str) -> Result<Json, String> {
-    let text = if text.trim_start().starts_with('{') { text.into() } else { percent_decode_str(text).decode_utf8_lossy() };
+    let text =
+        if text.trim_start().starts_with('{') { text.into() } else { percent_decode_str(text).decode_utf8_lossy() };
     Policy::from_text("", &text)?;
     serde_json::from_str(&text).map_err(|error| error.to_string())
 }
@@ -109,7 +110,9 @@ impl<'r, 'a> Survey<'r, 'a> {
     /// Reads a managed policy, such as the boundary that new roles are to get.
     pub fn policy(&mut self, arn: &str) {
         match self.managed(arn) {
-            Seen::Found(text) => self.policies.extend(document(text.text("")).map(|document| (arn.to_owned(), document))),
+            Seen::Found(text) => {
+                self.policies.extend(document(text.text("")).map(|document| (arn.to_owned(), document)))
+            }
             Seen::Missing => self.absent.push(arn.to_owned()),
             Seen::Refused(_) | Seen::Unknown => {}
         }
@@ -171,7 +174,8 @@ impl<'r, 'a> Survey<'r, 'a> {
         let mut held = Gathered::default();
         self.held(noun, name, &fact, &mut held);
         if noun == "User" {
-            let groups = (self.read)(self.target.call("iam:ListGroupsForUser", params! {"UserName": name}).about(&fact));
+            let groups =
+                (self.read)(self.target.call("iam:ListGroupsForUser", params! {"UserName": name}).about(&fact));
             held.note(groups, &format!("the groups of `{name}`"));
             for group in self.each(groups, "Groups", "GroupName", ID.to_string()) {
                 self.held("Group", &group, &Fact::of("group"), &mut held);
@@ -234,20 +238,25 @@ impl<'r, 'a> Survey<'r, 'a> {
         };
         let (scps, rcps) = (read("SERVICE_CONTROL_POLICY"), read("RESOURCE_CONTROL_POLICY"));
         let field = |name| described.found().map(|organization| organization.text(name));
-        self.organization = Some(json!({"id": field("Id"), "managementAccount": field("MasterAccountId"), "scps": scps, "rcps": rcps}));
+        self.organization =
+            Some(json!({"id": field("Id"), "managementAccount": field("MasterAccountId"), "scps": scps, "rcps": rcps}));
     }
 
     /// Nothing if the level has no policy of the type, which happens only while the type is turned off.
     fn level(&mut self, level: &str, filter: &str) -> Option<Json> {
         let mut gathered = Gathered::default();
         let listed = self.ask("organizations:ListPoliciesForTarget", params! {"TargetId": level, "Filter": filter});
-        if !matches!(listed, Seen::Missing) {
+        // Where RCPs do not exist at all, asking for them is invalid.
+        let unsupported =
+            filter.starts_with("RESOURCE") && matches!(listed, Seen::Refused(why) if why.starts_with("InvalidInput"));
+        if !unsupported {
             gathered.note(listed, &format!("the policies of `{level}`"));
         }
         for id in self.each(listed, "Policies", "Id", ID.to_string()) {
             let policy = self.ask("organizations:DescribePolicy", params! {"PolicyId": &id}).at("Policy");
             gathered.add(policy.found().map_or(&id, |policy| policy.text("PolicySummary/Name")), policy.at("Content"));
         }
-        (gathered.unread.is_some() || !gathered.policies.is_empty()).then(|| gathered.into_json(json!({"level": level})))
+        (gathered.unread.is_some() || !gathered.policies.is_empty())
+            .then(|| gathered.into_json(json!({"level": level})))
     }
 }

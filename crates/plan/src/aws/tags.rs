@@ -118,9 +118,11 @@ impl Owner {
                     .note(format!("these inputs describe `{}` of `{}`", self.cluster, self.domain))
                     .help("give this cluster its own infra id with `--infra-id`, or its own names in Settings")
             }
-            (Claim::Foreign, Goal::Apply) => cx
-                .finding(Rule::NotOurs, format!("{subject} exists, and tightship did not make it"))
-                .help("only what carries tightship's tags is changed; bring it by name, remove it, or use another name"),
+            (Claim::Foreign, Goal::Apply) => {
+                cx.finding(Rule::NotOurs, format!("{subject} exists, and tightship did not make it")).help(
+                    "only what carries tightship's tags is changed; bring it by name, remove it, or use another name",
+                )
+            }
             (Claim::Foreign, Goal::Destroy) => cx
                 .finding(Rule::NotOurs, format!("{subject} is left alone, because tightship did not make it"))
                 .severity(tightship_source::Severity::Warning),

@@ -9,7 +9,8 @@ pub(crate) fn read(root: Field<'_>) -> Option<Service> {
     let name = dns_name(root.path("metadata.name"));
     let strategy = root.path("spec.endpointPublishingStrategy").or(root.path("status.endpointPublishingStrategy"));
     if let Some(other) = strategy.at("type").set_text().filter(|kind| *kind != "LoadBalancerService") {
-        let message = format!("IngressController `{}` is published by `{other}`, so it needs no load balancer", name.value);
+        let message =
+            format!("IngressController `{}` is published by `{other}`, so it needs no load balancer", name.value);
         root.problems().push(Finding::new(Rule::InputSkipped, message, strategy.span()));
         return None;
     }
@@ -38,7 +39,13 @@ pub(crate) fn read(root: Field<'_>) -> Option<Service> {
             addresses: given(parameters.at("eipAllocations")),
             proxy_protocol: true,
             idle_timeout: seconds(parameters.at("connectionIdleTimeout")),
-            health: Health { interval: Some(interval), timeout: Some(4), healthy: Some(2), unhealthy: Some(2), ..Health::default() },
+            health: Health {
+                interval: Some(interval),
+                timeout: Some(4),
+                healthy: Some(2),
+                unhealthy: Some(2),
+                ..Health::default()
+            },
             ..Options::default()
         },
         delegated: false,

@@ -48,7 +48,9 @@ impl InstallConfig {
         let root = document.field(problems);
         let platform = root.at("platform").required();
         let aws = platform.at("aws");
-        if let Some(other) = platform.entries().find(|each| each.exists() && each.name() != "aws").filter(|_| !aws.exists()) {
+        if let Some(other) =
+            platform.entries().find(|each| each.exists() && each.name() != "aws").filter(|_| !aws.exists())
+        {
             let message = format!("this install-config is for `{}`, and only AWS is supported", other.name());
             problems.push(Finding::new(Rule::InputSkipped, message, other.span()).severity(Severity::Error));
             return None;
@@ -119,7 +121,8 @@ impl Pool {
     fn read(name: &str, field: Field<'_>, defaults: Field<'_>, path: Vec<Key>) -> Pool {
         let own = field.path("platform.aws");
         let text = |key| Given::text(own.at(key)).or_else(|| Given::text(defaults.at(key)));
-        let sets_both = |block: Field<'_>| ["iamRole", "iamProfile"].iter().all(|key| block.at(key).set_text().is_some());
+        let sets_both =
+            |block: Field<'_>| ["iamRole", "iamProfile"].iter().all(|key| block.at(key).set_text().is_some());
         Pool {
             name: name.to_owned(),
             span: field.at("name").span(),

@@ -78,8 +78,16 @@ impl Inputs {
 
     /// The account that the inputs imply, if they do.
     pub fn account(&self) -> Option<String> {
-        let mut arns = self.snapshot.entities.iter().map(|entity| &entity.arn).chain(self.settings.roles.boundary.iter().map(|given| &given.value));
-        self.snapshot.account.clone().or_else(|| arns.find(|arn| arn.account() != "aws").map(|arn| arn.account().to_owned()))
+        let mut arns = self
+            .snapshot
+            .entities
+            .iter()
+            .map(|entity| &entity.arn)
+            .chain(self.settings.roles.boundary.iter().map(|given| &given.value));
+        self.snapshot
+            .account
+            .clone()
+            .or_else(|| arns.find(|arn| arn.account() != "aws").map(|arn| arn.account().to_owned()))
     }
 }
 
@@ -101,7 +109,8 @@ pub(crate) fn dns_name(field: Field<'_>) -> Given {
 pub(crate) fn region(field: Field<'_>) -> Given {
     let region = Given::required(field);
     let text = &region.value;
-    let shaped = is_spelt_with(text, "-", 32) && text.ends_with(|c: char| c.is_ascii_digit()) && *text == text.to_lowercase();
+    let shaped =
+        is_spelt_with(text, "-", 32) && text.ends_with(|c: char| c.is_ascii_digit()) && *text == text.to_lowercase();
     if !text.is_empty() && !(shaped && text.matches('-').count() >= 2) {
         field.reject(format!("`{text}` is not an AWS region such as `us-east-1`"));
     }

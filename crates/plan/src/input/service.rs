@@ -127,15 +127,19 @@ impl<'a> Annotations<'a> {
 
     fn ignored(&self, kind: &str) -> Vec<Finding> {
         let asked = self.asked.borrow();
-        let is_ours = |name: &str| name.contains("aws-load-balancer") || name.starts_with("service.beta.kubernetes.io/");
+        let is_ours =
+            |name: &str| name.contains("aws-load-balancer") || name.starts_with("service.beta.kubernetes.io/");
         let unasked = |field: &Field<'_>| {
-            is_ours(field.name()) && field.name() != RANGES && !field.name().strip_prefix(PREFIX).is_some_and(|name| asked.contains(&name))
+            is_ours(field.name())
+                && field.name() != RANGES
+                && !field.name().strip_prefix(PREFIX).is_some_and(|name| asked.contains(&name))
         };
         let warn = |field: Field<'_>| {
             let message = format!("the annotation `{}` is not honoured for {kind}", field.name());
             let name = field.name().rsplit("aws-load-balancer-").next().unwrap_or_default();
             let help = nearest(name, asked.iter().copied()).map(|right| format!("did you mean `{PREFIX}{right}`?"));
-            Finding::new(Rule::AnnotationIgnored, message, field.span()).help(help.unwrap_or("`docs/aws.md` lists those that are".into()))
+            Finding::new(Rule::AnnotationIgnored, message, field.span())
+                .help(help.unwrap_or("`docs/aws.md` lists those that are".into()))
         };
         self.map.entries().filter(unasked).map(warn).collect()
     }
@@ -151,7 +155,9 @@ pub(super) fn ranges(given: Vec<Given>, within: Field<'_>) -> Vec<String> {
     let parse = |range: &Given| {
         let network = IpNet::from_str(range.value.trim()).ok();
         if network.is_none() {
-            within.problems().push(Finding::input(format!("`{}` is not a range such as `192.0.2.0/24`", range.value), range.span));
+            within
+                .problems()
+                .push(Finding::input(format!("`{}` is not a range such as `192.0.2.0/24`", range.value), range.span));
         }
         network.map(|network| network.trunc().to_string())
     };
@@ -175,7 +181,8 @@ impl Service {
         let kind_text = kind.and_then(Field::text);
         let nlb = kind_text == Some("nlb");
         let listed: Vec<_> = spec.at("loadBalancerSourceRanges").items().map(Given::required).collect();
-        let (name, namespace, uid) = (dns_name(root.path("metadata.name")), root.path("metadata.namespace"), root.path("metadata.uid"));
+        let (name, namespace, uid) =
+            (dns_name(root.path("metadata.name")), root.path("metadata.namespace"), root.path("metadata.uid"));
         let local = spec.at("externalTrafficPolicy").one_of(&["Cluster", "Local"]) == Some("Local");
         let mut service = Service {
             kind: "Service",
@@ -195,9 +202,12 @@ impl Service {
             findings: annotations.ignored(if nlb { "a network load balancer" } else { "a classic load balancer" }),
         };
         let class = spec.at("loadBalancerClass");
-        if class.set_text().is_some_and(|class| class != "tightship/aws") || matches!(kind_text, Some("external" | "nlb-ip")) {
+        if class.set_text().is_some_and(|class| class != "tightship/aws")
+            || matches!(kind_text, Some("external" | "nlb-ip"))
+        {
             let message = format!("Service `{}` is left to another controller", service.name);
-            service.findings = vec![Finding::new(Rule::InputSkipped, message, kind.map_or(class, |kind| class.or(kind)).span())];
+            service.findings =
+                vec![Finding::new(Rule::InputSkipped, message, kind.map_or(class, |kind| class.or(kind)).span())];
             service.delegated = true;
             return Some(service);
         }
@@ -223,7 +233,8 @@ fn ports(spec: Field<'_>, annotations: &Annotations<'_>) -> Vec<Port> {
     let (certificate, tls_ports) = (annotations.text("ssl-cert"), annotations.list("ssl-ports"));
     let port = |field: Field<'_>| {
         let number = field.at("port").required();
-        let listed = |name: &Given| name.value == "*" || [number.text(), field.at("name").text()].contains(&Some(&name.value));
+        let listed =
+            |name: &Given| name.value == "*" || [number.text(), field.at("name").text()].contains(&Some(&name.value));
         let udp = field.at("protocol").one_of(&["TCP", "UDP"]) == Some("UDP");
         Some(Port {
             port: number.parse::<std::num::NonZeroU16>("a port number")?.get(),
@@ -245,7 +256,8 @@ fn options(annotations: &Annotations<'_>, nlb: bool) -> Options {
         backend_protocol: choice("backend-protocol", &["tcp", "ssl", "http", "https"]),
         cross_zone: annotations.flag("cross-zone-load-balancing-enabled"),
         health: Health {
-            protocol: choice("healthcheck-protocol", &["TCP", "HTTP", "HTTPS", "SSL", "tcp", "http", "https", "ssl"]).map(str::to_uppercase),
+            protocol: choice("healthcheck-protocol", &["TCP", "HTTP", "HTTPS", "SSL", "tcp", "http", "https", "ssl"])
+                .map(str::to_uppercase),
             port: own_port.then(|| annotations.number("healthcheck-port", 1..=65535)).flatten(),
             path: annotations.text("healthcheck-path"),
             interval: annotations.number("healthcheck-interval", 5..=300),
@@ -264,7 +276,8 @@ fn options(annotations: &Annotations<'_>, nlb: bool) -> Options {
     if nlb {
         options.addresses = annotations.list("eip-allocations");
         options.private_addresses = annotations.list("private-ipv4-addresses");
-        options.target_attributes = annotations.pairs("target-group-attributes").into_iter().map(|pair| (pair.key, pair.value)).collect();
+        options.target_attributes =
+            annotations.pairs("target-group-attributes").into_iter().map(|pair| (pair.key, pair.value)).collect();
     } else {
         options.extra_groups = annotations.list("extra-security-groups");
         options.proxy_protocol = choice("proxy-protocol", &["*"]).is_some();
@@ -284,12 +297,22 @@ fn refusals(service: &Service, spec: Field<'_>) -> Vec<Finding> {
         (spec.at("ports").items().next().is_none(), "ports", "it has no ports"),
         (udp != 0 && udp != service.ports.len(), "ports", "its ports mix TCP and UDP"),
         (udp != 0 && service.nlb != Some(true), "ports", "a classic load balancer carries no UDP"),
-        (spec.at("sessionAffinity").set_text().is_some_and(|a| a != "None"), "sessionAffinity", "session affinity is not supported"),
+        (
+            spec.at("sessionAffinity").set_text().is_some_and(|a| a != "None"),
+            "sessionAffinity",
+            "session affinity is not supported",
+        ),
         (spec.at("loadBalancerIP").set_text().is_some(), "loadBalancerIP", "`loadBalancerIP` is not supported on AWS"),
         (log.enabled && log.bucket.is_none(), "type", "access logs need the annotation `access-log-s3-bucket-name`"),
     ]
     .into_iter()
     .filter(|(applies, ..)| *applies)
-    .map(|(_, key, why)| Finding::new(Rule::ServiceUnsupported, format!("Service `{}` gets no load balancer: {why}", service.name), spec.at(key).span()))
+    .map(|(_, key, why)| {
+        Finding::new(
+            Rule::ServiceUnsupported,
+            format!("Service `{}` gets no load balancer: {why}", service.name),
+            spec.at(key).span(),
+        )
+    })
     .collect()
 }

@@ -35,14 +35,20 @@ impl Settings {
         root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls"]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
-        Settings { span: root.at("kind").span(), roles: Roles::read(root.at("roles")), tags: tags::read(root.at("tags")) }
+        Settings {
+            span: root.at("kind").span(),
+            roles: Roles::read(root.at("roles")),
+            tags: tags::read(root.at("tags")),
+        }
     }
 }
 
 impl Roles {
     fn read(field: Field<'_>) -> Roles {
         field.only(&["name", "path", "permissionsBoundary", "bootstrap"]);
-        let reject = |given: &Given, message: &str, help: &str| field.problems().push(Finding::input(message, given.span).help(help));
+        let reject = |given: &Given, message: &str, help: &str| {
+            field.problems().push(Finding::input(message, given.span).help(help))
+        };
         let name = Given::text(field.at("name"));
         if let Some(name) = name.as_ref().filter(|name| fill(&name.value, "", "").contains(['{', '}'])) {
             reject(name, "the role name has an unknown placeholder", "the placeholders are `{cluster}` and `{role}`");
@@ -56,7 +62,11 @@ impl Roles {
         let boundary = Given::text(field.at("permissionsBoundary")).and_then(|given| {
             let arn = given.value.parse::<Arn>().ok().filter(|arn| arn.is("policy"));
             if arn.is_none() {
-                reject(&given, "the boundary is not a policy's ARN", "write it like `arn:aws:iam::111122223333:policy/NAME`");
+                reject(
+                    &given,
+                    "the boundary is not a policy's ARN",
+                    "write it like `arn:aws:iam::111122223333:policy/NAME`",
+                );
             }
             Some(Given { value: arn?, span: given.span })
         });

@@ -30,13 +30,21 @@ pub(crate) fn read(map: Field<'_>) -> Vec<GivenTag> {
 
 /// What would be refused among these tags.
 pub fn check(tags: &[GivenTag], dialect: Dialect) -> Vec<Finding> {
-    let refusal = |tag: &GivenTag| Some(Finding::new(Rule::TagInvalid, format!("the tag `{}` {}", tag.key, fault(tag, dialect)?), tag.span));
+    let refusal = |tag: &GivenTag| {
+        Some(Finding::new(Rule::TagInvalid, format!("the tag `{}` {}", tag.key, fault(tag, dialect)?), tag.span))
+    };
     let mut findings: Vec<_> = tags.iter().filter_map(refusal).collect();
     if let Some(surplus) = tags.get(25).filter(|_| dialect != Dialect::Aws) {
-        findings.push(Finding::new(Rule::TagInvalid, format!("there are {} tags, and OpenShift takes 25", tags.len()), surplus.span));
+        findings.push(Finding::new(
+            Rule::TagInvalid,
+            format!("there are {} tags, and OpenShift takes 25", tags.len()),
+            surplus.span,
+        ));
     }
     for (index, tag) in tags.iter().enumerate().take(100) {
-        if let Some(twin) = tags.iter().take(index).find(|other| other.key != tag.key && other.key.eq_ignore_ascii_case(&tag.key)) {
+        if let Some(twin) =
+            tags.iter().take(index).find(|other| other.key != tag.key && other.key.eq_ignore_ascii_case(&tag.key))
+        {
             let message = format!("the tags `{}` and `{}` differ only in case, which IAM refuses", twin.key, tag.key);
             findings.push(Finding::new(Rule::TagInvalid, message, tag.span));
         }
@@ -46,7 +54,9 @@ pub fn check(tags: &[GivenTag], dialect: Dialect) -> Vec<Finding> {
 
 fn fault(tag: &GivenTag, dialect: Dialect) -> Option<String> {
     let key = tag.key.to_lowercase();
-    let under = |domain: &str| key.split_once('/').is_some_and(|(host, _)| host == domain || host.ends_with(&format!(".{domain}")));
+    let under = |domain: &str| {
+        key.split_once('/').is_some_and(|(host, _)| host == domain || host.ends_with(&format!(".{domain}")))
+    };
     let forbidden = |c: &char| !(c.is_alphanumeric() || " _.:/=+-@".contains(*c));
     Some(if !(1..=128).contains(&tag.key.chars().count()) {
         "needs a key of 1 to 128 characters".into()
@@ -73,7 +83,8 @@ pub fn combine(sources: &[&[GivenTag]]) -> (Tags, Vec<Finding>) {
             let earlier = kept.remove(place);
             if (&earlier.key, &earlier.value) != (&tag.key, &tag.value) {
                 let message = format!("the tag `{}` is given twice; `{}={}` is used", earlier.key, tag.key, tag.value);
-                findings.push(Finding::new(Rule::TagConflict, message, tag.span).related(earlier.span, "this one is not"));
+                findings
+                    .push(Finding::new(Rule::TagConflict, message, tag.span).related(earlier.span, "this one is not"));
             }
         }
         kept.push(tag);

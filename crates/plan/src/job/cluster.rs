@@ -21,8 +21,13 @@ pub struct Cluster<'a> {
 impl<'a> Cluster<'a> {
     pub(super) fn new(config: &'a InstallConfig, inputs: &Inputs, options: &Options) -> Result<Cluster<'a>, Finding> {
         let metadata = inputs.metadata.iter().find(|metadata| metadata.cluster_name == config.name.value);
-        if let (None, None, Some(other), [_]) = (&options.infra_id, metadata, inputs.metadata.first(), inputs.install_configs.as_slice()) {
-            let message = format!("this `metadata.json` is for the cluster `{}`, not `{}`", other.cluster_name, config.name.value);
+        if let (None, None, Some(other), [_]) =
+            (&options.infra_id, metadata, inputs.metadata.first(), inputs.install_configs.as_slice())
+        {
+            let message = format!(
+                "this `metadata.json` is for the cluster `{}`, not `{}`",
+                other.cluster_name, config.name.value
+            );
             return Err(Finding::input(message, other.infra_id.span).related(config.name.span, "the config's cluster"));
         }
         let infra_id = options.infra_id.as_ref().or(metadata.map(|metadata| &metadata.infra_id.value));
@@ -32,7 +37,11 @@ impl<'a> Cluster<'a> {
         }
         Ok(Cluster {
             config,
-            owner: Owner { cluster: infra_id.unwrap_or(&config.name.value).clone(), domain: config.domain(), exporting: options.exporting },
+            owner: Owner {
+                cluster: infra_id.unwrap_or(&config.name.value).clone(),
+                domain: config.domain(),
+                exporting: options.exporting,
+            },
             target: Target::aws(Session::Main, &options.account(), &config.region.value),
             has_infra_id: infra_id.is_some(),
         })
@@ -55,7 +64,10 @@ pub(super) fn site(cx: &mut Planner<'_, '_>, target: &Target, owner: &Owner, sou
     let tags = tags.and(&owner.tags());
     if cx.goal == Goal::Apply {
         let last = sources.iter().flat_map(|tags| tags.last()).next_back();
-        conflicts.into_iter().chain(last.and_then(|tag| tags.check_count(tag.span))).for_each(|finding| cx.report(finding));
+        conflicts
+            .into_iter()
+            .chain(last.and_then(|tag| tags.check_count(tag.span)))
+            .for_each(|finding| cx.report(finding));
     }
     Site { target: target.clone(), owner: owner.clone(), tags }
 }

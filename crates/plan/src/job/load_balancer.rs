@@ -5,6 +5,7 @@ use tightship_iam::text::ID;
 use tightship_source::{Finding, Rule};
 
 use super::Cluster;
+use crate::aws::Tags;
 use crate::aws::resource::balancer::{Attachments, Balancer, node_port, number};
 use crate::aws::resource::classic_balancer::ClassicBalancer;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
@@ -12,7 +13,6 @@ use crate::aws::resource::network::{self, ForeignGroup, Nodes, Placement};
 use crate::aws::resource::network_balancer::{NetworkBalancer, SERVICE_TAG, name_prefix, short_hash};
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::{Handle, Site};
-use crate::aws::Tags;
 use crate::input::tags::{self, Dialect};
 use crate::input::{Given, Service, Settings};
 use crate::{Goal, Param, Planner, Reply, Seen};
@@ -29,27 +29,46 @@ struct Job<'a> {
 pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, service: &Service, settings: &Settings) {
     let config = cluster.config;
     if cx.goal == Goal::Apply || service.delegated {
-        service.findings.iter().cloned().chain(tags::check(&service.tags, Dialect::Aws)).for_each(|finding| cx.report(finding));
+        service
+            .findings
+            .iter()
+            .cloned()
+            .chain(tags::check(&service.tags, Dialect::Aws))
+            .for_each(|finding| cx.report(finding));
     }
     if service.delegated {
         return;
     }
     let complete = if cx.goal == Goal::Apply { service.is_from_cluster() } else { service.uid.is_some() };
     if cx.is_live() && !complete {
-        let message = format!("{} `{}` lacks the uid and node ports that only the cluster gives", service.kind, service.document_name);
-        let help = format!("give the output of `kubectl get service -n {} {} -o yaml`, or plan with `--offline`", service.namespace, service.name);
+        let message = format!(
+            "{} `{}` lacks the uid and node ports that only the cluster gives",
+            service.kind, service.document_name
+        );
+        let help = format!(
+            "give the output of `kubectl get service -n {} {} -o yaml`, or plan with `--offline`",
+            service.namespace, service.name
+        );
         return cx.report(Finding::input(message, service.span).help(help));
     }
     let user_tags = if config.propagates_tags { config.user_tags.as_slice() } else { &[] };
     if user_tags.len() != config.user_tags.len() && cx.goal == Goal::Apply {
-        cx.assume("`userTags` are left off load balancers, as upstream leaves them, because `propagateUserTags` is not set");
+        cx.assume(
+            "`userTags` are left off load balancers, as upstream leaves them, because `propagateUserTags` is not set",
+        );
     }
     let site = cluster.site(cx, &[&settings.tags, user_tags, &service.tags]);
-    let name: String = format!("a{}", service.uid.clone().unwrap_or(ID.to_string()).replace('-', "")).chars().take(32).collect();
+    let name: String =
+        format!("a{}", service.uid.clone().unwrap_or(ID.to_string()).replace('-', "")).chars().take(32).collect();
     let job = Job {
         cluster,
         service,
-        balancer: Balancer { name: &name, service, internal: service.internal.unwrap_or(config.internal), origin: service.span },
+        balancer: Balancer {
+            name: &name,
+            service,
+            internal: service.internal.unwrap_or(config.internal),
+            origin: service.span,
+        },
         nlb: service.nlb.unwrap_or(config.nlb),
         site: site.with_tags(&Tags::default().with(cluster.owner.kubernetes_key(), "owned")),
     };
@@ -74,7 +93,10 @@ impl Job<'_> {
             (format!("k8s-elb-{name}"), format!("Security group for Kubernetes ELB {name} ({})", service.full_name()))
         };
         let ports = service.ports.iter().flat_map(|port| {
-            service.ranges.iter().map(|range| GroupRule::port(if port.udp { "udp" } else { "tcp" }, &number(port.port), range))
+            service
+                .ranges
+                .iter()
+                .map(|range| GroupRule::port(if port.udp { "udp" } else { "tcp" }, &number(port.port), range))
         });
         let rules = ports.chain(service.ranges.iter().filter_map(|range| GroupRule::path_mtu(range))).collect();
         SecurityGroup { name, description, rules, origin: service.span }
@@ -89,35 +111,54 @@ impl Job<'_> {
         let (service, mut rules) = (self.service, Vec::new());
         for port in &service.ports {
             let (protocol, traffic) = (if port.udp { "udp" } else { "tcp" }, node_port(port.node_port));
-            rules.extend(service.ranges.iter().map(|range| GroupRule::port(protocol, &traffic, range).described(mark("nlb/client"))));
+            rules.extend(
+                service
+                    .ranges
+                    .iter()
+                    .map(|range| GroupRule::port(protocol, &traffic, range).described(mark("nlb/client"))),
+            );
             let check = NetworkBalancer::health_port(service, port);
-            rules.extend(subnet_ranges.iter().map(|range| GroupRule::port("tcp", &check, range).described(mark("nlb/health"))));
+            rules.extend(
+                subnet_ranges.iter().map(|range| GroupRule::port("tcp", &check, range).described(mark("nlb/health"))),
+            );
         }
-        rules.extend(service.ranges.iter().filter_map(|range| GroupRule::path_mtu(range)).map(|rule| rule.described(mark("nlb/mtu"))));
+        rules.extend(
+            service
+                .ranges
+                .iter()
+                .filter_map(|range| GroupRule::path_mtu(range))
+                .map(|rule| rule.described(mark("nlb/mtu"))),
+        );
         rules
     }
 
     /// Whether a rule on a foreign group is one that we added for `group`'s load balancer.
     fn is_our_rule(&self, rule: &GroupRule, groups: &[&Handle]) -> bool {
-        let mark = rule.description.as_deref().and_then(|text| text.strip_prefix("kubernetes.io/rule/")?.split_once('='));
-        mark.is_some_and(|(_, name)| name == self.balancer.name) || groups.iter().any(|group| *rule == GroupRule::everything_from(&group.id))
+        let mark =
+            rule.description.as_deref().and_then(|text| text.strip_prefix("kubernetes.io/rule/")?.split_once('='));
+        mark.is_some_and(|(_, name)| name == self.balancer.name)
+            || groups.iter().any(|group| *rule == GroupRule::everything_from(&group.id))
     }
 
     fn placement(&self, cx: &mut Planner<'_, '_>) -> Option<Placement> {
         let of_config = &self.cluster.config.subnets;
-        let for_ingress = of_config.iter().filter(|subnet| subnet.roles.iter().any(|role| role == "IngressControllerLB"));
+        let for_ingress =
+            of_config.iter().filter(|subnet| subnet.roles.iter().any(|role| role == "IngressControllerLB"));
         let mut chosen = self.service.options.subnets.clone();
         if chosen.is_empty() && self.service.namespace == "openshift-ingress" {
             chosen = for_ingress.map(|subnet| subnet.id.clone()).collect();
         }
-        let given = if chosen.is_empty() { of_config.iter().map(|subnet| subnet.id.clone()).collect() } else { chosen.clone() };
+        let given =
+            if chosen.is_empty() { of_config.iter().map(|subnet| subnet.id.clone()).collect() } else { chosen.clone() };
         Placement::find(cx, &self.site, &given, !chosen.is_empty(), self.balancer.internal)
     }
 
     /// The ids of the groups that annotations bring, by id or by name.
     fn brought(cx: &mut Planner<'_, '_>, given: &[Given], groups: Seen<'_>) -> Vec<Param> {
         let resolve = |each: &Given| {
-            let named = |group: &serde_json::Value| [group.text("GroupId"), group.text("GroupName")].contains(&each.value.as_str());
+            let named = |group: &serde_json::Value| {
+                [group.text("GroupId"), group.text("GroupName")].contains(&each.value.as_str())
+            };
             match groups.pick("SecurityGroups", named) {
                 Seen::Found(group) => return group.text("GroupId").into(),
                 Seen::Missing => {
@@ -126,7 +167,11 @@ impl Job<'_> {
                 }
                 Seen::Refused(_) | Seen::Unknown => {}
             }
-            if each.value.starts_with("sg-") { (&each.value).into() } else { Param::unknown(&each.value, format!("sg-{ID}")) }
+            if each.value.starts_with("sg-") {
+                (&each.value).into()
+            } else {
+                Param::unknown(&each.value, format!("sg-{ID}"))
+            }
         };
         given.iter().map(resolve).collect()
     }
@@ -141,7 +186,10 @@ impl Job<'_> {
         let all_groups = network::groups(cx, site, &placement.vpc.id);
         let nodes = Nodes::find(cx, site, &placement.vpc, all_groups);
         if nodes.ids.is_empty() {
-            let message = format!("the cluster has no running nodes, so Service `{}` gets a load balancer without targets", self.service.name);
+            let message = format!(
+                "the cluster has no running nodes, so Service `{}` gets a load balancer without targets",
+                self.service.name
+            );
             let note = format!("nodes are the machines tagged `{}`", site.owner.kubernetes_key());
             cx.report(cx.finding(Rule::NoNodes, message).note(note).help("apply again once there are nodes"));
         }
@@ -150,20 +198,40 @@ impl Job<'_> {
             let Some(own) = self.group(self.nlb).ensure(cx, site, &placement.vpc) else { return };
             self.open_nodes(cx, &own, &nodes, &placement, all_groups);
             groups.push(own.id);
-        } else if let Some(given) = options.groups.first().filter(|_| cx.is_live() && !admits(&nodes, &groups) && !self.nlb) {
-            let finding = Finding::new(Rule::BroughtUnverified, "no rule on the nodes lets the brought security groups in", given.span);
+        } else if let Some(given) =
+            options.groups.first().filter(|_| cx.is_live() && !admits(&nodes, &groups) && !self.nlb)
+        {
+            let finding = Finding::new(
+                Rule::BroughtUnverified,
+                "no rule on the nodes lets the brought security groups in",
+                given.span,
+            );
             cx.report(finding.help("with brought groups no rule is touched; add one to the nodes' group"));
         }
         groups.extend(Job::brought(cx, &options.extra_groups, all_groups));
-        let to = Attachments { vpc: &placement.vpc.id, subnets: &placement.subnets, groups: &groups, nodes: &nodes.ids };
-        if self.nlb { network.ensure(cx, &self.balancer_site(), to) } else { classic.ensure(cx, &self.balancer_site(), to) }
+        let to =
+            Attachments { vpc: &placement.vpc.id, subnets: &placement.subnets, groups: &groups, nodes: &nodes.ids };
+        if self.nlb {
+            network.ensure(cx, &self.balancer_site(), to)
+        } else {
+            classic.ensure(cx, &self.balancer_site(), to)
+        }
     }
 
     /// Puts our rules on the nodes' groups, and takes them off groups that no node has any more.
-    fn open_nodes(&self, cx: &mut Planner<'_, '_>, own: &Handle, nodes: &Nodes, placement: &Placement, all_groups: Seen<'_>) {
+    fn open_nodes(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        own: &Handle,
+        nodes: &Nodes,
+        placement: &Placement,
+        all_groups: Seen<'_>,
+    ) {
         let wanted = self.node_rules(own, &placement.ranges);
         let others = all_groups.list("SecurityGroups").iter().map(|group| ForeignGroup::seen(&self.site, group));
-        let is_former = |other: &ForeignGroup| other.handle.id != own.id && !nodes.groups.iter().any(|group| group.handle.id == other.handle.id);
+        let is_former = |other: &ForeignGroup| {
+            other.handle.id != own.id && !nodes.groups.iter().any(|group| group.handle.id == other.handle.id)
+        };
         // While there are no nodes, as when all are stopped, the rules stay where they are.
         let former = others.filter(is_former).filter(|_| !nodes.ids.is_empty()).map(|group| (group, &[][..]));
         for (mut group, wanted) in nodes.groups.iter().map(|group| (group.clone(), wanted.as_slice())).chain(former) {
@@ -173,8 +241,15 @@ impl Job<'_> {
         }
     }
 
-    fn set_rules(&self, cx: &mut Planner<'_, '_>, group: &ForeignGroup, wanted: &[GroupRule], own: &[&Handle]) -> Vec<crate::StepId> {
-        let name = if group.handle.id.is_known() { group.handle.id.text().unwrap_or_default() } else { "of the nodes".into() };
+    fn set_rules(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        group: &ForeignGroup,
+        wanted: &[GroupRule],
+        own: &[&Handle],
+    ) -> Vec<crate::StepId> {
+        let name =
+            if group.handle.id.is_known() { group.handle.id.text().unwrap_or_default() } else { "of the nodes".into() };
         cx.on(format!("security group {name}"), self.service.span);
         group_rule::reconcile(cx, &self.site, &group.handle, (&group.rules, wanted), |rule| self.is_our_rule(rule, own))
     }
@@ -205,7 +280,9 @@ impl Job<'_> {
         if kinds.contains(&true) {
             let handle = network.owned(cx, balancer_site);
             let removal = Vec::from_iter(handle.as_ref().map(|handle| network.remove(cx, balancer_site, handle, &[])));
-            network.remove_target_groups(cx, balancer_site, handle.as_ref(), &[], &removal);
+            if self.nlb || handle.is_some() || groups.iter().any(|(_, group)| group.name == self.group(true).name) {
+                network.remove_target_groups(cx, balancer_site, &[], &removal);
+            }
             gone.extend(removal);
         }
         groups.iter().for_each(|(handle, group)| group.remove(cx, site, handle, &gone));
@@ -216,7 +293,10 @@ impl Job<'_> {
         let names_ours = |rule: &GroupRule| own.iter().any(|group| rule.source == Source::Group(group.id.clone()));
         if other.rules.iter().any(|rule| names_ours(rule) && !self.is_our_rule(rule, own)) {
             let id = other.handle.id.text().unwrap_or_default();
-            let message = format!("a rule on `{id}` that tightship did not add names the security group of Service `{}`", self.service.name);
+            let message = format!(
+                "a rule on `{id}` that tightship did not add names the security group of Service `{}`",
+                self.service.name
+            );
             cx.report(Finding::new(Rule::InUse, message, self.service.span).help("remove that rule first"));
         }
     }

@@ -74,19 +74,28 @@ impl<'a> Work<'a> {
     pub fn new(inputs: &'a Inputs, options: &'a Options) -> Result<Work<'a>, Vec<Finding>> {
         let mut errors = Vec::new();
         let clusters = inputs.install_configs.iter().map(|config| Cluster::new(config, inputs, options));
-        let clusters: Vec<_> = clusters.filter_map(|cluster| cluster.map_err(|error| errors.push(error)).ok()).collect();
+        let clusters: Vec<_> =
+            clusters.filter_map(|cluster| cluster.map_err(|error| errors.push(error)).ok()).collect();
         for (index, cluster) in clusters.iter().enumerate() {
             if let Some(twin) = clusters.iter().take(index).find(|other| other.owner.cluster == cluster.owner.cluster) {
-                let finding = Finding::input(format!("two install-configs have the infra id `{}`", cluster.owner.cluster), cluster.config.name.span);
+                let finding = Finding::input(
+                    format!("two install-configs have the infra id `{}`", cluster.owner.cluster),
+                    cluster.config.name.span,
+                );
                 errors.push(finding.related(twin.config.name.span, "the first is here").help("give one of them"));
             }
         }
         // The Service that the cluster made says more than the IngressController behind it.
         let mut services: Vec<&Service> = Vec::new();
-        for service in inputs.services.iter().filter(|each| options.selects(each.kind, &each.namespace, &each.document_name)) {
+        for service in
+            inputs.services.iter().filter(|each| options.selects(each.kind, &each.namespace, &each.document_name))
+        {
             match services.iter_mut().find(|other| other.full_name() == service.full_name()) {
                 Some(other) if other.kind == service.kind => {
-                    let finding = Finding::input(format!("{} `{}` is given twice", service.kind, service.document_name), service.span);
+                    let finding = Finding::input(
+                        format!("{} `{}` is given twice", service.kind, service.document_name),
+                        service.span,
+                    );
                     errors.push(finding.related(other.span, "the first is here"));
                 }
                 Some(other) if service.kind == "Service" => *other = service,
@@ -114,8 +123,12 @@ impl<'a> Work<'a> {
     pub fn plan(&self, goal: Goal, reader: &mut Reader<'_>) -> Plan {
         let mut cx = Planner::new(goal, reader);
         if goal == Goal::Apply {
-            let configs = self.clusters.iter().map(|cluster| tags::check(&cluster.config.user_tags, Dialect::Installer));
-            configs.chain([tags::check(&self.inputs.settings.tags, Dialect::Aws)]).flatten().for_each(|finding| cx.report(finding));
+            let configs =
+                self.clusters.iter().map(|cluster| tags::check(&cluster.config.user_tags, Dialect::Installer));
+            configs
+                .chain([tags::check(&self.inputs.settings.tags, Dialect::Aws)])
+                .flatten()
+                .for_each(|finding| cx.report(finding));
         }
         for cluster in self.selected_clusters() {
             node_identities::plan(&mut cx, cluster, self.inputs);
@@ -124,8 +137,14 @@ impl<'a> Work<'a> {
             match self.clusters.as_slice() {
                 [cluster] => load_balancer::plan(&mut cx, cluster, service, &self.inputs.settings),
                 _ => {
-                    let message = format!("{} `{}` needs exactly one install-config beside it", service.kind, service.document_name);
-                    cx.report(Finding::input(message, service.span).help("the config gives the cluster's region, name and tags"));
+                    let message = format!(
+                        "{} `{}` needs exactly one install-config beside it",
+                        service.kind, service.document_name
+                    );
+                    cx.report(
+                        Finding::input(message, service.span)
+                            .help("the config gives the cluster's region, name and tags"),
+                    );
                 }
             }
         }

@@ -57,13 +57,19 @@ fn identities(config: &InstallConfig, roles: &RoleSet<'_>) -> Vec<Identity> {
         let origin = brought.map_or(span, |role| role.span);
         Identity {
             pools: vec![pool.to_owned()],
-            profile: InstanceProfile { name: format!("{infra}-{pool}-profile"), path: settings.path().to_owned(), origin },
+            profile: InstanceProfile {
+                name: format!("{infra}-{pool}-profile"),
+                path: settings.path().to_owned(),
+                origin,
+            },
             role: brought.map_or_else(|| Source::Made(Box::new(made())), |role| Source::Brought(role.clone())),
             needs: needs_of(pool),
         }
     };
     let wanting: Vec<&Pool> = config.pools.iter().filter(|pool| pool.profile.is_none()).collect();
-    let role_of = |name: &str| wanting.iter().find(|pool| pool.name == name).map(|pool| pool.role.as_ref().map(|role| &role.value));
+    let role_of = |name: &str| {
+        wanting.iter().find(|pool| pool.name == name).map(|pool| pool.role.as_ref().map(|role| &role.value))
+    };
     // As upstream, the edge pool shares the workers' identity unless it asks for another.
     let shared = role_of("edge").is_some() && role_of("edge") == role_of("worker");
     let mut all = Vec::new();
@@ -83,7 +89,8 @@ fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Findin
         if name == given.value {
             return findings.extend(check_name(kind, name, limit, given.span));
         }
-        let mut finding = Finding::new(Rule::RoleFieldInvalid, format!("`{key}` takes a name, not an ARN or a path"), given.span);
+        let mut finding =
+            Finding::new(Rule::RoleFieldInvalid, format!("`{key}` takes a name, not an ARN or a path"), given.span);
         if let Some(pool) = pool.filter(|_| check_name(kind, name, limit, given.span).is_none()) {
             finding = finding.fix([config.document.edit(&config.path_of(pool, key), Change::Set(name.into()))]);
         }
@@ -95,8 +102,10 @@ fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Findin
     }
     bootstrap.iter().for_each(|role| check(role, "bootstrap", "role", 64, None));
     for role in config.pools.iter().filter(|pool| pool.sets_both).filter_map(|pool| pool.role.as_ref()) {
-        let finding = Finding::new(Rule::RoleFieldInvalid, "`iamRole` and `iamProfile` cannot be given together", role.span);
-        findings.push(finding.help("keep `iamProfile` if that profile already holds the role, and otherwise `iamRole`"));
+        let finding =
+            Finding::new(Rule::RoleFieldInvalid, "`iamRole` and `iamProfile` cannot be given together", role.span);
+        findings
+            .push(finding.help("keep `iamProfile` if that profile already holds the role, and otherwise `iamRole`"));
     }
     findings
 }
@@ -108,7 +117,10 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inp
         return faults.into_iter().for_each(|finding| cx.report(finding));
     }
     if !cluster.has_infra_id {
-        cx.assume(format!("no infra id was given, so tightship's own names begin with the cluster's name, `{}`", config.name.value));
+        cx.assume(format!(
+            "no infra id was given, so tightship's own names begin with the cluster's name, `{}`",
+            config.name.value
+        ));
     }
     let tags = [inputs.settings.tags.as_slice(), &config.user_tags];
     let site = cluster.site(cx, &tags);
@@ -131,7 +143,8 @@ fn was_begun(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'
     let mut begun = false;
     for identity in identities(config, roles) {
         let profile = target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &identity.profile.name});
-        let role = identity.made().map(|role| (target.call("iam:GetRole", params! {"RoleName": &role.name}), "Role/Tags"));
+        let role =
+            identity.made().map(|role| (target.call("iam:GetRole", params! {"RoleName": &role.name}), "Role/Tags"));
         for (call, path) in role.into_iter().chain([(profile, "InstanceProfile/Tags")]) {
             begun |= matches!(owner.claim(&Tags::from_reply(cx.peek(&call).list(path))), Claim::Ours | Claim::Exported);
         }
@@ -143,7 +156,9 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
     let identities = identities(config, roles);
     let made: Vec<_> = identities.iter().filter_map(Identity::made).collect();
     let brought: Vec<_> = identities.iter().filter(|each| each.made().is_none()).map(Identity::role_name).collect();
-    let long = identities.iter().filter_map(|each| check_name("instance profile", &each.profile.name, 128, each.profile.origin));
+    let long = identities
+        .iter()
+        .filter_map(|each| check_name("instance profile", &each.profile.name, 128, each.profile.origin));
     long.for_each(|finding| cx.report(finding));
     if !roles.check(cx, &made, &brought) {
         return;
@@ -151,7 +166,9 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
     for identity in &identities {
         let role = match &identity.role {
             Source::Made(role) => roles.ensure(cx, role),
-            Source::Brought(name) => roles.verify(cx, roles.brought(&name.value, &Trust::Ec2, &identity.needs, name.span)),
+            Source::Brought(name) => {
+                roles.verify(cx, roles.brought(&name.value, &Trust::Ec2, &identity.needs, name.span))
+            }
         };
         identity.profile.ensure(cx, roles.site, &role);
     }
@@ -171,11 +188,16 @@ fn verify_profile(cx: &mut Planner<'_, '_>, roles: &RoleSet<'_>, pool: &Pool, pr
     let surveyed = survey.snapshot();
     let known = if cx.is_live() { &surveyed } else { &roles.inputs.snapshot };
     let (rule, fault) = match known.profiles.get(&profile.value) {
-        Some(Some(role)) => return drop(roles.verify(cx, roles.brought(role, &Trust::Ec2, &needs_of(&pool.name), profile.span))),
+        Some(Some(role)) => {
+            return drop(roles.verify(cx, roles.brought(role, &Trust::Ec2, &needs_of(&pool.name), profile.span)));
+        }
         Some(None) => (Rule::BroughtMissing, "holds no role"),
         None if known.lacks(&format!("instance-profile/{}", profile.value)) => (Rule::BroughtMissing, "does not exist"),
         None if cx.is_live() => (Rule::BroughtUnverified, "could not be read"),
-        None => return cx.assume("brought instance profiles exist and suit their use; a snapshot or a live run verifies that"),
+        None => {
+            return cx
+                .assume("brought instance profiles exist and suit their use; a snapshot or a live run verifies that");
+        }
     };
     cx.report(cx.finding(rule, format!("the instance profile `{}` {fault}", profile.value)));
 }
@@ -193,7 +215,10 @@ fn amendments(config: &InstallConfig, identities: &[Identity]) -> Vec<Edit> {
             edits.push(edit(&pool.field_path("iamRole"), Change::Rename("iamProfile".into())));
         }
         edits.extend(match (pool.is_written, pool.is_control_plane()) {
-            (true, _) => vec![edit(&pool.field_path("iamProfile"), Change::Set(name.into())), edit(&pool.field_path("iamRole"), Change::Remove)],
+            (true, _) => vec![
+                edit(&pool.field_path("iamProfile"), Change::Set(name.into())),
+                edit(&pool.field_path("iamRole"), Change::Remove),
+            ],
             (false, true) => vec![edit(&pool.path, Change::Set(whole))],
             (false, false) => vec![edit(&["compute".into()], Change::Append(whole))],
         });
@@ -210,11 +235,18 @@ fn remove(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
         identity.made().iter().for_each(|role| role.remove(cx, site, &profiles, &freed.clone().unwrap_or_default()));
     }
     for profile in config.pools.iter().filter_map(|pool| pool.profile.as_ref()) {
-        let seen = cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &profile.value}));
+        let seen =
+            cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &profile.value}));
         let tags = Tags::from_reply(seen.list("InstanceProfile/Tags"));
         if tags.get(crate::aws::DOMAIN) == Some(&site.owner.domain) && site.owner.claim(&tags) != Claim::Exported {
-            let message = format!("the profile `{}` was made by tightship, but this config brings it, so it stays", profile.value);
-            cx.report(Finding::new(Rule::LeftBehind, message, profile.span).help("to remove it, run `destroy` with the config that `apply` was given"));
+            let message = format!(
+                "the profile `{}` was made by tightship, but this config brings it, so it stays",
+                profile.value
+            );
+            cx.report(
+                Finding::new(Rule::LeftBehind, message, profile.span)
+                    .help("to remove it, run `destroy` with the config that `apply` was given"),
+            );
         }
     }
 }

@@ -3,13 +3,13 @@
 use tightship_iam::{Layer, Policy};
 use tightship_source::{Finding, Rule, Severity, Span};
 
+use crate::Planner;
 use crate::aws::resource::brought_role::{BroughtRole, check_permissions};
 use crate::aws::resource::role::{Role, Trust};
 use crate::aws::resource::{Handle, Site};
 use crate::aws::survey::Survey;
 use crate::aws::{Actor, Claim, Fact, Needs, Tags};
 use crate::input::Inputs;
-use crate::Planner;
 
 pub(super) struct RoleSet<'a> {
     pub(super) site: &'a Site,
@@ -20,7 +20,14 @@ pub(super) struct RoleSet<'a> {
 
 impl RoleSet<'_> {
     /// A role for `purpose`. It has upstream's name unless Settings give a template.
-    pub(super) fn describe(&self, purpose: &str, upstream_name: String, trust: Trust, needs: Needs, origin: Span) -> Role {
+    pub(super) fn describe(
+        &self,
+        purpose: &str,
+        upstream_name: String,
+        trust: Trust,
+        needs: Needs,
+        origin: Span,
+    ) -> Role {
         let rules = &self.inputs.settings.roles;
         let name = rules.name_for(&self.site.owner.cluster, purpose).unwrap_or(upstream_name);
         Role {
@@ -43,8 +50,16 @@ impl RoleSet<'_> {
             findings.extend(role.check(template));
             let mut others = made.iter().take(index).map(|other| other.name.as_str()).chain(brought.iter().copied());
             if others.any(|other| other.eq_ignore_ascii_case(&role.name)) {
-                let finding = Finding::new(Rule::NameInvalid, format!("two roles would be named `{}`", role.name), template.or(role.origin));
-                findings.push(finding.note("IAM's names are unique whatever their path or case").help("put `{role}` in `roles.name`"));
+                let finding = Finding::new(
+                    Rule::NameInvalid,
+                    format!("two roles would be named `{}`", role.name),
+                    template.or(role.origin),
+                );
+                findings.push(
+                    finding
+                        .note("IAM's names are unique whatever their path or case")
+                        .help("put `{role}` in `roles.name`"),
+                );
             }
         }
         let well = findings.is_empty();
@@ -58,10 +73,17 @@ impl RoleSet<'_> {
         let stored = self.inputs.snapshot.role(&role.name).filter(|_| !cx.is_live());
         let tags = stored.map_or_else(|| Tags::from_reply(seen.list("Tags")), |entity| entity.tags.clone());
         if self.site.owner.claim(&tags) == Claim::Exported && !self.site.owner.exporting {
-            return self.verify(cx, BroughtRole { arn: Some(role.arn(self.site)), ..self.brought(&role.name, &role.trust, &role.needs, role.origin) });
+            return self.verify(
+                cx,
+                BroughtRole {
+                    arn: Some(role.arn(self.site)),
+                    ..self.brought(&role.name, &role.trust, &role.needs, role.origin)
+                },
+            );
         }
         self.check_boundary(cx, role);
-        let unusable = || Handle { id: (&role.name).into(), fact: Fact::of("role").named(role.arn(self.site)), ready: Vec::new() };
+        let unusable =
+            || Handle { id: (&role.name).into(), fact: Fact::of("role").named(role.arn(self.site)), ready: Vec::new() };
         role.ensure(cx, self.site).unwrap_or_else(unusable)
     }
 
@@ -85,13 +107,17 @@ impl RoleSet<'_> {
     fn check_boundary(&self, cx: &mut Planner<'_, '_>, role: &Role) {
         let Some(boundary) = &self.inputs.settings.roles.boundary else { return };
         let arn = boundary.value.as_str();
-        let mut read = |call| cx.try_read(call);
+        let mut read = |call| cx.peek(&call);
         let mut survey = Survey::new(&self.site.target, &mut read);
         survey.policy(arn);
         let surveyed = survey.snapshot();
         let known = if cx.is_live() { &surveyed } else { &self.inputs.snapshot };
         if known.lacks(arn) {
-            cx.report(Finding::new(Rule::BroughtMissing, format!("the permissions boundary `{arn}` does not exist"), boundary.span));
+            cx.report(Finding::new(
+                Rule::BroughtMissing,
+                format!("the permissions boundary `{arn}` does not exist"),
+                boundary.span,
+            ));
         }
         if let Some(policy) = known.policies.get(arn) {
             let mut actor = Actor::new("role", &role.arn(self.site)).holding(Layer::of([Policy::allow_all("")]));

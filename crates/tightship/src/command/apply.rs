@@ -24,7 +24,11 @@ pub(crate) fn run(goal: Goal, args: &ApplyArgs, report: &mut Report) -> Result<(
             report.say("Nothing was changed.");
             return Ok(());
         };
-        let files = args.out.as_ref().map(|folder| Files::prepare(&proof.plan().outputs, folder, &report.sources)).transpose()?;
+        let files = args
+            .out
+            .as_ref()
+            .map(|folder| Files::prepare(&proof.plan().outputs, folder, &report.sources))
+            .transpose()?;
         report.flush();
         if !plan.steps().is_empty() && !args.yes {
             confirm(plan.steps().iter().filter(|step| step.is_write()).count())?;
@@ -42,7 +46,9 @@ fn confirm(writes: usize) -> Result<(), Stop> {
     anstream::eprint!("Make {}? [y/N] ", count(writes, "change"));
     let Some(Ok(answer)) = std::io::stdin().lock().lines().next() else {
         anstream::eprintln!();
-        return Err(Finding::input("nobody answered, so nothing was changed", Span::NOWHERE).help("give `--yes` to go on unasked").into());
+        return Err(Finding::input("nobody answered, so nothing was changed", Span::NOWHERE)
+            .help("give `--yes` to go on unasked")
+            .into());
     };
     match answer.trim().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),

@@ -13,7 +13,11 @@ pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
     block_on(async {
         let mut stages = Stages::offline(&args.input, &loaded);
         if args.offline {
-            let all = if args.destroy { "everything that the inputs describe exists" } else { "nothing of tightship's exists yet" };
+            let all = if args.destroy {
+                "everything that the inputs describe exists"
+            } else {
+                "nothing of tightship's exists yet"
+            };
             report.assumptions.insert(format!("offline, {all}"));
         } else {
             stages = stages.connect(&args.input, report).await?;

@@ -50,10 +50,14 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
 
 fn print(policies: &[Json], report: &mut Report) {
     match policies {
+        [] => report.say("No call is made for these inputs, so no policy is needed."),
         [one] => report.emit(&format!("{one:#}\n")),
         several => {
             report.emit(&format!("{:#}\n", Json::from(several)));
-            report.say(format!("That is {} policies, since one would be over IAM's size limit. Attach them all.", several.len()));
+            report.say(format!(
+                "That is {} policies, since one would be over IAM's size limit. Attach them all.",
+                several.len()
+            ));
         }
     }
 }

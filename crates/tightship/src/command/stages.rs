@@ -46,15 +46,23 @@ impl<'a> Stages<'a> {
     pub(crate) fn work(&self) -> Result<Work<'_>, Stop> {
         let work = Work::new(&self.loaded.inputs, &self.options).map_err(Stop)?;
         let stored = self.loaded.inputs.snapshot.account.as_ref();
-        if let Some((stored, account)) = stored.zip(self.options.account.as_ref()).filter(|(stored, account)| stored != account) {
-            return Err(Finding::input(format!("the snapshot is of account {stored}, but the caller is in {account}"), Span::NOWHERE).into());
+        if let Some((stored, account)) =
+            stored.zip(self.options.account.as_ref()).filter(|(stored, account)| stored != account)
+        {
+            return Err(Finding::input(
+                format!("the snapshot is of account {stored}, but the caller is in {account}"),
+                Span::NOWHERE,
+            )
+            .into());
         }
         if !work.is_empty() {
             return Ok(work);
         }
         let finding = match &self.options.only {
-            Some(only) => Finding::input(format!("no input is `{only}`"), Span::NOWHERE).help("write `--only` like `Service/router-default`"),
-            None => Finding::input("there is nothing to act on among the inputs", Span::NOWHERE).help("`docs/inputs.md` lists the documents that are read"),
+            Some(only) => Finding::input(format!("no input is `{only}`"), Span::NOWHERE)
+                .help("write `--only` like `Service/router-default`"),
+            None => Finding::input("there is nothing to act on among the inputs", Span::NOWHERE)
+                .help("`docs/inputs.md` lists the documents that are read"),
         };
         Err(finding.into())
     }
@@ -83,7 +91,12 @@ impl<'a> Stages<'a> {
         (known, refusal)
     }
 
-    fn actors(&self, work: &Work<'_>, reader: &mut Reader<'_>, notes: &mut BTreeSet<String>) -> BTreeMap<Session, Actor> {
+    fn actors(
+        &self,
+        work: &Work<'_>,
+        reader: &mut Reader<'_>,
+        notes: &mut BTreeSet<String>,
+    ) -> BTreeMap<Session, Actor> {
         let actor = |target: &Target| {
             let (known, unread) = self.survey(target, reader);
             let who = Who { arn: self.caller.as_ref(), target, unread: unread.as_deref() };

@@ -147,7 +147,9 @@ impl Report {
             Some(document) if self.aside => self.write(std::io::stderr().lock(), &format!("{document:#}\n")),
             Some(document) => self.emit(&format!("{document:#}\n")),
         }
-        let erred = |rules: &[Rule]| self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error);
+        let erred = |rules: &[Rule]| {
+            self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error)
+        };
         ExitCode::from(match () {
             () if erred(&[Rule::CallFailed]) || self.unwritable => 3,
             () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,

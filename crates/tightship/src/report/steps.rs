@@ -28,7 +28,12 @@ fn row(step: &Step, verdict: Verdict, width: usize, verbose: bool) -> String {
         Effect::Delete => '-',
         Effect::Wait(_) => '.',
     };
-    let mut row = format!("  {style}{:7}{style:#} {sign} {:width$}  {}\n", verdict.name(), step.call.action(), inert(&step.subject));
+    let mut row = format!(
+        "  {style}{:7}{style:#} {sign} {:width$}  {}\n",
+        verdict.name(),
+        step.call.action(),
+        inert(&step.subject)
+    );
     for (name, value) in step.call.params.entries().iter().filter(|_| verbose) {
         row.push_str(&format!("              {name}: {}\n", inert(&value.to_json().to_string())));
     }
@@ -64,9 +69,8 @@ impl Report {
         self.head.push_str(if total == 0 { "" } else { "\n" });
         self.findings.extend(proof.plan().findings.iter().cloned());
         self.assumptions.extend(proof.plan().assumptions.iter().cloned());
-        let tally = [Verdict::Allowed, Verdict::Unknown, Verdict::Denied].map(|verdict| {
-            format!("{} {}", writes().filter(|(_, each)| *each == verdict).count(), verdict.name())
-        });
+        let tally = [Verdict::Allowed, Verdict::Unknown, Verdict::Denied]
+            .map(|verdict| format!("{} {}", writes().filter(|(_, each)| *each == verdict).count(), verdict.name()));
         match total {
             0 if self.has_errors() => {}
             0 => self.say("Nothing to do."),
@@ -82,23 +86,38 @@ impl Report {
             State::NotRun => "not run",
         };
         let writes: Vec<_> = run.attempts.iter().filter(|attempt| attempt.step.is_write()).collect();
-        let steps: Vec<_> = writes.iter().map(|attempt| self.step_json(&attempt.step, attempt.verdict, Some(status(attempt)))).collect();
+        let steps: Vec<_> = writes
+            .iter()
+            .map(|attempt| self.step_json(&attempt.step, attempt.verdict, Some(status(attempt))))
+            .collect();
         self.fields.insert("steps".into(), steps.into());
-        let (done, remaining): (Vec<&Attempt>, Vec<_>) = writes.iter().partition(|attempt| matches!(attempt.state, State::Done));
+        let (done, remaining): (Vec<&Attempt>, Vec<_>) =
+            writes.iter().partition(|attempt| matches!(attempt.state, State::Done));
         let stopped = |message: &str| Finding::new(Rule::CallFailed, message, Span::NOWHERE);
         match &run.ending {
             Ending::Finished if done.is_empty() => return,
             Ending::Finished => return self.say(format!("Done: {}.", count(done.len(), "change"))),
             Ending::Stopped => {}
-            Ending::Blind(failure) => self.findings.push(stopped("the account could not be read again").note(&failure.message)),
+            Ending::Blind(failure) => {
+                self.findings.push(stopped("the account could not be read again").note(&failure.message))
+            }
             Ending::Refused(proof) => {
-                let errors = proof.plan().findings.iter().filter(|finding| finding.severity == tightship_source::Severity::Error);
-                self.findings.extend(errors.cloned().chain([stopped("the account changed, and the new plan is refused")]));
+                let errors = proof
+                    .plan()
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.severity == tightship_source::Severity::Error);
+                self.findings
+                    .extend(errors.cloned().chain([stopped("the account changed, and the new plan is refused")]));
             }
         }
         for Attempt { step, state, .. } in &run.attempts {
             if let State::Failed(failure) | State::Unsure(failure) = state {
-                let finding = Finding::new(Rule::CallFailed, format!("`{}` failed on {}", step.call.action(), step.subject), step.origin);
+                let finding = Finding::new(
+                    Rule::CallFailed,
+                    format!("`{}` failed on {}", step.call.action(), step.subject),
+                    step.origin,
+                );
                 self.findings.push(finding.note(&failure.message));
             }
         }

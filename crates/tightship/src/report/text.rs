@@ -39,13 +39,18 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
         group = match place.text.filter(|_| finding.rule != Rule::InputSkipped) {
             Some(text) => {
                 let annotation = kind.span(place.underline).label((!label.is_empty()).then(|| inert(label)));
-                group.element(Snippet::source(text).path(inert(place.file)).line_start(place.line).annotation(annotation))
+                group.element(
+                    Snippet::source(text).path(inert(place.file)).line_start(place.line).annotation(annotation),
+                )
             }
             None => group.element(Origin::path(inert(place.file)).line(place.line).char_column(place.column)),
         };
     }
     group = group.elements(finding.notes.iter().map(|note| Level::NOTE.message(wrapped(note, ""))));
-    group = group.elements(finding.help.iter().map(|help| Level::HELP.message(help.lines().map(|line| wrapped(line, "  ")).collect::<Vec<_>>().join("\n"))));
+    group =
+        group.elements(finding.help.iter().map(|help| {
+            Level::HELP.message(help.lines().map(|line| wrapped(line, "  ")).collect::<Vec<_>>().join("\n"))
+        }));
     format!("{}\n\n", Renderer::styled().render(&[group]))
 }
 

@@ -114,7 +114,8 @@ fn created(rows: &mut Rows<'_>, kind: &str) {
     let call = rows.call;
     let specifications = call.params.at("TagSpecifications");
     let none = Param::List(Vec::new());
-    let tags = match specifications.items().iter().find(|each| each.at("ResourceType").text().as_deref() == Some(kind)) {
+    let tags = match specifications.items().iter().find(|each| each.at("ResourceType").text().as_deref() == Some(kind))
+    {
         Some(specification) => specification.at("Tags"),
         None if *specifications == Param::Null => specifications,
         None => &none,
@@ -147,7 +148,10 @@ fn describe(row: &mut Row<'_>, kind: &str, call: &crate::Call) {
             offer("ec2:MetadataHttpTokens", params.at("MetadataOptions/HttpTokens"));
             offer("ec2:MetadataHttpPutResponseHopLimit", params.at("MetadataOptions/HttpPutResponseHopLimit"));
             if let Some(name) = params.at("IamInstanceProfile/Name").text() {
-                offer("ec2:InstanceProfile", &(&call.target.iam_arn("instance-profile", &format!("/{ANY}"), &name)).into());
+                offer(
+                    "ec2:InstanceProfile",
+                    &(&call.target.iam_arn("instance-profile", &format!("/{ANY}"), &name)).into(),
+                );
             }
         }
         ("RunInstances", "network-interface") => {
@@ -162,7 +166,9 @@ fn describe(row: &mut Row<'_>, kind: &str, call: &crate::Call) {
             offer("ec2:KmsKeyId", volume.at("KmsKeyId"));
         }
         ("CreateVpcEndpoint", _) => offer("ec2:VpceServiceName", params.at("ServiceName")),
-        ("CreateVpcEndpointServiceConfiguration", _) => row.sent("ec2:VpceServicePrivateDnsName", params.at("PrivateDnsName")),
+        ("CreateVpcEndpointServiceConfiguration", _) => {
+            row.sent("ec2:VpceServicePrivateDnsName", params.at("PrivateDnsName"))
+        }
         _ => {}
     }
 }

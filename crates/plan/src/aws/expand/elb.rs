@@ -63,7 +63,9 @@ fn resource(rows: &Rows<'_>) -> Option<(&'static str, Vec<String>)> {
     let call = rows.call;
     let arn = |resource: String| vec![call.target.arn(SERVICE, &resource)];
     let first = |name: &str| call.params.at(name).items().first().and_then(Param::text);
-    if let Some(given) = ["ListenerArn", "LoadBalancerArn", "TargetGroupArn", "ResourceArns"].into_iter().find_map(first) {
+    if let Some(given) =
+        ["ListenerArn", "LoadBalancerArn", "TargetGroupArn", "ResourceArns"].into_iter().find_map(first)
+    {
         let kind = ["targetgroup", "listener"].into_iter().find(|kind| given.contains(&format!(":{kind}/")));
         return Some((kind.unwrap_or("loadbalancer"), vec![given]));
     }
@@ -78,9 +80,10 @@ fn resource(rows: &Rows<'_>) -> Option<(&'static str, Vec<String>)> {
             Some("application") => ("loadbalancer", arn(format!("loadbalancer/app/{name}/*"))),
             _ => ("loadbalancer", arn(format!("loadbalancer/{ANY}"))),
         }),
-        _ => ["listener", "targetgroup", "loadbalancer"].into_iter().find(|kind| rows.fact(kind).is_some()).map(|kind| {
-            (kind, rows.arns(kind, || arn(format!("{kind}/{ANY}"))))
-        }),
+        _ => ["listener", "targetgroup", "loadbalancer"]
+            .into_iter()
+            .find(|kind| rows.fact(kind).is_some())
+            .map(|kind| (kind, rows.arns(kind, || arn(format!("{kind}/{ANY}"))))),
     }
 }
 

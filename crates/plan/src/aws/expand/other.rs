@@ -24,7 +24,9 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
     let text = |name: &str, hole: char| rows.text(name).unwrap_or_else(|| hole.to_string());
     let has = |kind: &str| kinds.contains(&kind);
     let (kind, resource) = match call.service.as_str() {
-        "s3" if has("object") => ("object", format!("arn:{partition}:s3:::{}/{}", text("Bucket", ID), text("Key", ANY))),
+        "s3" if has("object") => {
+            ("object", format!("arn:{partition}:s3:::{}/{}", text("Bucket", ID), text("Key", ANY)))
+        }
         "s3" if has("bucket") => ("bucket", format!("arn:{partition}:s3:::{}", text("Bucket", ID))),
         "route53" if has("hostedzone") => {
             let zone = ["HostedZoneId", "ResourceId", "Id"].into_iter().find_map(|name| rows.text(name));
@@ -32,8 +34,12 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
             ("hostedzone", format!("arn:{partition}:route53:::hostedzone/{}", zone.trim_start_matches("/hostedzone/")))
         }
         "route53" if has("change") => ("change", format!("arn:{partition}:route53:::change/{ID}")),
-        "kms" if has("key") => ("key", rows.text("KeyId").unwrap_or_else(|| call.target.arn("kms", &format!("key/{ID}")))),
-        "sts" if has("role") => ("role", rows.text("RoleArn").unwrap_or_else(|| format!("arn:{partition}:iam::{ID}:role/{ANY}"))),
+        "kms" if has("key") => {
+            ("key", rows.text("KeyId").unwrap_or_else(|| call.target.arn("kms", &format!("key/{ID}"))))
+        }
+        "sts" if has("role") => {
+            ("role", rows.text("RoleArn").unwrap_or_else(|| format!("arn:{partition}:iam::{ID}:role/{ANY}")))
+        }
         _ => {
             rows.own_unplaced().request_tags(call.params.at("Tags"));
             return;
@@ -48,7 +54,8 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
     let changes = call.params.at("ChangeBatch/Changes").items();
     if !changes.is_empty() {
         let each = |path: &'static str| changes.iter().filter_map(move |change| change.at(path).text());
-        let names = each("ResourceRecordSet/Name").map(|name| name.trim_end_matches('.').to_lowercase().replace('*', "\\052"));
+        let names =
+            each("ResourceRecordSet/Name").map(|name| name.trim_end_matches('.').to_lowercase().replace('*', "\\052"));
         row.context().set_many("route53:ChangeResourceRecordSetsNormalizedRecordNames", names);
         row.context().set_many("route53:ChangeResourceRecordSetsRecordTypes", each("ResourceRecordSet/Type"));
         row.context().set_many("route53:ChangeResourceRecordSetsActions", each("Action"));

@@ -5,8 +5,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-static ACTIONS: LazyLock<HashMap<&str, &str>> =
-    LazyLock::new(|| include_str!("../../../data/actions.txt").lines().filter_map(|line| line.split_once('\t')).collect());
+static ACTIONS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    include_str!("../../../data/actions.txt").lines().filter_map(|line| line.split_once('\t')).collect()
+});
 
 /// The rest of an action's line: its own keys, then a field for each resource type.
 #[derive(Clone, Copy, Debug)]

@@ -45,16 +45,19 @@ impl Balancer<'_> {
 
     /// Reports something about the load balancer that cannot be changed in place.
     pub(crate) fn needs_replacing(&self, cx: &mut Planner<'_, '_>, difference: &str) {
-        let finding = cx.finding(Rule::ReplacementNeeded, format!("load balancer {} {difference}, and AWS cannot change that", self.name));
-        let help = format!("run `destroy --only Service/{}` and apply again; its DNS name will change", self.service.name);
+        let finding = cx.finding(
+            Rule::ReplacementNeeded,
+            format!("load balancer {} {difference}, and AWS cannot change that", self.name),
+        );
+        let help =
+            format!("run `destroy --only Service/{}` and apply again; its DNS name will change", self.service.name);
         cx.report(finding.help(help));
     }
 
     /// Whether the account has the role that its first load balancer would make.
     pub(super) fn service_linked_role(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Fact {
         const NAME: &str = "AWSServiceRoleForElasticLoadBalancing";
-        let role = site.target.iam_arn("role", "/aws-service-role/elasticloadbalancing.amazonaws.com/", NAME);
-        let exists = match cx.try_read(site.target.call("iam:GetRole", params! {"RoleName": NAME}).about(&Fact::of("role").named(role))) {
+        let exists = match cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": NAME})) {
             Seen::Found(_) => Some(true),
             Seen::Refused(_) => None,
             Seen::Missing => Some(false),

@@ -54,7 +54,9 @@ impl BroughtRole<'_> {
             let finding = cx.finding(Rule::BroughtMissing, format!("the role `{}` does not exist", self.name));
             cx.report(finding.help("have it made, or remove this line and tightship makes one"));
         } else if let Seen::Refused(reason) = seen {
-            cx.report(cx.finding(Rule::BroughtUnverified, format!("the role `{}` could not be read", self.name)).note(reason));
+            cx.report(
+                cx.finding(Rule::BroughtUnverified, format!("the role `{}` could not be read", self.name)).note(reason),
+            );
         } else {
             cx.assume("brought roles exist and suit their use; a snapshot or a live run verifies that");
             self.arn.iter().for_each(|arn| self.check_path(cx, arn));
@@ -63,7 +65,10 @@ impl BroughtRole<'_> {
     }
 
     fn breach(&self, cx: &mut Planner<'_, '_>, what: String, rule: Span) {
-        cx.report(cx.finding(Rule::RoleConvention, format!("the role `{}` {what}", self.name)).related(rule, "Settings ask for this"));
+        cx.report(
+            cx.finding(Rule::RoleConvention, format!("the role `{}` {what}", self.name))
+                .related(rule, "Settings ask for this"),
+        );
     }
 
     fn check_name(&self, cx: &mut Planner<'_, '_>) {
@@ -83,13 +88,16 @@ impl BroughtRole<'_> {
     fn check_place(&self, cx: &mut Planner<'_, '_>, entity: &Entity) {
         self.check_path(cx, &entity.arn);
         let actual = entity.boundary_arn.as_deref();
-        if let Some(boundary) = self.rules.boundary.as_ref().filter(|boundary| actual != Some(boundary.value.as_str())) {
+        if let Some(boundary) = self.rules.boundary.as_ref().filter(|boundary| actual != Some(boundary.value.as_str()))
+        {
             let has = actual.map_or("no permissions boundary".into(), |arn| format!("the boundary `{arn}`"));
             self.breach(cx, format!("has {has}, not `{}`", boundary.value), boundary.span);
         }
         if let Some(arn) = self.arn.as_ref().filter(|arn| **arn != entity.arn) {
             let finding = cx.finding(Rule::BroughtMissing, format!("there is no role `{arn}`"));
-            cx.report(finding.help(format!("the role of that name is `{}`; give its ARN whole, with the path", entity.arn)));
+            cx.report(
+                finding.help(format!("the role of that name is `{}`; give its ARN whole, with the path", entity.arn)),
+            );
         }
     }
 
@@ -102,22 +110,38 @@ impl BroughtRole<'_> {
                 vec![(format!("`{service}`"), Principal::Service(service), "sts:AssumeRole", open)]
             }
         };
-        let trust = entity.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
+        let trust =
+            entity.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
         let policies = Policies { resource: Some(trust), ..Policies::default() };
         for (who, principal, action, context) in &askers {
             let (resource, resource_account) = (entity.arn.as_str(), entity.arn.account());
-            let finding = match policies.evaluate(Request { principal, action, resource, resource_account, context }).decision.truth() {
+            let finding = match policies
+                .evaluate(Request { principal, action, resource, resource_account, context })
+                .decision
+                .truth()
+            {
                 Truth::Yes => continue,
                 Truth::No => cx.finding(Rule::RoleTrust, format!("the role `{}` does not trust {who}", self.name)),
-                Truth::Unknown => cx.finding(Rule::BroughtUnverified, format!("the role `{}` may not trust {who}", self.name)),
+                Truth::Unknown => {
+                    cx.finding(Rule::BroughtUnverified, format!("the role `{}` may not trust {who}", self.name))
+                }
             };
-            cx.report(finding.help(format!("its trust policy should be like {}", text::shown(&self.trust.policy(site).to_string()))));
+            cx.report(finding.help(format!(
+                "its trust policy should be like {}",
+                text::shown(&self.trust.policy(site).to_string())
+            )));
         }
     }
 }
 
 /// Reports what `actor`, the planner's subject, lacks of `needs`. Only its own policies and boundary are asked.
-pub(crate) fn check_permissions(cx: &mut Planner<'_, '_>, site: &Site, actor: &Actor, needs: &Needs, severity: Severity) {
+pub(crate) fn check_permissions(
+    cx: &mut Planner<'_, '_>,
+    site: &Site,
+    actor: &Actor,
+    needs: &Needs,
+    severity: Severity,
+) {
     let mut tally = Tally::default();
     for call in needs.calls(&site.target) {
         tally.judge_action(actor, &call, &Occasion::at(Span::NOWHERE));
@@ -127,7 +151,9 @@ pub(crate) fn check_permissions(cx: &mut Planner<'_, '_>, site: &Site, actor: &A
         let what = if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") };
         let (subject, source) = (cx.subject(), objection.source());
         let finding = match objection.denied {
-            true => cx.finding(Rule::RolePermissions, format!("{subject} lacks {what}: {source} does not allow it")).severity(severity),
+            true => cx
+                .finding(Rule::RolePermissions, format!("{subject} lacks {what}: {source} does not allow it"))
+                .severity(severity),
             false => cx.finding(Rule::BroughtUnverified, format!("{subject} may lack {what}: it depends on {source}")),
         };
         let mut finding = finding.help(format!("{}; allow what is missing", needs.why));

@@ -134,7 +134,8 @@ impl ClassicBalancer<'_> {
                 "Tags": &site.tags,
             };
             let first_use = self.0.service_linked_role(changes.cx, site);
-            changes.last = vec![changes.cx.create(site.target.call("elb:CreateLoadBalancer", params).about(&first_use), &[])];
+            changes.last =
+                vec![changes.cx.create(site.target.call("elb:CreateLoadBalancer", params).about(&first_use), &[])];
             Vec::new()
         };
 
@@ -150,17 +151,39 @@ impl ClassicBalancer<'_> {
         self.policies(&mut changes, actual, &kept);
         let (joining, leaving) = differences(to.nodes, &actual.texts("Instances", "InstanceId"));
         let instance = |id| params! {"InstanceId": id};
-        changes.each(Effect::Update, "elb:RegisterInstancesWithLoadBalancer", "Instances", joining.into_iter().map(instance));
-        changes.each(Effect::Delete, "elb:DeregisterInstancesFromLoadBalancer", "Instances", leaving.into_iter().map(instance));
+        changes.each(
+            Effect::Update,
+            "elb:RegisterInstancesWithLoadBalancer",
+            "Instances",
+            joining.into_iter().map(instance),
+        );
+        changes.each(
+            Effect::Delete,
+            "elb:DeregisterInstancesFromLoadBalancer",
+            "Instances",
+            leaving.into_iter().map(instance),
+        );
     }
 
     /// Corrects what the create call sets. Returns the listeners that stay as they are.
-    fn mend<'j>(&self, changes: &mut Changes<'_, '_, '_>, actual: &'j Json, to: Attachments<'_>, listeners: &[Param]) -> Vec<&'j Json> {
+    fn mend<'j>(
+        &self,
+        changes: &mut Changes<'_, '_, '_>,
+        actual: &'j Json,
+        to: Attachments<'_>,
+        listeners: &[Param],
+    ) -> Vec<&'j Json> {
         if actual.text("Scheme") != self.0.scheme() {
             self.0.needs_replacing(changes.cx, &format!("is {}", actual.text("Scheme")));
         }
         let (site, fact) = (changes.site, changes.fact.clone());
-        site.mend_tags(changes.cx, fact.clone(), &fact.tags, "elb:AddTags", params! {"LoadBalancerNames": [self.0.name]});
+        site.mend_tags(
+            changes.cx,
+            fact.clone(),
+            &fact.tags,
+            "elb:AddTags",
+            params! {"LoadBalancerNames": [self.0.name]},
+        );
         if differences(to.groups, &actual.texts("SecurityGroups", "")) != Default::default() {
             changes.each(Effect::Update, "elb:ApplySecurityGroupsToLoadBalancer", "SecurityGroups", to.groups.to_vec());
         }
@@ -170,10 +193,13 @@ impl ClassicBalancer<'_> {
         changes.each(Effect::Update, "elb:AttachLoadBalancerToSubnets", "Subnets", joining);
 
         let is = |wanted: &Param, description: &Json| agrees(wanted, description.at("Listener"));
-        let (kept, stale): (Vec<_>, Vec<_>) =
-            actual.list("ListenerDescriptions").iter().partition(|each| listeners.iter().any(|wanted| is(wanted, each)));
-        let ports = stale.iter().filter_map(|each| each.text("Listener/LoadBalancerPort").parse().ok()).map(number);
-        changes.each(Effect::Delete, "elb:DeleteLoadBalancerListeners", "LoadBalancerPorts", ports);
+        let (kept, stale): (Vec<_>, Vec<_>) = actual
+            .list("ListenerDescriptions")
+            .iter()
+            .partition(|each| listeners.iter().any(|wanted| is(wanted, each)));
+        for port in stale.iter().filter_map(|each| each.text("Listener/LoadBalancerPort").parse().ok()) {
+            changes.each(Effect::Delete, "elb:DeleteLoadBalancerListeners", "LoadBalancerPorts", [number(port)]);
+        }
         let missing = listeners.iter().filter(|wanted| !kept.iter().any(|each| is(wanted, each))).cloned();
         changes.each(Effect::Create, "elb:CreateLoadBalancerListeners", "Listeners", missing);
         kept
@@ -189,7 +215,8 @@ impl ClassicBalancer<'_> {
                 changes.add(Effect::Create, "elb:CreateLoadBalancerPolicy", params);
             }
         };
-        let has = |description: &Json, name: &str| description.texts("PolicyNames", "").iter().any(|other| other == name);
+        let has =
+            |description: &Json, name: &str| description.texts("PolicyNames", "").iter().any(|other| other == name);
 
         let proxied = service.options.proxy_protocol;
         if proxied {
@@ -197,25 +224,36 @@ impl ClassicBalancer<'_> {
         }
         for port in service.ports.iter().map(|port| node_port(port.node_port)) {
             let mut backends = actual.list("BackendServerDescriptions").iter();
-            if backends.any(|backend| agrees(&port, backend.at("InstancePort")) && has(backend, PROXY_POLICY)) != proxied {
-                let params = params! {"InstancePort": port, "PolicyNames": Param::list(proxied.then_some(PROXY_POLICY))};
+            if backends.any(|backend| agrees(&port, backend.at("InstancePort")) && has(backend, PROXY_POLICY))
+                != proxied
+            {
+                let params =
+                    params! {"InstancePort": port, "PolicyNames": Param::list(proxied.then_some(PROXY_POLICY))};
                 changes.add(Effect::Update, "elb:SetLoadBalancerPoliciesForBackendServer", params);
             }
         }
 
-        let encrypted: Vec<_> = service.ports.iter().filter(|port| port.certificate.is_some()).map(|port| number(port.port)).collect();
+        let encrypted: Vec<_> =
+            service.ports.iter().filter(|port| port.certificate.is_some()).map(|port| number(port.port)).collect();
         let Some(reference) = service.options.tls_policy.as_ref().filter(|_| !encrypted.is_empty()) else { return };
         let name = format!("k8s-SSLNegotiationPolicy-{reference}");
         ensure(changes, &name, "SSLNegotiationPolicyType", "Reference-Security-Policy", reference);
         for port in encrypted {
             if !listeners.iter().any(|each| agrees(&port, each.at("Listener/LoadBalancerPort")) && has(each, &name)) {
-                changes.add(Effect::Update, "elb:SetLoadBalancerPoliciesOfListener", params! {"LoadBalancerPort": port, "PolicyNames": [&name]});
+                changes.add(
+                    Effect::Update,
+                    "elb:SetLoadBalancerPoliciesOfListener",
+                    params! {"LoadBalancerPort": port, "PolicyNames": [&name]},
+                );
             }
         }
     }
 
     pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, fact: &Fact, after: &[StepId]) -> StepId {
         self.0.begin(cx);
-        cx.delete(site.target.call("elb:DeleteLoadBalancer", params! {"LoadBalancerName": self.0.name}).about(fact), after)
+        cx.delete(
+            site.target.call("elb:DeleteLoadBalancer", params! {"LoadBalancerName": self.0.name}).about(fact),
+            after,
+        )
     }
 }

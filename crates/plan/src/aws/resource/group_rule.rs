@@ -76,7 +76,9 @@ impl GroupRule {
 
     fn permission(&self) -> Param {
         let (list, name, value) = match &self.source {
-            Source::Range(range) if range.text().is_some_and(|text| text.contains(':')) => ("Ipv6Ranges", "CidrIpv6", range),
+            Source::Range(range) if range.text().is_some_and(|text| text.contains(':')) => {
+                ("Ipv6Ranges", "CidrIpv6", range)
+            }
             Source::Range(range) => ("IpRanges", "CidrIp", range),
             Source::Group(group) => ("UserIdGroupPairs", "GroupId", group),
             Source::PrefixList(list) => ("PrefixListIds", "PrefixListId", list),
@@ -102,10 +104,14 @@ pub fn reconcile(
         }
     }
     let surplus = actual.iter().filter(|rule| is_ours(rule) && !wanted.contains(rule)).collect();
-    let changes = [(Effect::Create, "ec2:AuthorizeSecurityGroupIngress", missing), (Effect::Delete, "ec2:RevokeSecurityGroupIngress", surplus)];
+    let changes = [
+        (Effect::Create, "ec2:AuthorizeSecurityGroupIngress", missing),
+        (Effect::Delete, "ec2:RevokeSecurityGroupIngress", surplus),
+    ];
     let mut steps = Vec::new();
     for (effect, api, rules) in changes.into_iter().filter(|(.., rules)| !rules.is_empty()) {
-        let params = params! {"GroupId": &group.id, "IpPermissions": Param::list(rules.into_iter().map(GroupRule::permission))};
+        let params =
+            params! {"GroupId": &group.id, "IpPermissions": Param::list(rules.into_iter().map(GroupRule::permission))};
         // New rules go in before old ones go, so that traffic is not cut in between.
         let after = [group.ready.as_slice(), &steps].concat();
         steps.push(cx.step(effect, site.target.call(api, params).about(&group.fact), &after));

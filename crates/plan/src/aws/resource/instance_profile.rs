@@ -43,21 +43,32 @@ impl InstanceProfile {
             let params = params! {"InstanceProfileName": &self.name, "Path": &self.path, "Tags": &site.tags};
             after.push(cx.create(site.target.call("iam:CreateInstanceProfile", params), &[]));
         } else if site.owner.owns(cx, &tags) {
-            site.mend_tags(cx, fact.clone(), &tags, "iam:TagInstanceProfile", params! {"InstanceProfileName": &self.name});
+            site.mend_tags(
+                cx,
+                fact.clone(),
+                &tags,
+                "iam:TagInstanceProfile",
+                params! {"InstanceProfileName": &self.name},
+            );
         } else {
             if !holds_it && site.owner.claim(&tags) == Claim::Exported {
-                let message = format!("{} does not hold the role `{}`", cx.subject(), role.id.text().unwrap_or_default());
+                let message =
+                    format!("{} does not hold the role `{}`", cx.subject(), role.id.text().unwrap_or_default());
                 cx.report(cx.finding(Rule::BroughtMissing, message).help("have the export applied again"));
             }
             return;
         }
         if let Some(other) = held.filter(|_| !holds_it) {
             // Only once the new role exists, so that running machines are without one for the least time.
-            after = vec![cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", other).about(&fact), &after)];
+            after =
+                vec![cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", other).about(&fact), &after)];
             warn_if_ours(cx, site, other);
         }
         if !holds_it {
-            cx.update(self.role_call(site, "iam:AddRoleToInstanceProfile", &role.id).about(&fact).about(&role.fact), &after);
+            cx.update(
+                self.role_call(site, "iam:AddRoleToInstanceProfile", &role.id).about(&fact).about(&role.fact),
+                &after,
+            );
         }
     }
 
@@ -85,7 +96,8 @@ impl InstanceProfile {
         let alive = filter("instance-state-name", ["pending", "running", "stopping", "stopped"]);
         let seen = cx.read(site.target.call("ec2:DescribeInstances", params! {"Filters": [alive]}));
         let machines = seen.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances"));
-        let uses_it = |machine: &&serde_json::Value| fact.arns.iter().any(|arn| arn == machine.text("IamInstanceProfile/Arn"));
+        let uses_it =
+            |machine: &&serde_json::Value| fact.arns.iter().any(|arn| arn == machine.text("IamInstanceProfile/Arn"));
         let users: Vec<_> = machines.filter(uses_it).map(|machine| machine.text("InstanceId")).collect();
         if !users.is_empty() {
             let finding = cx.finding(Rule::InUse, format!("{} is still used by {}", cx.subject(), listed(users)));
@@ -96,9 +108,12 @@ impl InstanceProfile {
 
 /// Warns of a role that leaves the profile, if we made it under another name: nothing would remove it.
 fn warn_if_ours(cx: &mut Planner<'_, '_>, site: &Site, role: &str) {
-    let seen = cx.try_read(site.target.call("iam:GetRole", params! {"RoleName": role}));
+    let seen = cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": role}));
     if site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours {
-        let finding = cx.finding(Rule::LeftBehind, format!("the role `{role}` was made by tightship, but these inputs do not describe it"));
+        let finding = cx.finding(
+            Rule::LeftBehind,
+            format!("the role `{role}` was made by tightship, but these inputs do not describe it"),
+        );
         cx.report(finding.help("to remove it, run `destroy` with the inputs and Settings that made it"));
     }
 }

@@ -64,7 +64,8 @@ pub(crate) fn filter<T: Into<Param>>(name: &str, values: impl IntoIterator<Item 
 /// The items of `wanted` that `actual` lacks, and the other way round.
 pub(crate) fn differences(wanted: &[Param], actual: &[String]) -> (Vec<Param>, Vec<Param>) {
     let actual: Vec<Param> = actual.iter().map(Param::from).collect();
-    let only_in = |these: &[Param], those: &[Param]| these.iter().filter(|item| !those.contains(item)).cloned().collect();
+    let only_in =
+        |these: &[Param], those: &[Param]| these.iter().filter(|item| !those.contains(item)).cloned().collect();
     (only_in(wanted, &actual), only_in(&actual, wanted))
 }
 

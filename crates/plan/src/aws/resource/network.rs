@@ -44,7 +44,12 @@ fn tags(thing: &Json) -> Tags {
     Tags::from_reply(thing.list("Tags"))
 }
 
-fn describe<'a>(cx: &mut Planner<'_, 'a>, site: &Site, api: &str, filters: impl IntoIterator<Item = Param>) -> Seen<'a> {
+fn describe<'a>(
+    cx: &mut Planner<'_, 'a>,
+    site: &Site,
+    api: &str,
+    filters: impl IntoIterator<Item = Param>,
+) -> Seen<'a> {
     cx.read(site.target.call(api, params! {"Filters": Param::list(filters)}))
 }
 
@@ -57,20 +62,29 @@ impl Vpc {
     pub fn look_up(cx: &mut Planner<'_, '_>, site: &Site, id: Param) -> Vpc {
         let seen = describe(cx, site, "ec2:DescribeVpcs", [filter("vpc-id", [&id])]).pick("Vpcs", |_| true);
         if let (Seen::Missing, Some(id)) = (seen, id.text()) {
-            cx.report(cx.finding(Rule::BroughtMissing, format!("the VPC `{id}` does not exist in `{}`", site.target.region)));
+            cx.report(
+                cx.finding(Rule::BroughtMissing, format!("the VPC `{id}` does not exist in `{}`", site.target.region)),
+            );
         }
-        let known = |vpc: &Json| Fact::of("vpc").tagged(&tags(vpc)).key("ec2:Tenancy", Some(vpc.text("InstanceTenancy")));
+        let known =
+            |vpc: &Json| Fact::of("vpc").tagged(&tags(vpc)).key("ec2:Tenancy", Some(vpc.text("InstanceTenancy")));
         Vpc { id, fact: seen.found().map_or(Fact::of("vpc"), known) }
     }
 }
 
 /// The subnets with these ids or names; with none given, those that carry the cluster's tag.
 pub fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Option<Vec<&'a Json>> {
-    let (ids, names): (Vec<_>, Vec<_>) = given.iter().map(|each| &each.value).partition(|name| name.starts_with("subnet-"));
+    let (ids, names): (Vec<_>, Vec<_>) =
+        given.iter().map(|each| &each.value).partition(|name| name.starts_with("subnet-"));
     let cluster_key = site.owner.kubernetes_key();
-    let searches = [("subnet-id", ids), ("tag:Name", names), ("tag-key", Vec::from_iter(given.is_empty().then_some(&cluster_key)))];
+    let searches = [
+        ("subnet-id", ids),
+        ("tag:Name", names),
+        ("tag-key", Vec::from_iter(given.is_empty().then_some(&cluster_key))),
+    ];
     let searches = searches.into_iter().filter(|(_, values)| !values.is_empty());
-    let replies: Vec<_> = searches.map(|(name, values)| describe(cx, site, "ec2:DescribeSubnets", [filter(name, values)])).collect();
+    let replies: Vec<_> =
+        searches.map(|(name, values)| describe(cx, site, "ec2:DescribeSubnets", [filter(name, values)])).collect();
     let found: Vec<_> = replies.iter().flat_map(|seen| seen.list("Subnets")).collect();
     replies.iter().all(|seen| seen.is_answered()).then_some(())?;
     let is = |subnet: &Json, name: &str| subnet.text("SubnetId") == name || tags(subnet).get("Name") == Some(name);
@@ -84,20 +98,37 @@ pub fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Op
 impl Placement {
     /// Chooses among the `given` subnets as the cloud controller does. If they were `chosen` for this load balancer,
     /// their routes are not questioned.
-    pub fn find(cx: &mut Planner<'_, '_>, site: &Site, given: &[Given], chosen: bool, internal: bool) -> Option<Placement> {
+    pub fn find(
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        given: &[Given],
+        chosen: bool,
+        internal: bool,
+    ) -> Option<Placement> {
         let found = subnets(cx, site, given);
         let vpcs: std::collections::BTreeSet<_> = found.iter().flatten().map(|subnet| subnet.text("VpcId")).collect();
         let vpc = match (&found, vpcs.first()) {
             (None, _) => Param::unknown("the cluster's VPC", format!("vpc-{ID}")),
             (_, Some(vpc)) if vpcs.len() == 1 => (*vpc).into(),
-            (_, Some(_)) => return unusable(cx, format!("the subnets are in several VPCs: {}", listed(vpcs)), "name those of one VPC"),
+            (_, Some(_)) => {
+                return unusable(
+                    cx,
+                    format!("the subnets are in several VPCs: {}", listed(vpcs)),
+                    "name those of one VPC",
+                );
+            }
             (_, None) if !given.is_empty() => return None,
             (_, None) => {
                 let message = format!("no subnet carries the tag `{}`", site.owner.kubernetes_key());
-                return unusable(cx, message, "give the cluster's infra id with `--infra-id` or `metadata.json`, or list its subnets in the config");
+                return unusable(
+                    cx,
+                    message,
+                    "give the cluster's infra id with `--infra-id` or `metadata.json`, or list its subnets in the config",
+                );
             }
         };
-        let routes = (!chosen && !internal).then(|| describe(cx, site, "ec2:DescribeRouteTables", [filter("vpc-id", [&vpc])]));
+        let routes =
+            (!chosen && !internal).then(|| describe(cx, site, "ec2:DescribeRouteTables", [filter("vpc-id", [&vpc])]));
         let vpc = Vpc::look_up(cx, site, vpc);
         let Some(found) = found.filter(|_| routes.is_none_or(Seen::is_answered)) else {
             let named = given.iter().all(|each| each.value.starts_with("subnet-")) && chosen;
@@ -107,12 +138,16 @@ impl Placement {
         };
 
         let role = if internal { "kubernetes.io/role/internal-elb" } else { "kubernetes.io/role/elb" };
-        let mut usable: Vec<_> = found.into_iter().filter(|subnet| routes.is_none_or(|routes| is_public(subnet, routes))).collect();
+        let mut usable: Vec<_> =
+            found.into_iter().filter(|subnet| routes.is_none_or(|routes| is_public(subnet, routes))).collect();
         // A local or Wavelength zone's name goes on past the region's name and one letter.
         usable.retain(|subnet| chosen || subnet.text("AvailabilityZone").len() <= site.target.region.len() + 1);
         let lacks = |subnet: &Json, key: &str| tags(subnet).get(key).is_none();
-        usable.sort_by_key(|subnet| (lacks(subnet, role), lacks(subnet, &site.owner.kubernetes_key()), subnet.text("SubnetId")));
-        let by_zone: BTreeMap<_, _> = usable.into_iter().rev().map(|subnet| (subnet.text("AvailabilityZone"), subnet)).collect();
+        usable.sort_by_key(|subnet| {
+            (lacks(subnet, role), lacks(subnet, &site.owner.kubernetes_key()), subnet.text("SubnetId"))
+        });
+        let by_zone: BTreeMap<_, _> =
+            usable.into_iter().rev().map(|subnet| (subnet.text("AvailabilityZone"), subnet)).collect();
         if by_zone.is_empty() {
             let help = "give a subnet a route to an internet gateway, or make the load balancer internal";
             return unusable(cx, "none of the cluster's subnets is public".into(), help);
@@ -125,7 +160,9 @@ impl Placement {
 /// Whether the subnet's route table, or else the VPC's main one, leads to an internet gateway.
 fn is_public(subnet: &Json, tables: Seen<'_>) -> bool {
     let associated = |name: &str, value: &str| {
-        tables.pick("RouteTables", |table| table.list("Associations").iter().any(|each| each.text(name) == value)).found()
+        tables
+            .pick("RouteTables", |table| table.list("Associations").iter().any(|each| each.text(name) == value))
+            .found()
     };
     let table = associated("SubnetId", subnet.text("SubnetId")).or_else(|| associated("Main", "true"));
     table.is_some_and(|table| table.list("Routes").iter().any(|route| route.text("GatewayId").starts_with("igw-")))
@@ -135,7 +172,10 @@ impl ForeignGroup {
     pub fn seen(site: &Site, group: &Json) -> ForeignGroup {
         let vpc = site.target.arn("ec2", &format!("vpc/{}", group.text("VpcId")));
         let fact = Fact::of("security-group").tagged(&tags(group)).key("ec2:Vpc", Some(vpc));
-        ForeignGroup { handle: Handle { id: group.text("GroupId").into(), fact, ready: Vec::new() }, rules: GroupRule::of(group) }
+        ForeignGroup {
+            handle: Handle { id: group.text("GroupId").into(), fact, ready: Vec::new() },
+            rules: GroupRule::of(group),
+        }
     }
 
     /// The nodes' group, when there is no account to ask.
@@ -154,28 +194,47 @@ pub fn groups<'a>(cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Seen<'a
 impl Nodes {
     pub fn find(cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc, groups: Seen<'_>) -> Nodes {
         let key = site.owner.kubernetes_key();
-        let filters = [filter("vpc-id", [&vpc.id]), filter("tag-key", [&key]), filter("instance-state-name", ["running"])];
+        let filters =
+            [filter("vpc-id", [&vpc.id]), filter("tag-key", [&key]), filter("instance-state-name", ["running"])];
         let seen = describe(cx, site, "ec2:DescribeInstances", filters);
         if !seen.is_answered() || !groups.is_answered() {
             let ids = vec![Param::unknown("each node", format!("i-{ID}"))];
             return Nodes { ids, groups: vec![ForeignGroup::assumed(site, Vec::new())] };
         }
         let machines = seen.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances"));
-        let mut machines: Vec<_> = machines.filter(|each| !tags(each).get("Name").is_some_and(|name| name.ends_with("-bootstrap"))).collect();
+        let mut machines: Vec<_> =
+            machines.filter(|each| !tags(each).get("Name").is_some_and(|name| name.ends_with("-bootstrap"))).collect();
         machines.sort_by_key(|machine| machine.text("InstanceId"));
         let mut entrances = BTreeMap::new();
         for machine in &machines {
             let own = machine.texts("SecurityGroups", "GroupId");
-            let own: Vec<_> = groups.list("SecurityGroups").iter().filter(|group| own.iter().any(|id| id == group.text("GroupId"))).collect();
+            let own: Vec<_> = groups
+                .list("SecurityGroups")
+                .iter()
+                .filter(|group| own.iter().any(|id| id == group.text("GroupId")))
+                .collect();
             let tagged: Vec<_> = own.iter().copied().filter(|group| tags(group).get(&key).is_some()).collect();
             match (tagged.as_slice(), own.as_slice()) {
-                ([group], _) | ([], [group]) => drop(entrances.insert(group.text("GroupId"), ForeignGroup::seen(site, group))),
+                ([group], _) | ([], [group]) => {
+                    drop(entrances.insert(group.text("GroupId"), ForeignGroup::seen(site, group)))
+                }
                 _ => {
-                    let message = format!("the node `{}` has {} security groups tagged `{key}`", machine.text("InstanceId"), tagged.len());
-                    unusable::<()>(cx, message, "exactly one of a node's groups must carry the tag; the load balancer's rules go on it");
+                    let message = format!(
+                        "the node `{}` has {} security groups tagged `{key}`",
+                        machine.text("InstanceId"),
+                        tagged.len()
+                    );
+                    unusable::<()>(
+                        cx,
+                        message,
+                        "exactly one of a node's groups must carry the tag; the load balancer's rules go on it",
+                    );
                 }
             }
         }
-        Nodes { ids: machines.iter().map(|machine| machine.text("InstanceId").into()).collect(), groups: entrances.into_values().collect() }
+        Nodes {
+            ids: machines.iter().map(|machine| machine.text("InstanceId").into()).collect(),
+            groups: entrances.into_values().collect(),
+        }
     }
 }

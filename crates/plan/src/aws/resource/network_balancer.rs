@@ -1,6 +1,6 @@
 //! A network load balancer, with a listener and a target group for each port.
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use sha1::{Digest, Sha1};
 use tightship_iam::text::{ID, has_holes};
 use tightship_source::Rule;
@@ -8,7 +8,7 @@ use tightship_source::Rule;
 use super::balancer::{self, Attachments, Balancer, node_port, number};
 use super::target_group::{self, TargetGroup, key_values};
 use super::{Handle, Site, agrees, differences};
-use crate::aws::{Claim, Fact};
+use crate::aws::{Claim, Fact, Tags};
 use crate::input::Service;
 use crate::input::service::Port;
 use crate::{Param, Planner, Reply, Seen, StepId};
@@ -33,7 +33,8 @@ pub(crate) fn short_hash<D: Digest>(parts: &[&str]) -> String {
 impl NetworkBalancer<'_> {
     pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         self.0.begin(cx);
-        cx.read(site.target.call("elbv2:DescribeLoadBalancers", params! {"Names": [self.0.name]})).pick("LoadBalancers", |_| true)
+        cx.read(site.target.call("elbv2:DescribeLoadBalancers", params! {"Names": [self.0.name]}))
+            .pick("LoadBalancers", |_| true)
     }
 
     fn shape(&self, site: &Site) -> String {
@@ -46,7 +47,11 @@ impl NetworkBalancer<'_> {
         cx.may_exist(seen).then_some(())?;
         let id = cx.known(seen, "LoadBalancerArn", "ARN", self.shape(site));
         let tags = balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [&id]})?;
-        site.owner.owns(cx, &tags).then(|| Handle { id, fact: Fact::of("loadbalancer").tagged(&tags), ready: Vec::new() })
+        site.owner.owns(cx, &tags).then(|| Handle {
+            id,
+            fact: Fact::of("loadbalancer").tagged(&tags),
+            ready: Vec::new(),
+        })
     }
 
     /// The port on the nodes that health checks for `port` go to.
@@ -72,7 +77,16 @@ impl NetworkBalancer<'_> {
         let path = health.path.as_deref().unwrap_or(if local { "/healthz" } else { "/" });
         let on_node = node_port(port.node_port);
         let numbers = [port.port.to_string(), on_node.text().unwrap_or_default()].concat();
-        let hashed = [&site.owner.cluster, &service.namespace, &service.name, &numbers, protocol, "instance", check, &interval.to_string()];
+        let hashed = [
+            &site.owner.cluster,
+            &service.namespace,
+            &service.name,
+            &numbers,
+            protocol,
+            "instance",
+            check,
+            &interval.to_string(),
+        ];
         TargetGroup {
             name: name_prefix(service) + &short_hash::<Sha1>(&hashed),
             protocol,
@@ -94,7 +108,9 @@ impl NetworkBalancer<'_> {
     fn mappings(&self, cx: &mut Planner<'_, '_>, subnets: &[Param]) -> Param {
         let options = &self.0.service.options;
         for given in [&options.addresses, &options.private_addresses] {
-            if let Some(first) = given.first().filter(|_| given.len() != subnets.len() && subnets.iter().all(Param::is_known)) {
+            if let Some(first) =
+                given.first().filter(|_| given.len() != subnets.len() && subnets.iter().all(Param::is_known))
+            {
                 let message = format!("there are {} addresses for {} subnets", given.len(), subnets.len());
                 cx.report(tightship_source::Finding::new(Rule::ServiceUnsupported, message, first.span));
             }
@@ -110,8 +126,12 @@ impl NetworkBalancer<'_> {
         let log = &options.access_log;
         let word = |flag| if flag { "true" } else { "false" };
         let places = [("access_logs.s3.bucket", &log.bucket), ("access_logs.s3.prefix", &log.prefix)];
-        let places = places.into_iter().filter_map(|(key, value)| Some((key, value.as_deref().filter(|_| log.enabled)?)));
-        let flags = [("load_balancing.cross_zone.enabled", word(options.cross_zone == Some(true))), ("access_logs.s3.enabled", word(log.enabled))];
+        let places =
+            places.into_iter().filter_map(|(key, value)| Some((key, value.as_deref().filter(|_| log.enabled)?)));
+        let flags = [
+            ("load_balancing.cross_zone.enabled", word(options.cross_zone == Some(true))),
+            ("access_logs.s3.enabled", word(log.enabled)),
+        ];
         key_values(flags.into_iter().chain(places))
     }
 
@@ -143,22 +163,42 @@ impl NetworkBalancer<'_> {
                 Handle { id, fact: Fact::of("loadbalancer").tagged(&site.tags), ready: vec![step] }
             }
         };
-        let as_new = json!([{"Key": "load_balancing.cross_zone.enabled", "Value": "false"}, {"Key": "access_logs.s3.enabled", "Value": "false"}]);
-        if !agrees(&self.attributes(), attributes.at("Attributes").found().unwrap_or(&as_new)) {
+        // Both switches are off until they are set.
+        let actual = Tags::from_reply(attributes.list("Attributes"));
+        let holds = |pair: &Param| {
+            pair.at("Key").text().map(|key| actual.get(&key).unwrap_or("false").to_owned()) == pair.at("Value").text()
+        };
+        if !self.attributes().items().iter().all(holds) {
             let params = params! {"LoadBalancerArn": &handle.id, "Attributes": self.attributes()};
             cx.update(site.target.call("elbv2:ModifyLoadBalancerAttributes", params).about(&handle.fact), &[]);
         }
         let changes = self.listeners(cx, site, &handle, listeners.list("Listeners"), to);
         let wanted: Vec<_> = self.0.service.ports.iter().map(|port| self.target_group(site, port).name).collect();
-        self.remove_target_groups(cx, site, Some(&handle), &wanted, &changes);
+        self.remove_target_groups(cx, site, &wanted, &changes);
     }
 
-    fn mend(&self, cx: &mut Planner<'_, '_>, site: &Site, handle: &Handle, actual: &Json, to: Attachments<'_>, mappings: Param) {
+    fn mend(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        handle: &Handle,
+        actual: &Json,
+        to: Attachments<'_>,
+        mappings: Param,
+    ) {
         if actual.text("Scheme") != self.0.scheme() {
             self.0.needs_replacing(cx, &format!("is {}", actual.text("Scheme")));
         }
-        site.mend_tags(cx, handle.fact.clone(), &handle.fact.tags, "elbv2:AddTags", params! {"ResourceArns": [&handle.id]});
-        let call = |api, name, value| site.target.call(api, params! {"LoadBalancerArn": &handle.id}.with(name, value)).about(&handle.fact);
+        site.mend_tags(
+            cx,
+            handle.fact.clone(),
+            &handle.fact.tags,
+            "elbv2:AddTags",
+            params! {"ResourceArns": [&handle.id]},
+        );
+        let call = |api, name, value| {
+            site.target.call(api, params! {"LoadBalancerArn": &handle.id}.with(name, value)).about(&handle.fact)
+        };
         if differences(to.groups, &actual.texts("SecurityGroups", "")) != Default::default() {
             cx.update(call("elbv2:SetSecurityGroups", "SecurityGroups", Param::list(to.groups)), &[]);
         }
@@ -168,11 +208,19 @@ impl NetworkBalancer<'_> {
     }
 
     /// Gives each port its listener and target group. Returns the steps that free a target group.
-    fn listeners(&self, cx: &mut Planner<'_, '_>, site: &Site, balancer: &Handle, actual: &[Json], to: Attachments<'_>) -> Vec<StepId> {
+    fn listeners(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        balancer: &Handle,
+        actual: &[Json],
+        to: Attachments<'_>,
+    ) -> Vec<StepId> {
         let service = self.0.service;
         let change = |cx: &mut Planner<'_, '_>, listener: &Json, api, params: Param| {
             let arn = listener.text("ListenerArn");
-            let tags = balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [arn]}).unwrap_or_default();
+            let tags =
+                balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [arn]}).unwrap_or_default();
             site.target.call(api, params.with("ListenerArn", arn)).about(&Fact::of("listener").tagged(&tags))
         };
         let mut freeing = Vec::new();
@@ -198,7 +246,10 @@ impl NetworkBalancer<'_> {
                 }
             }
         }
-        for stale in actual.iter().filter(|listener| !service.ports.iter().any(|port| listener.text("Port") == port.port.to_string())) {
+        for stale in actual
+            .iter()
+            .filter(|listener| !service.ports.iter().any(|port| listener.text("Port") == port.port.to_string()))
+        {
             let call = change(cx, stale, "elbv2:DeleteListener", params! {});
             freeing.push(cx.delete(call, &[]));
         }
@@ -206,21 +257,32 @@ impl NetworkBalancer<'_> {
     }
 
     /// Removes our target groups for this Service, but for the `kept` ones and any that another load balancer uses.
-    pub fn remove_target_groups(&self, cx: &mut Planner<'_, '_>, site: &Site, balancer: Option<&Handle>, kept: &[String], after: &[StepId]) {
+    pub fn remove_target_groups(&self, cx: &mut Planner<'_, '_>, site: &Site, kept: &[String], after: &[StepId]) {
         let service = self.0.service;
         let all = target_group::all(cx, site);
-        let ours = |arn: &String| balancer.is_some_and(|balancer| balancer.id == arn.into());
-        let found = all.list("TargetGroups").iter().filter(|group| group.texts("LoadBalancerArns", "").iter().all(ours));
-        let mut candidates: Vec<_> = found.map(|group| (group.text("TargetGroupName").to_owned(), Seen::Found(group))).collect();
+        // A load balancer is still listed on its groups for a while after it has gone.
+        let ours = |arn: &String| arn.rsplit('/').nth(1) == Some(self.0.name);
+        let found =
+            all.list("TargetGroups").iter().filter(|group| group.texts("LoadBalancerArns", "").iter().all(ours));
+        let mut candidates: Vec<_> =
+            found.map(|group| (group.text("TargetGroupName").to_owned(), Seen::Found(group))).collect();
         if !cx.is_live() {
             candidates.extend(service.ports.iter().map(|port| (self.target_group(site, port).name, Seen::Unknown)));
         }
-        for (name, seen) in candidates.into_iter().filter(|(name, _)| name.starts_with(&name_prefix(service)) && !kept.contains(name)) {
+        for (name, seen) in
+            candidates.into_iter().filter(|(name, _)| name.starts_with(&name_prefix(service)) && !kept.contains(name))
+        {
             cx.on(format!("target group {name}"), self.0.origin);
             let id = cx.known(seen, "TargetGroupArn", "ARN", TargetGroup::shape(site, &name));
-            let tags = balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [&id]}).unwrap_or_default();
+            let tags =
+                balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [&id]}).unwrap_or_default();
             if site.owner.claim(&tags) == Claim::Ours && tags.get(SERVICE_TAG) == Some(&service.full_name()) {
-                TargetGroup::remove(cx, site, &Handle { id, fact: Fact::of("targetgroup").tagged(&tags), ready: Vec::new() }, after);
+                TargetGroup::remove(
+                    cx,
+                    site,
+                    &Handle { id, fact: Fact::of("targetgroup").tagged(&tags), ready: Vec::new() },
+                    after,
+                );
             }
         }
     }
@@ -228,6 +290,9 @@ impl NetworkBalancer<'_> {
     /// Removes the load balancer, and with it its listeners.
     pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, handle: &Handle, after: &[StepId]) -> StepId {
         self.0.begin(cx);
-        cx.delete(site.target.call("elbv2:DeleteLoadBalancer", params! {"LoadBalancerArn": &handle.id}).about(&handle.fact), after)
+        cx.delete(
+            site.target.call("elbv2:DeleteLoadBalancer", params! {"LoadBalancerArn": &handle.id}).about(&handle.fact),
+            after,
+        )
     }
 }

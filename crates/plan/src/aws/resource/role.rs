@@ -62,7 +62,8 @@ fn canonical(policy: &Json) -> Json {
             if items.len() == 1 { items.remove(0) } else { items.into() }
         }
         Json::Object(map) => {
-            let sorted: std::collections::BTreeMap<_, _> = map.iter().map(|(key, value)| (key.clone(), canonical(value))).collect();
+            let sorted: std::collections::BTreeMap<_, _> =
+                map.iter().map(|(key, value)| (key.clone(), canonical(value))).collect();
             sorted.into_iter().collect()
         }
         leaf => leaf.clone(),
@@ -84,7 +85,11 @@ impl Role {
         let mut findings = Vec::from_iter(name.map(|finding| finding.help("change `roles.name` in Settings")));
         let size = least::size(&self.needs.policy());
         if size > least::INLINE_POLICY_LIMIT {
-            let message = format!("the policy of role `{}` has {size} characters, and IAM takes {}", self.name, least::INLINE_POLICY_LIMIT);
+            let message = format!(
+                "the policy of role `{}` has {size} characters, and IAM takes {}",
+                self.name,
+                least::INLINE_POLICY_LIMIT
+            );
             findings.push(Finding::input(message, self.origin));
         }
         findings
@@ -152,18 +157,34 @@ impl Role {
     /// Corrects drift, and returns the step that restores the boundary, if there is one.
     fn mend(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Json, fact: &Fact) -> Vec<StepId> {
         if role.text("Path") != self.path {
-            let message = format!("{} has the path `{}`, and IAM cannot move it to `{}`", cx.subject(), role.text("Path"), self.path);
-            cx.report(cx.finding(Rule::ReplacementNeeded, message).help("destroy it and apply again, or keep the old path in Settings"));
+            let message = format!(
+                "{} has the path `{}`, and IAM cannot move it to `{}`",
+                cx.subject(),
+                role.text("Path"),
+                self.path
+            );
+            cx.report(
+                cx.finding(Rule::ReplacementNeeded, message)
+                    .help("destroy it and apply again, or keep the old path in Settings"),
+            );
         }
         site.mend_tags(cx, fact.clone(), &fact.tags, "iam:TagRole", params! {"RoleName": &self.name});
         let trust = self.trust.policy(site);
         if !is_same_policy(&trust, role.text("AssumeRolePolicyDocument")) {
-            cx.update(self.call(site, "iam:UpdateAssumeRolePolicy", params! {"PolicyDocument": trust.to_string()}).about(fact), &[]);
+            cx.update(
+                self.call(site, "iam:UpdateAssumeRolePolicy", params! {"PolicyDocument": trust.to_string()})
+                    .about(fact),
+                &[],
+            );
         }
         // A boundary that Settings do not ask for is someone's deliberate limit, and stays.
         let actual = role.text("PermissionsBoundary/PermissionsBoundaryArn");
-        let restore = |boundary| self.call(site, "iam:PutRolePermissionsBoundary", params! {"PermissionsBoundary": boundary}).about(fact);
-        Vec::from_iter(self.boundary.as_ref().filter(|arn| arn.as_str() != actual).map(|arn| cx.update(restore(arn), &[])))
+        let restore = |boundary| {
+            self.call(site, "iam:PutRolePermissionsBoundary", params! {"PermissionsBoundary": boundary}).about(fact)
+        };
+        Vec::from_iter(
+            self.boundary.as_ref().filter(|arn| arn.as_str() != actual).map(|arn| cx.update(restore(arn), &[])),
+        )
     }
 
     /// Removes the role `after` those steps, which take it out of `profiles`.
@@ -178,7 +199,11 @@ impl Role {
         let holders = holders.list("InstanceProfiles").iter().map(|profile| profile.text("InstanceProfileName"));
         let foreign: Vec<_> = holders.filter(|name| !profiles.iter().any(|ours| ours == name)).collect();
         if !foreign.is_empty() {
-            let message = format!("{} is still in a profile that these inputs do not describe: {}", cx.subject(), listed(foreign));
+            let message = format!(
+                "{} is still in a profile that these inputs do not describe: {}",
+                cx.subject(),
+                listed(foreign)
+            );
             cx.report(cx.finding(Rule::InUse, message).help("take the role out of that profile first"));
         }
         // IAM deletes only an empty role. Detaching a managed policy leaves the policy itself as it is.

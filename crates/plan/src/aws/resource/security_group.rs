@@ -21,7 +21,9 @@ impl SecurityGroup {
     /// The groups of this name, in any VPC.
     fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         cx.on(format!("security group {}", self.name), self.origin);
-        cx.read(site.target.call("ec2:DescribeSecurityGroups", params! {"Filters": [filter("group-name", [&self.name])]}))
+        cx.read(
+            site.target.call("ec2:DescribeSecurityGroups", params! {"Filters": [filter("group-name", [&self.name])]}),
+        )
     }
 
     fn fact(site: &Site, vpc: &Param, tags: &Tags) -> Fact {
@@ -59,15 +61,22 @@ impl SecurityGroup {
     /// The group, if there is one of ours to remove.
     pub fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
         let all = self.observe(cx, site);
-        let ours = all.pick("SecurityGroups", |group| site.owner.claim(&Tags::from_reply(group.list("Tags"))) == Claim::Ours);
+        let ours =
+            all.pick("SecurityGroups", |group| site.owner.claim(&Tags::from_reply(group.list("Tags"))) == Claim::Ours);
         let seen = if ours.found().is_some() { ours } else { all.pick("SecurityGroups", |_| true) };
         let fact = SecurityGroup::fact(site, &cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}")), &site.tags_of(seen));
-        (cx.may_exist(seen) && site.owner.owns(cx, &fact.tags))
-            .then(|| Handle { id: cx.known(seen, "GroupId", "id", format!("sg-{ID}")), fact, ready: Vec::new() })
+        (cx.may_exist(seen) && site.owner.owns(cx, &fact.tags)).then(|| Handle {
+            id: cx.known(seen, "GroupId", "id", format!("sg-{ID}")),
+            fact,
+            ready: Vec::new(),
+        })
     }
 
     pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
         cx.on(format!("security group {}", self.name), self.origin);
-        cx.delete(site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id}).about(&group.fact), after);
+        cx.delete(
+            site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id}).about(&group.fact),
+            after,
+        );
     }
 }

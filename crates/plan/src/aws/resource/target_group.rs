@@ -49,25 +49,33 @@ impl TargetGroup {
 
         let handle = if let Some(group) = seen.found() {
             let tags = tags.filter(|tags| site.owner.owns(cx, tags))?;
-            let fact = site.mend_tags(cx, Fact::of("targetgroup"), &tags, "elbv2:AddTags", params! {"ResourceArns": [&arn]});
+            let fact =
+                site.mend_tags(cx, Fact::of("targetgroup"), &tags, "elbv2:AddTags", params! {"ResourceArns": [&arn]});
             if !agrees(&self.health, group) {
                 cx.update(site.target.call("elbv2:ModifyTargetGroup", with_health(of_it)).about(&fact), &[]);
             }
             Handle { id: arn, fact, ready: Vec::new() }
         } else {
             let params = params! {"Name": &self.name, "Protocol": self.protocol, "Port": &self.port, "VpcId": to.vpc, "TargetType": "instance"};
-            let step = cx.create(site.target.call("elbv2:CreateTargetGroup", with_health(params).with("Tags", &site.tags)), &[]);
+            let step = cx
+                .create(site.target.call("elbv2:CreateTargetGroup", with_health(params).with("Tags", &site.tags)), &[]);
             let id = cx.result(step, "TargetGroups/0/TargetGroupArn", "ARN", shape);
             Handle { id, fact: Fact::of("targetgroup").tagged(&site.tags), ready: vec![step] }
         };
 
-        let call = |api, name, value: Param| site.target.call(api, params! {"TargetGroupArn": &handle.id}.with(name, value)).about(&handle.fact);
+        let call = |api, name, value: Param| {
+            site.target.call(api, params! {"TargetGroupArn": &handle.id}.with(name, value)).about(&handle.fact)
+        };
         let wanted = key_values(self.attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())));
         if !agrees(&wanted, attributes.at("Attributes").found().unwrap_or(&Json::Null)) {
             cx.update(call("elbv2:ModifyTargetGroupAttributes", "Attributes", wanted), &[]);
         }
-        let registered = targets.list("TargetHealthDescriptions").iter().filter(|each| each.text("TargetHealth/State") != "draining");
-        let (joining, leaving) = differences(to.nodes, &registered.map(|each| each.text("Target/Id").to_owned()).collect::<Vec<_>>());
+        let registered = targets
+            .list("TargetHealthDescriptions")
+            .iter()
+            .filter(|each| each.text("TargetHealth/State") != "draining");
+        let (joining, leaving) =
+            differences(to.nodes, &registered.map(|each| each.text("Target/Id").to_owned()).collect::<Vec<_>>());
         let targets = |ids: Vec<Param>| Param::list(ids.into_iter().map(|id| params! {"Id": id, "Port": &self.port}));
         if !joining.is_empty() {
             cx.update(call("elbv2:RegisterTargets", "Targets", targets(joining)), &[]);
@@ -79,6 +87,9 @@ impl TargetGroup {
     }
 
     pub fn remove(cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
-        cx.delete(site.target.call("elbv2:DeleteTargetGroup", params! {"TargetGroupArn": &group.id}).about(&group.fact), after);
+        cx.delete(
+            site.target.call("elbv2:DeleteTargetGroup", params! {"TargetGroupArn": &group.id}).about(&group.fact),
+            after,
+        );
     }
 }

@@ -1,0 +1,1 @@
+"""The test bed: moto behind a strict front, and the real binary."""

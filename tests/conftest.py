@@ -1,0 +1,32 @@
+import os
+
+import pytest
+
+# moto and boto3 read these when they are imported.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull, MOTO_EC2_LOAD_DEFAULT_AMIS="false"
+)
+
+from bed.cli import Cli, environment  # noqa: E402
+from bed.front import Front  # noqa: E402
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def front():
+    return Front()
+
+
+@pytest.fixture
+def aws(front, cli):
+    """An empty account, which `cli` is pointed at."""
+    front.reset()
+    cli.env = environment(cli.folder, front.url)
+    yield front
+    assert not front.malformed, front.malformed[0]
