@@ -7,11 +7,13 @@ mod param;
 
 pub mod aws;
 mod call;
+pub mod forecast;
 pub mod input;
 pub mod job;
 mod observe;
 mod plan;
 mod proof;
+mod rules;
 
 pub use call::{Call, Cloud, Session, Target};
 pub use observe::{Answer, Observed, Reader, Reply, Seen};

@@ -182,6 +182,12 @@ impl<'a> Field<'a> {
     }
 }
 
+/// Whether `word` differs from `right` only by case and at most two keystrokes, so that it cannot have meant another.
+pub fn is_slip(word: &str, right: &str) -> bool {
+    word.len() <= 100
+        && strsim::damerau_levenshtein(&word.to_lowercase(), &right.to_lowercase()) <= right.len().div_ceil(6).min(2)
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.chars().take(100).flat_map(char::to_lowercase).collect();

@@ -17,7 +17,7 @@ mod yaml;
 
 pub use document::{Document, parse, parse_lines};
 pub use edit::{Change, Edit, Key, edited, edited_document};
-pub use field::{Field, Problems, nearest};
+pub use field::{Field, Problems, is_slip, nearest};
 pub use files::{Found, find, write_atomically};
 pub use finding::{Finding, Severity, count, listed};
 pub use node::{Entry, Node, Style, Value};

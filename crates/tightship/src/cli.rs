@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use tightship_iam::Arn;
+use tightship_plan::forecast::Release;
 use tightship_plan::job::Only;
 
 #[derive(Debug, Parser)]
@@ -26,10 +27,13 @@ pub(crate) struct Cli {
 pub(crate) enum Format {
     Text,
     Json,
+    Sarif,
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Forecast every call that the installer and the cluster will be refused. Uses no network
+    Check(CheckArgs),
     /// Show the calls that `apply` would make, each with its verdict
     Plan(PlanArgs),
     /// Plan, prove, ask, and make what the inputs describe
@@ -38,6 +42,8 @@ pub(crate) enum Command {
     Destroy(ApplyArgs),
     /// Print the least IAM policy for the inputs
     Policy(PolicyArgs),
+    /// Print the account's policies and guardrails as one document, which is an input like any other
+    Snapshot(SnapshotArgs),
     /// Answer authorisation questions, one JSON object a line
     Simulate(SimulateArgs),
 }
@@ -92,6 +98,39 @@ fn caller(text: &str) -> Result<Arn, String> {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct CheckArgs {
+    /// The OpenShift release, such as 4.18 [default: 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
+    /// Read the policies and guardrails from the account
+    #[arg(long)]
+    pub(crate) live: bool,
+    /// Make the edits that are safe, keeping comments, and check again
+    #[arg(long)]
+    pub(crate) fix: bool,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("paths", |paths| paths.required(false).help("Inputs whose roles and profiles are read too")))]
+pub(crate) struct SnapshotArgs {
+    /// A further role to read; repeatable
+    #[arg(long, value_name = "NAME")]
+    pub(crate) role: Vec<String>,
+    /// For the organisation's team: read only the SCPs and RCPs over this member account
+    #[arg(long, value_name = "ID", value_parser = account)]
+    pub(crate) account: Option<String>,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+fn account(text: &str) -> Result<String, String> {
+    let digits = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit());
+    if digits { Ok(text.to_owned()) } else { Err("expected an account id of 12 digits".into()) }
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct PlanArgs {
     /// Use no network, and assume that nothing of tightship's exists yet
     #[arg(long)]
@@ -125,6 +164,7 @@ pub(crate) struct ApplyArgs {
 pub(crate) enum Purpose {
     Apply,
     Destroy,
+    Installer,
 }
 
 #[derive(Debug, Args)]
@@ -132,6 +172,9 @@ pub(crate) struct PolicyArgs {
     /// What the policy is for; several may be given, separated by commas
     #[arg(long = "for", value_name = "PURPOSE", default_value = "apply", value_delimiter = ',')]
     pub(crate) purposes: Vec<Purpose>,
+    /// The OpenShift release, for the installer's policy [default: 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
     /// Also allow what the account needs right now, such as correcting drift
     #[arg(long)]
     pub(crate) live: bool,

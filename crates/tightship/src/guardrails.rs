@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use tightship_iam::{Arn, Layer, Policy};
 use tightship_plan::Target;
 use tightship_plan::aws::{Actor, Organization, Snapshot};
+use tightship_plan::forecast::presuming_enough;
 use tightship_source::{Document, Field, Finding, Node, Problems, Sources, Span, parse};
 
 use crate::cli::AwsArgs;
@@ -72,16 +73,34 @@ fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, 
 
 impl Guardrails {
     pub(crate) fn read(args: &AwsArgs, sources: &mut Sources, problems: &Problems) -> Guardrails {
-        let mut scps = read_layer(&args.scp, false, sources, problems);
-        if let Some(level) = &mut scps {
-            level.policies.push(Policy::allow_all("FullAWSAccess").into());
-        }
         Guardrails {
             identity: read_layer(&args.policy, false, sources, problems),
             boundary: read_layer(args.boundary.as_slice(), false, sources, problems),
-            scps,
+            scps: read_layer(&args.scp, false, sources, problems),
             rcps: read_layer(&args.rcp, true, sources, problems),
         }
+    }
+
+    /// Takes the output of `aws organizations describe-policy`, which says itself what it is.
+    pub(crate) fn take(&mut self, document: &Document, sources: &mut Sources, problems: &Problems) -> bool {
+        let layer = match document.root.at(&["Policy", "PolicySummary", "Type"].map(Into::into)).and_then(Node::text) {
+            Some("SERVICE_CONTROL_POLICY") => &mut self.scps,
+            Some("RESOURCE_CONTROL_POLICY") => &mut self.rcps,
+            _ => return false,
+        };
+        layer.get_or_insert_default().policies.extend(read_policy(document, 0, sources, problems).map(Into::into));
+        true
+    }
+
+    /// The account that the given policies name, if they name just one.
+    pub(crate) fn named_account(&self) -> Option<String> {
+        let layers = [&self.identity, &self.boundary, &self.scps].into_iter().flatten();
+        let statements = layers.flat_map(|layer| &layer.policies).flat_map(|policy| &policy.statements);
+        let arns = statements
+            .flat_map(|statement| statement.resource_patterns().chain(statement.values_for("aws:PrincipalArn")));
+        let is_account = |part: &&str| part.len() == 12 && part.bytes().all(|byte| byte.is_ascii_digit());
+        let accounts: BTreeSet<_> = arns.filter_map(|arn| arn.split(':').nth(4)).filter(is_account).collect();
+        accounts.first().filter(|_| accounts.len() == 1).map(|account| (*account).to_owned())
     }
 
     /// The organisation's guardrails: those that are `known`, and those given, as a level below them.
@@ -103,37 +122,47 @@ impl Guardrails {
         if self.scps.is_some() || self.rcps.is_some() {
             organization.rcps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
         }
-        organization.scps.extend(self.scps.clone());
+        if let Some(mut level) = self.scps.clone() {
+            if level.policies.iter().flat_map(|policy| &policy.statements).any(|statement| statement.allows) {
+                notes.insert("the given SCPs sit beside an allow-all, so their Allows limit nothing; a snapshot keeps the real levels".into());
+            }
+            level.policies.push(Policy::allow_all("FullAWSAccess").into());
+            organization.scps.push(level);
+        }
         organization.rcps.extend(self.rcps.clone());
         organization
     }
 
     /// The caller, with the policies given and, for each layer that was not, what is `known` of it.
     pub(crate) fn caller(&self, name: &str, who: Who<'_>, known: &Snapshot, notes: &mut BTreeSet<String>) -> Actor {
-        let Who { arn, target, unread } = who;
+        let Who { arn, target, presumed_capable } = who;
         let mut actor = arn
             .map_or_else(|| Actor::anyone(name, target.partition().name, &target.account), |arn| Actor::new(name, arn));
-        match (arn.and_then(|arn| known.entity(arn)), unread) {
+        let key =
+            arn.map(|arn| format!("{}/{}", arn.kind().trim_start_matches("assumed-"), arn.name())).unwrap_or_default();
+        match (arn.and_then(|arn| known.entity(arn)), known.unread.get(&key)) {
             (Some(entity), _) => actor = actor.being(entity),
             _ if arn.is_some_and(|arn| arn.resource() == "root") => {}
             (None, Some(reason)) => {
                 actor.policies.identity = Layer::unread(format!("its policies could not be read ({reason})"));
-                actor.policies.boundary =
-                    self.identity.as_ref().map(|_| Layer::unread(format!("its boundary could not be read ({reason})")));
+                let unread = || Layer::unread(format!("its boundary could not be read ({reason})"));
+                actor.policies.boundary = self.identity.is_some().then(unread);
             }
-            (None, None) => {
-                let absent = arn.is_some_and(|arn| {
-                    known.lacks(&format!("{}/{}", arn.kind().trim_start_matches("assumed-"), arn.name()))
-                });
-                actor.policies.identity = Layer::unread(if absent {
-                    "it is not in the account's IAM"
-                } else {
-                    "its policies were not given"
-                });
-                if self.identity.is_some() && self.boundary.is_none() {
-                    notes.insert(format!("the {name} has no permissions boundary; give one with `--boundary`"));
-                }
+            _ if self.identity.is_some() => {
+                notes.extend(
+                    self.boundary
+                        .is_none()
+                        .then(|| format!("the {name} has no permissions boundary; give one with `--boundary`")),
+                );
             }
+            _ if known.lacks(&key) => actor.policies.identity = Layer::unread("it is not in the account's IAM"),
+            _ if presumed_capable => {
+                notes.insert(format!(
+                    "the {name}'s own policies were not checked; give them with `--policy`, or in a snapshot"
+                ));
+                actor = presuming_enough(actor);
+            }
+            _ => actor.policies.identity = Layer::unread("its policies were not given"),
         }
         actor.policies.identity = self.identity.clone().unwrap_or(actor.policies.identity);
         actor.policies.boundary = self.boundary.clone().or(actor.policies.boundary);
@@ -146,6 +175,6 @@ impl Guardrails {
 pub(crate) struct Who<'a> {
     pub(crate) arn: Option<&'a Arn>,
     pub(crate) target: &'a Target,
-    /// Why the account would not describe the caller.
-    pub(crate) unread: Option<&'a str>,
+    /// Whether to take its own policies as sufficient if nothing is known of them.
+    pub(crate) presumed_capable: bool,
 }

@@ -17,6 +17,8 @@ pub(crate) struct Live {
     pub(crate) client: Client<Aws>,
     /// Whom the proof is about: `--caller`, or else the holder of the credentials.
     pub(crate) caller: Arn,
+    /// The inputs' region, or else the environment's.
+    pub(crate) region: String,
 }
 
 /// Runs a future to its end. One thread is enough: all of the waiting is on the network.
@@ -56,6 +58,6 @@ impl Live {
             }
             _ => {}
         }
-        Ok(Live { client, caller: args.caller.clone().unwrap_or(holder) })
+        Ok(Live { client, caller: args.caller.clone().unwrap_or(holder), region: target.region })
     }
 }

@@ -50,7 +50,7 @@ pub(crate) fn documents(file: &Found, sources: &mut Sources, problems: &Problems
 /// Reads the inputs. `out` is a folder that the command writes to, and so does not read.
 pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) -> Result<Loaded, Stop> {
     let problems = Problems::default();
-    let guardrails = Guardrails::read(&args.aws, &mut report.sources, &problems);
+    let mut guardrails = Guardrails::read(&args.aws, &mut report.sources, &problems);
     let policies = args.aws.policy.iter().chain(&args.aws.boundary).chain(&args.aws.scp).chain(&args.aws.rcp);
     let except: Vec<_> = policies.map(PathBuf::as_path).chain(out).collect();
     let mut inputs = Inputs::default();
@@ -60,7 +60,12 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             passed_over.push(file.path.display().to_string());
             continue;
         };
-        let unknown: Vec<_> = documents.iter().filter(|document| !inputs.take(document, &problems)).collect();
+        let unknown: Vec<_> = documents
+            .iter()
+            .filter(|document| {
+                !(inputs.take(document, &problems) || guardrails.take(document, &mut report.sources, &problems))
+            })
+            .collect();
         skipped(&unknown).into_iter().for_each(|finding| problems.push(finding));
     }
     if !passed_over.is_empty() {
@@ -90,6 +95,6 @@ fn skipped(documents: &[&Document]) -> Option<Finding> {
         "skipped {} that tightship has no use for{kinds}",
         tightship_source::count(documents.len(), "document")
     );
-    // What is not recognised may be a file of secrets, so none of it is quoted.
+
     Some(Finding::new(Rule::InputSkipped, message, first.root.span))
 }

@@ -24,6 +24,8 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut report = Report::new(cli.format, cli.strict);
     let result = match &cli.command {
+        Command::Check(args) => command::check::run(args, &mut report),
+        Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Plan(args) => command::plan::run(args, &mut report),
         Command::Apply(args) => command::apply::run(Goal::Apply, args, &mut report),
         Command::Destroy(args) => command::apply::run(Goal::Destroy, args, &mut report),

@@ -26,6 +26,7 @@ pub struct Actor {
     principal: Principal,
     account: String,
     context: Context,
+    boundary_arn: Option<String>,
 }
 
 impl Actor {
@@ -59,7 +60,7 @@ impl Actor {
         let role = || Arn::iam(arn.partition(), arn.account(), "role", &format!("/{}", text::ANY), arn.name());
         context.set("aws:PrincipalArn", if arn.kind() == "assumed-role" { role() } else { arn.clone() }.as_str());
         let (account, principal) = (arn.account().to_owned(), Principal::Aws(arn.clone()));
-        Actor { name: name.to_owned(), policies: Policies::default(), principal, account, context }
+        Actor { name: name.to_owned(), policies: Policies::default(), principal, account, context, boundary_arn: None }
     }
 
     /// Someone in the account, of whom nothing else is known.
@@ -77,6 +78,7 @@ impl Actor {
         entity.tags.0.iter().for_each(|(key, value)| self.context.set(&format!("aws:PrincipalTag/{key}"), value));
         self.policies.identity = entity.identity.clone();
         self.policies.boundary = entity.boundary.clone();
+        self.boundary_arn.clone_from(&entity.boundary_arn);
         self
     }
 
@@ -89,6 +91,22 @@ impl Actor {
         self.policies.rcps = organization.rcps.clone();
         self.policies.management_account = organization.management_account.clone();
         self
+    }
+
+    /// Another principal of the same account, under the same guardrails.
+    pub fn colleague(&self, name: &str, arn: &Arn) -> Actor {
+        let Policies { scps, rcps, management_account, .. } = self.policies.clone();
+        let id = self.context.value("aws:PrincipalOrgID").map(str::to_owned);
+        Actor::new(name, arn).within(&Organization { id, management_account, scps, rcps })
+    }
+
+    pub fn renamed(&self, name: &str) -> Actor {
+        Actor { name: name.to_owned(), ..self.clone() }
+    }
+
+    /// The ARN of the actor's boundary, if it has one. A boundary given as a file has a hole for its ARN.
+    pub(crate) fn boundary_arn(&self) -> Option<String> {
+        self.policies.boundary.as_ref().map(|_| self.boundary_arn.clone().unwrap_or(text::ANY.to_string()))
     }
 
     pub fn holding(mut self, identity: Layer) -> Actor {

@@ -18,10 +18,19 @@ pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
     calls.filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session)
 }
 
-/// Managed policies that allow these calls and as little else as can be said. Nearly always there is one.
-pub fn policies<'a>(calls: impl IntoIterator<Item = &'a Call>) -> Vec<Json> {
-    let grants = calls.into_iter().flat_map(|call| expand(call).into_iter().flat_map(|each| grants(call, each)));
-    least::policies(grants, least::MANAGED_POLICY_LIMIT)
+/// Managed policies that allow `ours` and as little else as can be said, and `theirs`. Usually there is one.
+pub fn policies(ours: &[Call], theirs: &[Call]) -> Vec<Json> {
+    let scoped = ours.iter().flat_map(|call| expand(call).into_iter().flat_map(|each| grants(call, each)));
+    least::policies(scoped.chain(theirs.iter().flat_map(expand).map(by_action)), least::MANAGED_POLICY_LIMIT)
+}
+
+/// Another program's call is granted by its action, since no model of it is exact enough to scope it by more.
+/// The exceptions are the two actions that could hand out other rights, which are tied to their service.
+fn by_action(authorisation: Authorisation) -> Grant {
+    let services = ["iam:PassedToService", "iam:AWSServiceName"].into_iter();
+    let conditions =
+        services.filter_map(|key| Some((key.to_owned(), authorisation.context.value(key)?.to_owned()))).collect();
+    Grant { action: authorisation.action, resource: "*".into(), conditions }
 }
 
 fn grants(call: &Call, authorisation: Authorisation) -> Vec<Grant> {

@@ -1,6 +1,7 @@
 //! What is particular to AWS: its resources, and how its calls are authorised.
 
 mod actor;
+pub(crate) mod details;
 mod expand;
 mod judge;
 pub mod least;
@@ -12,9 +13,10 @@ pub mod survey;
 mod tags;
 
 pub use actor::Actor;
-pub use expand::{Authorisation, Fact, Need, action, expand};
+pub use expand::{Authorisation, Fact, Need, action, expand, is_referenced};
 pub use judge::{AwsJudge, Occasion, Tally};
 pub use needs::Needs;
+pub(crate) use objection::Objection;
 pub use snapshot::{Entity, Organization, Snapshot};
 pub(crate) use tags::DOMAIN;
 pub use tags::{Claim, Owner, Tags};

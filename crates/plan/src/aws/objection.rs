@@ -15,6 +15,8 @@ pub(crate) struct Hit {
     pub(crate) action: String,
     pub(crate) resource: String,
     pub(crate) occasion: Occasion,
+    /// Whether the request has any tags for this resource.
+    pub(crate) carries_tags: bool,
     /// Why it is not certain to be refused.
     pub(crate) doubts: Vec<String>,
     /// The values that the statement's keys have in this request.
@@ -74,6 +76,7 @@ impl Hit {
             action: of.action.clone(),
             resource: resource.to_owned(),
             occasion: occasion.clone(),
+            carries_tags: !context.lacks("aws:TagKeys"),
             doubts,
             values: keys().filter_map(value).collect(),
             impossible_key: keys().next().filter(|_| impossible).map(str::to_owned),
@@ -114,6 +117,11 @@ impl Objection {
         self.denied == other.denied && self.has_same_source(other)
     }
 
+    /// Whether no request at all could get past the statement.
+    pub(crate) fn is_unsatisfiable(&self) -> bool {
+        self.hits.iter().any(|hit| hit.impossible_key.is_some())
+    }
+
     pub(crate) fn actions(&self) -> BTreeSet<&str> {
         self.hits.iter().map(|hit| hit.action.as_str()).collect()
     }
@@ -149,7 +157,7 @@ impl Objection {
         let what = if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") };
         match (self.why, self.denied) {
             (Why::Unread, _) => {
-                format!("the {actor}'s {what} cannot be proved: {}", self.unread.as_deref().unwrap_or_default())
+                format!("{what} by the {actor} cannot be proved: {}", self.unread.as_deref().unwrap_or_default())
             }
             (Why::LacksAllow, true) => format!("the {actor} is refused {what}: {source} has no Allow for it"),
             (_, true) => format!("the {actor} is refused {what} by {source}"),
@@ -197,7 +205,7 @@ impl Objection {
         let tags = self.tested_tags();
         match (self.why, self.demands("iam:PermissionsBoundary").next(), path) {
             (Why::Unread, ..) => "give the policies with `--policy`, `--boundary` and `--scp`, or as a snapshot".into(),
-            _ if self.hits.iter().any(|hit| hit.impossible_key.is_some()) => self.exception(),
+            _ if self.is_unsatisfiable() => self.exception(),
             (_, Some(boundary), _) if self.denied => format!("set `roles.permissionsBoundary: {boundary}` in Settings"),
             (.., Some(path)) if creates_roles => {
                 format!("set `roles.path` in Settings to suit the statement, which names `{path}`")
@@ -253,7 +261,7 @@ impl Objection {
             .field("sid", self.statement.as_ref().and_then(|(_, statement)| statement.sid.as_deref()))
             .field("layer", self.kind.name())
             .field("level", Some(self.level.as_str()).filter(|level| !level.is_empty()))
-            .field("unsatisfiable", self.hits.iter().any(|hit| hit.impossible_key.is_some()))
+            .field("unsatisfiable", self.is_unsatisfiable())
     }
 
     pub(crate) fn notes(&self) -> Vec<String> {
@@ -262,12 +270,16 @@ impl Objection {
         for phase in [None, Some("install"), Some("running"), Some("destroy")] {
             let of_phase: BTreeSet<_> =
                 self.hits.iter().filter(|hit| hit.occasion.phase == phase).map(|hit| hit.action.as_str()).collect();
-            if !of_phase.is_empty() && (phase.is_some() || actions.len() > 3) {
-                notes.push(format!(
-                    "{}: {}",
-                    phase.map_or("actions".into(), |phase| format!("phase {phase}")),
-                    abridged(of_phase)
-                ));
+            let when = match phase {
+                Some("install") => "during the install",
+                Some("running") => "once the cluster is running",
+                Some(_) => "when the cluster is destroyed",
+                None => "actions",
+            };
+            if of_phase == actions && actions.len() <= 3 {
+                notes.extend(phase.map(|_| format!("this happens {when}")));
+            } else if !of_phase.is_empty() {
+                notes.push(format!("{when}: {}", abridged(of_phase)));
             }
         }
         if let (Some(policy), true) = (&self.policy, self.near_miss == Span::NOWHERE && self.statement.is_some()) {

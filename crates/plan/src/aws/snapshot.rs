@@ -38,6 +38,10 @@ pub struct Snapshot {
     pub policies: BTreeMap<String, Policy>,
     /// What was looked for and does not exist, as `role/NAME`, `instance-profile/NAME` or a policy's ARN.
     pub absent: Vec<String>,
+    /// Whether a role that is not here does not exist.
+    pub has_every_role: bool,
+    /// Why a `role/NAME` or `user/NAME` could not be read.
+    pub unread: BTreeMap<String, String>,
     pub organization: Option<Organization>,
 }
 
@@ -53,6 +57,7 @@ impl Snapshot {
             "profiles",
             "policies",
             "absent",
+            "unread",
             "organization",
         ]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
@@ -69,12 +74,18 @@ impl Snapshot {
                 .map(|each| (each.name().to_owned(), Policy::read(each.name(), each)))
                 .collect(),
             absent: root.at("absent").texts(),
+            has_every_role: false,
+            unread: root
+                .at("unread")
+                .entries()
+                .map(|each| (each.name().to_owned(), each.required_text().to_owned()))
+                .collect(),
             organization: organization.exists().then(|| Organization::read(organization)),
         }
     }
 
     /// Reads what a survey has just written, in which every policy has been checked.
-    pub(crate) fn from_survey(json: &serde_json::Value) -> Snapshot {
+    pub fn from_survey(json: &serde_json::Value) -> Snapshot {
         Snapshot::read(Document::from_json(json).field(&Problems::default()))
     }
 
@@ -86,6 +97,8 @@ impl Snapshot {
         self.profiles.extend(other.profiles);
         self.policies.extend(other.policies);
         self.absent.extend(other.absent);
+        self.unread.extend(other.unread);
+        self.has_every_role |= other.has_every_role;
         let read = |organization: &Organization| organization.scps.iter().all(|level| level.unread.is_none());
         self.organization = match (self.organization.take(), other.organization) {
             (Some(mine), Some(theirs)) if !read(&mine) => Some(theirs),
@@ -103,7 +116,8 @@ impl Snapshot {
     }
 
     pub fn lacks(&self, what: &str) -> bool {
-        self.absent.iter().any(|absent| absent.eq_ignore_ascii_case(what))
+        let unlisted = what.strip_prefix("role/").is_some_and(|name| self.has_every_role && self.role(name).is_none());
+        unlisted || self.absent.iter().any(|absent| absent.eq_ignore_ascii_case(what))
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Survey<'r, 'a> {
     profiles: Map<String, Json>,
     policies: Map<String, Json>,
     absent: Vec<String>,
+    unread: Map<String, Json>,
     organization: Option<Json>,
 }
 
@@ -68,14 +69,23 @@ pub(crate) fn document(text: &str) -> Result<Json, String> {
 impl<'r, 'a> Survey<'r, 'a> {
     pub fn new(target: &'r Target, read: &'r mut dyn FnMut(Call) -> Seen<'a>) -> Survey<'r, 'a> {
         let (profiles, policies) = (Map::new(), Map::new());
-        Survey { target, read, principals: Vec::new(), profiles, policies, absent: Vec::new(), organization: None }
+        Survey {
+            target,
+            read,
+            principals: Vec::new(),
+            profiles,
+            policies,
+            absent: Vec::new(),
+            unread: Map::new(),
+            organization: None,
+        }
     }
 
     pub fn document(&self, caller: Option<&Arn>) -> Json {
         let mut document = json!({
             "apiVersion": "tightship/v1", "kind": "Snapshot", "account": self.target.account,
             "caller": caller.map(Arn::as_str), "principals": self.principals, "profiles": self.profiles,
-            "policies": self.policies, "absent": self.absent, "organization": self.organization,
+            "policies": self.policies, "absent": self.absent, "unread": self.unread, "organization": self.organization,
         });
         if let Some(map) = document.as_object_mut() {
             map.retain(|_, value| !value.is_null());
@@ -153,7 +163,10 @@ impl<'r, 'a> Survey<'r, 'a> {
             "user" => self.entity("User", arn.name(), &Fact::of("user").named(arn)),
             "role" => self.role(arn.name(), &Fact::of("role").named(arn)),
             "assumed-role" => self.role(arn.name(), &Fact::of("role")),
-            _ => Seen::Missing,
+            _ => {
+                self.absent.push(format!("{}/{}", arn.kind(), arn.name()));
+                Seen::Missing
+            }
         }
     }
 
@@ -168,7 +181,10 @@ impl<'r, 'a> Survey<'r, 'a> {
                 self.absent.push(format!("{}/{name}", expected.kind));
                 return seen;
             }
-            Seen::Refused(_) => return seen,
+            Seen::Refused(reason) => {
+                self.unread.insert(format!("{}/{name}", expected.kind), reason.into());
+                return seen;
+            }
             Seen::Unknown => {}
         }
         let mut held = Gathered::default();

@@ -1,9 +1,44 @@
 //! An IngressController, read as the Service that the ingress operator makes for it.
 
-use tightship_source::{Field, Finding, Rule};
+use tightship_source::{Field, Finding, Rule, Span};
 
 use super::service::{Health, Options, Port, ranges};
 use super::{Given, Service, dns_name};
+
+/// The router that every cluster has.
+pub(crate) fn default_router(origin: Span) -> Service {
+    router(Given { value: "default".into(), span: origin }, None)
+}
+
+fn router(name: Given, nlb: Option<bool>) -> Service {
+    let port = |port| Port { port, node_port: None, udp: false, certificate: None };
+    let interval = if nlb == Some(true) { 10 } else { 5 };
+    let health = Health {
+        interval: Some(interval),
+        timeout: Some(4),
+        healthy: Some(2),
+        unhealthy: Some(2),
+        ..Health::default()
+    };
+    Service {
+        kind: "IngressController",
+        namespace: "openshift-ingress".into(),
+        name: format!("router-{}", name.value),
+        document_name: name.value,
+        span: name.span,
+        uid: None,
+        ports: vec![port(80), port(443)],
+        local: Some(None),
+        nlb,
+        internal: None,
+        ranges: Vec::new(),
+        tags: Vec::new(),
+        options: Options { proxy_protocol: true, health, ..Options::default() },
+        delegated: false,
+        has_class: false,
+        findings: Vec::new(),
+    }
+}
 
 pub(crate) fn read(root: Field<'_>) -> Option<Service> {
     let name = dns_name(root.path("metadata.name"));
@@ -18,39 +53,13 @@ pub(crate) fn read(root: Field<'_>) -> Option<Service> {
     let aws = balancer.path("providerParameters.aws");
     let parameters = aws.at("networkLoadBalancer").or(aws.at("classicLoadBalancer"));
     let given = |field: Field<'_>| field.items().map(Given::required).collect::<Vec<_>>();
-    let port = |port| Port { port, node_port: None, udp: false, certificate: None };
-    let nlb = aws.at("type").one_of(&["Classic", "NLB"]).map(|kind| kind == "NLB");
-    let interval = if nlb == Some(true) { 10 } else { 5 };
-    Some(Service {
-        kind: "IngressController",
-        namespace: "openshift-ingress".into(),
-        name: format!("router-{}", name.value),
-        document_name: name.value,
-        span: name.span,
-        uid: None,
-        ports: vec![port(80), port(443)],
-        local: Some(None),
-        nlb,
-        internal: balancer.at("scope").one_of(&["External", "Internal"]).map(|scope| scope == "Internal"),
-        ranges: ranges(given(balancer.at("allowedSourceRanges")), balancer),
-        tags: Vec::new(),
-        options: Options {
-            subnets: [given(parameters.path("subnets.ids")), given(parameters.path("subnets.names"))].concat(),
-            addresses: given(parameters.at("eipAllocations")),
-            proxy_protocol: true,
-            idle_timeout: seconds(parameters.at("connectionIdleTimeout")),
-            health: Health {
-                interval: Some(interval),
-                timeout: Some(4),
-                healthy: Some(2),
-                unhealthy: Some(2),
-                ..Health::default()
-            },
-            ..Options::default()
-        },
-        delegated: false,
-        findings: Vec::new(),
-    })
+    let mut service = router(name, aws.at("type").one_of(&["Classic", "NLB"]).map(|kind| kind == "NLB"));
+    service.internal = balancer.at("scope").one_of(&["External", "Internal"]).map(|scope| scope == "Internal");
+    service.ranges = ranges(given(balancer.at("allowedSourceRanges")), balancer);
+    service.options.subnets = [given(parameters.path("subnets.ids")), given(parameters.path("subnets.names"))].concat();
+    service.options.addresses = given(parameters.at("eipAllocations"));
+    service.options.idle_timeout = seconds(parameters.at("connectionIdleTimeout"));
+    Some(service)
 }
 
 /// A duration such as `1m30s`. Zero means the default.

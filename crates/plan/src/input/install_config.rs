@@ -14,12 +14,42 @@ pub struct InstallConfig {
     /// The control plane, then the compute pools. One that the file leaves out is here too.
     pub pools: Vec<Pool>,
     pub user_tags: Vec<GivenTag>,
-    /// Whether the cluster's operators are given the user's tags.
-    pub propagates_tags: bool,
+    /// `propagateUserTags`, and where its older spelling is set.
+    pub propagate: bool,
+    pub propagate_legacy: Option<Span>,
+    pub mode: CredentialsMode,
+    /// Whether the installer carries on if it cannot delete the bootstrap ignition.
+    pub keeps_ignition: bool,
+    /// The optional components, if the config chooses them one by one.
+    capabilities: Option<Vec<String>>,
     pub subnets: Vec<Subnet>,
     pub internal: bool,
     /// Whether the default ingress is an NLB.
     pub nlb: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CredentialsMode {
+    Unset,
+    Mint,
+    Passthrough,
+    Manual,
+}
+
+/// How a pool's machines are launched.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub replicas: Option<i64>,
+    pub arm: bool,
+    pub instance_type: Option<Given>,
+    pub image: Option<String>,
+    pub zones: Vec<String>,
+    pub disk_size: Option<i64>,
+    pub disk_type: Option<String>,
+    pub key: Option<Given>,
+    /// `Required` or `Optional`, for the metadata service's tokens.
+    pub tokens: Option<Given>,
+    pub on_dedicated_host: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +71,7 @@ pub struct Pool {
     pub profile: Option<Given>,
     /// Whether one block sets both, which the installer refuses.
     pub sets_both: bool,
+    pub machine: Machine,
 }
 
 impl InstallConfig {
@@ -63,11 +94,49 @@ impl InstallConfig {
             region: region(aws.at("region")),
             pools: pools(root),
             user_tags: tags::read(aws.at("userTags")),
-            propagates_tags: flag("propagateUserTags") | flag("experimentalPropagateUserTags"),
+            propagate: flag("propagateUserTags"),
+            propagate_legacy: flag("experimentalPropagateUserTags")
+                .then(|| aws.at("experimentalPropagateUserTags").span()),
+            mode: match root.at("credentialsMode").one_of(&["Mint", "Passthrough", "Manual"]) {
+                Some("Mint") => CredentialsMode::Mint,
+                Some("Passthrough") => CredentialsMode::Passthrough,
+                Some(_) => CredentialsMode::Manual,
+                None => CredentialsMode::Unset,
+            },
+            keeps_ignition: flag("bestEffortDeleteIgnition") | flag("preserveBootstrapIgnition"),
+            capabilities: (root.path("capabilities.baselineCapabilitySet").text() == Some("None"))
+                .then(|| root.path("capabilities.additionalEnabledCapabilities").texts()),
             subnets: subnets(aws),
             internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
             nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
         })
+    }
+
+    /// Whether the cluster's operators are given the user's tags.
+    pub fn propagates_tags(&self) -> bool {
+        self.propagate || self.propagate_legacy.is_some()
+    }
+
+    /// Whether an optional component is installed.
+    pub fn enables(&self, capability: &str) -> bool {
+        self.capabilities.as_ref().is_none_or(|chosen| chosen.iter().any(|each| each == capability))
+    }
+
+    /// A field of `platform.aws`, as text.
+    pub fn aws_text(&self, key: &str) -> Option<&str> {
+        self.document.root.get("platform")?.get("aws")?.text_at(key).filter(|text| !text.is_empty())
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.aws_text(key).is_some()
+    }
+
+    /// The line of a field at the top or in `platform.aws`; if it is not there, the line of `platform.aws`.
+    pub fn place(&self, key: &str) -> Span {
+        let root = &self.document.root;
+        let aws = root.get("platform").and_then(|platform| platform.entry("aws"));
+        let entry = root.entry(key).or_else(|| aws?.value.entry(key)).or(aws);
+        entry.map_or(root.span, |entry| entry.key_span.to(entry.value.span))
     }
 
     pub fn domain(&self) -> String {
@@ -114,13 +183,19 @@ fn pools(root: Field<'_>) -> Vec<Pool> {
         let path = vec!["compute".into(), (pools.len() - 1).into()];
         pools.push(Pool::read("worker", root.at("metadata").at("compute"), defaults, path));
     }
+    let image = root.path("platform.aws.amiID").set_text();
+    for pool in pools.iter_mut().filter(|pool| pool.machine.image.is_none()) {
+        pool.machine.image = image.map(str::to_owned);
+    }
     pools
 }
 
 impl Pool {
     fn read(name: &str, field: Field<'_>, defaults: Field<'_>, path: Vec<Key>) -> Pool {
         let own = field.path("platform.aws");
-        let text = |key| Given::text(own.at(key)).or_else(|| Given::text(defaults.at(key)));
+        const AUTHENTICATION: &str = "metadataService.authentication";
+        let text = |key| Given::text(own.path(key)).or_else(|| Given::text(defaults.path(key)));
+        let either = |key| own.path(key).or(defaults.path(key));
         let sets_both =
             |block: Field<'_>| ["iamRole", "iamProfile"].iter().all(|key| block.at(key).set_text().is_some());
         Pool {
@@ -131,16 +206,24 @@ impl Pool {
             role: text("iamRole"),
             profile: text("iamProfile"),
             sets_both: sets_both(own) || sets_both(defaults),
+            machine: Machine {
+                replicas: field.at("replicas").parse("a number"),
+                arm: field.at("architecture").text() == Some("arm64"),
+                instance_type: text("type"),
+                image: text("amiID").map(|given| given.value),
+                zones: either("zones").texts(),
+                disk_size: either("rootVolume.size").parse("a number").filter(|size| *size != 0),
+                disk_type: text("rootVolume.type").map(|given| given.value),
+                key: text("rootVolume.kmsKeyARN"),
+                tokens: text(AUTHENTICATION)
+                    .filter(|_| either(AUTHENTICATION).one_of(&["Required", "Optional"]).is_some()),
+                on_dedicated_host: either("hostPlacement").exists(),
+            },
         }
     }
 
     pub fn is_control_plane(&self) -> bool {
         self.name == "master"
-    }
-
-    /// The role that the pool's machines get, if it is brought. A profile wins over a role.
-    pub fn brought_role(&self) -> Option<&Given> {
-        self.role.as_ref().filter(|_| self.profile.is_none())
     }
 
     /// The path of one of the pool's AWS fields.

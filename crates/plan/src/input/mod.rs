@@ -4,6 +4,7 @@ pub mod ingress_controller;
 pub mod install_config;
 pub mod service;
 pub mod settings;
+mod storage_class;
 pub mod tags;
 
 use tightship_source::{Document, Field, Finding, Problems, Span};
@@ -12,6 +13,7 @@ use crate::aws::Snapshot;
 pub use install_config::{InstallConfig, Pool};
 pub use service::Service;
 pub use settings::Settings;
+pub use storage_class::StorageClass;
 
 /// A value and the line that gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +46,7 @@ pub struct Inputs {
     pub install_configs: Vec<InstallConfig>,
     pub metadata: Vec<Metadata>,
     pub services: Vec<Service>,
+    pub storage_classes: Vec<StorageClass>,
     pub snapshot: Snapshot,
 }
 
@@ -53,7 +56,13 @@ impl Inputs {
         let root = document.field(problems);
         let has = |key| document.root.get(key).is_some();
         match (document.group(), document.kind()) {
-            ("tightship", "Snapshot") => self.snapshot.merge(Snapshot::read(root)),
+            ("tightship", "Snapshot") => self.add_snapshot(Snapshot::read(root), root),
+            ("", "") if has("RoleDetailList") || has("UserDetailList") => {
+                self.add_snapshot(crate::aws::details::read(root), root)
+            }
+            ("storage.k8s.io", "StorageClass") => {
+                return StorageClass::read(root).map(|class| self.storage_classes.push(class)).is_some();
+            }
             // Settings with a slip in their heading must not be passed over as some other program's file.
             ("tightship", _) | ("", "Settings") => {
                 if self.settings.span != Span::NOWHERE {
@@ -74,6 +83,15 @@ impl Inputs {
             _ => return false,
         }
         true
+    }
+
+    fn add_snapshot(&mut self, snapshot: Snapshot, root: Field<'_>) {
+        if let Some((first, other)) =
+            self.snapshot.account.as_ref().zip(snapshot.account.as_ref()).filter(|(a, b)| a != b)
+        {
+            root.reject(format!("this is about account {other}, but an earlier snapshot is about {first}"));
+        }
+        self.snapshot.merge(snapshot);
     }
 
     /// The account that the inputs imply, if they do.
@@ -111,7 +129,8 @@ pub(crate) fn region(field: Field<'_>) -> Given {
     let text = &region.value;
     let shaped =
         is_spelt_with(text, "-", 32) && text.ends_with(|c: char| c.is_ascii_digit()) && *text == text.to_lowercase();
-    if !text.is_empty() && !(shaped && text.matches('-').count() >= 2) {
+    let shaped = shaped && text.matches('-').count() >= 2;
+    if !text.is_empty() && !shaped {
         field.reject(format!("`{text}` is not an AWS region such as `us-east-1`"));
     }
     region

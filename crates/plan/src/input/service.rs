@@ -33,6 +33,7 @@ pub struct Service {
     pub options: Options,
     /// Whether another controller is responsible, so that nothing is planned.
     pub delegated: bool,
+    pub has_class: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -199,6 +200,7 @@ impl Service {
             tags: annotations.pairs("additional-resource-tags"),
             options: options(&annotations, nlb),
             delegated: false,
+            has_class: spec.at("loadBalancerClass").set_text().is_some(),
             findings: annotations.ignored(if nlb { "a network load balancer" } else { "a classic load balancer" }),
         };
         let class = spec.at("loadBalancerClass");
@@ -217,6 +219,17 @@ impl Service {
         }
         service.findings.extend(refusals(&service, spec));
         Some(service)
+    }
+
+    /// Whether the cluster's own cloud controller serves it.
+    pub fn is_upstreams(&self) -> bool {
+        !self.delegated && !self.has_class
+    }
+
+    /// Upstream's name for its load balancer, with a hole while it has no uid.
+    pub fn balancer_name(&self) -> String {
+        let uid = self.uid.clone().unwrap_or(tightship_iam::text::ID.to_string());
+        format!("a{}", uid.replace('-', "")).chars().take(32).collect()
     }
 
     pub fn full_name(&self) -> String {

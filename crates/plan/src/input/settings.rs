@@ -1,7 +1,7 @@
 //! Settings: what upstream's files cannot say.
 
 use tightship_iam::Arn;
-use tightship_source::{Field, Finding, Span};
+use tightship_source::{Field, Finding, Rule, Span, nearest};
 
 use super::tags::{self, GivenTag};
 use super::{Given, is_spelt_with};
@@ -11,11 +11,44 @@ pub struct Settings {
     pub span: Span,
     pub roles: Roles,
     pub tags: Vec<GivenTag>,
+    pub silence: Vec<Silence>,
+}
+
+/// Findings that `check` is not to report, and why.
+#[derive(Clone, Debug)]
+pub struct Silence {
+    rule: Option<Rule>,
+    /// JSON fields of the finding that must have these values.
+    fields: Vec<(String, String)>,
+    pub reason: String,
+}
+
+impl Silence {
+    fn read(field: Field<'_>) -> Silence {
+        field.only(&["rule", "reason", "sid", "actor"]);
+        let name = field.at("rule").required_text();
+        let rules = || Rule::ALL.iter().copied().filter(|rule| ![Rule::InvalidInput, Rule::CallFailed].contains(rule));
+        let rule = rules().find(|rule| rule.name() == name);
+        if rule.is_none() && !name.is_empty() {
+            let mut finding =
+                Finding::input(format!("`{name}` is not a rule that can be silenced"), field.at("rule").span());
+            finding.help = nearest(name, rules().map(Rule::name)).map(|right| format!("did you mean `{right}`?"));
+            field.problems().push(finding);
+        }
+        let fields =
+            ["sid", "actor"].into_iter().filter_map(|key| Some((key.to_owned(), field.at(key).set_text()?.to_owned())));
+        Silence { rule, fields: fields.collect(), reason: field.at("reason").required_text().to_owned() }
+    }
+
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.rule == Some(finding.rule)
+            && self.fields.iter().all(|(key, value)| finding.fields.get(key).is_some_and(|own| own == value))
+    }
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { span: Span::NOWHERE, roles: Roles::default(), tags: Vec::new() }
+        Settings { span: Span::NOWHERE, roles: Roles::default(), tags: Vec::new(), silence: Vec::new() }
     }
 }
 
@@ -32,13 +65,14 @@ pub struct Roles {
 
 impl Settings {
     pub(crate) fn read(root: Field<'_>) -> Settings {
-        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls"]);
+        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence"]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
         Settings {
             span: root.at("kind").span(),
             roles: Roles::read(root.at("roles")),
             tags: tags::read(root.at("tags")),
+            silence: root.at("silence").items().map(Silence::read).collect(),
         }
     }
 }

@@ -51,15 +51,14 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, service: &Se
         );
         return cx.report(Finding::input(message, service.span).help(help));
     }
-    let user_tags = if config.propagates_tags { config.user_tags.as_slice() } else { &[] };
+    let user_tags = if config.propagates_tags() { config.user_tags.as_slice() } else { &[] };
     if user_tags.len() != config.user_tags.len() && cx.goal == Goal::Apply {
         cx.assume(
             "`userTags` are left off load balancers, as upstream leaves them, because `propagateUserTags` is not set",
         );
     }
     let site = cluster.site(cx, &[&settings.tags, user_tags, &service.tags]);
-    let name: String =
-        format!("a{}", service.uid.clone().unwrap_or(ID.to_string()).replace('-', "")).chars().take(32).collect();
+    let name = service.balancer_name();
     let job = Job {
         cluster,
         service,

@@ -110,6 +110,11 @@ impl<'a> Work<'a> {
         self.clusters.iter().filter(|cluster| self.options.selects("InstallConfig", "", &cluster.config.name.value))
     }
 
+    /// The Services and IngressControllers that are acted on.
+    pub fn services(&self) -> &[&'a Service] {
+        &self.services
+    }
+
     /// Whether there is nothing to plan.
     pub fn is_empty(&self) -> bool {
         self.selected_clusters().next().is_none() && self.services.is_empty()

@@ -112,6 +112,7 @@ fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Findin
 
 pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inputs) {
     let config = cluster.config;
+    crate::rules::check_fields(config).into_iter().for_each(|finding| cx.report(finding));
     let faults = check_fields(config, inputs.settings.roles.bootstrap.as_ref());
     if !faults.is_empty() {
         return faults.into_iter().for_each(|finding| cx.report(finding));

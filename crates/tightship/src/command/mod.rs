@@ -1,7 +1,9 @@
 //! One file for each command, and the stages that they share.
 
 pub(crate) mod apply;
+pub(crate) mod check;
 pub(crate) mod plan;
 pub(crate) mod policy;
 pub(crate) mod simulate;
+pub(crate) mod snapshot;
 mod stages;

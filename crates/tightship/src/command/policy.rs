@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 use tightship_plan::aws::least;
 use tightship_plan::aws::survey::Survey;
+use tightship_plan::forecast::installer_calls;
 use tightship_plan::{Call, Goal, Reader, Seen, Session};
 use tightship_source::Rule;
 
@@ -21,11 +22,17 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
             stages = stages.connect(&args.input, report).await?;
         }
         let work = stages.work()?;
-        let mut calls: Vec<Call> = Vec::new();
+        let (mut calls, mut of_installer): (Vec<Call>, Vec<Call>) = Default::default();
         for purpose in &args.purposes {
             let goal = match purpose {
                 Purpose::Apply => Goal::Apply,
                 Purpose::Destroy => Goal::Destroy,
+                Purpose::Installer => {
+                    let installer = stages.installer(&work, &mut Default::default());
+                    of_installer
+                        .extend(installer.iter().flat_map(|installer| installer_calls(&work, installer, args.release)));
+                    continue;
+                }
             };
             let plan = work.plan(goal, &mut Reader::offline());
             calls.extend(least::calls_of(&plan, Session::Main).cloned());
@@ -42,7 +49,7 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
             Survey::new(target, &mut note).everything_about(stages.caller.as_ref());
         }
         if !report.has_errors() {
-            print(&least::policies(&calls), report);
+            print(&least::policies(&calls, &of_installer), report);
         }
         Ok(())
     })

@@ -7,7 +7,7 @@ use tightship_iam::Arn;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::aws::{Actor, AwsJudge, Snapshot};
 use tightship_plan::job::{Options, Work};
-use tightship_plan::{Goal, Proof, Reader, Seen, Session, Target, prove};
+use tightship_plan::{Goal, Proof, Reader, Session, Target, prove};
 use tightship_source::{Finding, Span};
 
 use crate::cli::InputArgs;
@@ -35,11 +35,31 @@ impl<'a> Stages<'a> {
     }
 
     /// Connects only once the inputs are known to make sense.
-    pub(crate) async fn connect(mut self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
+    pub(crate) async fn connect(self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
         let region = self.work()?.target().map(|target| target.region.clone());
-        let live = Live::connect(&args.aws, region.as_deref(), report).await?;
+        Ok(self.with(Live::connect(&args.aws, region.as_deref(), report).await?))
+    }
+
+    pub(crate) fn with(mut self, live: Live) -> Stages<'a> {
         self.options.account = Some(live.caller.account().to_owned());
-        Ok(Stages { caller: Some(live.caller.clone()), live: Some(live), ..self })
+        Stages { caller: Some(live.caller.clone()), live: Some(live), ..self }
+    }
+
+    /// Where nothing else gives the account, takes the one that the guardrails name, if they name just one.
+    pub(crate) fn guess_account(&mut self, notes: &mut BTreeSet<String>) {
+        if let (None, Some(account)) = (&self.options.account, self.loaded.guardrails.named_account()) {
+            notes.insert(format!("the account is {account}, the only one that the policies name"));
+            self.options.account = Some(account);
+        }
+    }
+
+    /// Who runs the installer. With no word on its own policies, only the guardrails are checked.
+    pub(crate) fn installer(&self, work: &Work<'_>, notes: &mut BTreeSet<String>) -> Option<Actor> {
+        let who = Who { arn: self.caller.as_ref(), target: work.target()?, presumed_capable: true };
+        if self.caller.is_none() {
+            notes.insert("the installer may be anyone in the account; `--caller` says who".into());
+        }
+        Some(self.loaded.guardrails.caller("installer", who, &self.loaded.inputs.snapshot, notes))
     }
 
     /// The work that the inputs describe, of which there must be some.
@@ -75,20 +95,16 @@ impl<'a> Stages<'a> {
         }
     }
 
-    /// What is known of the caller and the guardrails, and why the account would not describe the caller.
-    pub(crate) fn survey(&self, target: &Target, reader: &mut Reader<'_>) -> (Snapshot, Option<String>) {
+    /// What is known of the caller and the guardrails.
+    fn survey(&self, target: &Target, reader: &mut Reader<'_>) -> Snapshot {
         let stored = self.loaded.inputs.snapshot.clone();
-        let Some(live) = &self.live else { return (stored, None) };
+        let Some(live) = &self.live else { return stored };
         let mut read = |call| reader.read(&call);
         let mut survey = Survey::new(target, &mut read);
-        let refusal = match survey.principal(&live.caller) {
-            Seen::Refused(reason) => Some(reason.to_owned()),
-            _ => None,
-        };
-        survey.organization(&target.account);
+        survey.everything_about(Some(&live.caller));
         let mut known = survey.snapshot();
         known.merge(stored);
-        (known, refusal)
+        known
     }
 
     fn actors(
@@ -98,8 +114,8 @@ impl<'a> Stages<'a> {
         notes: &mut BTreeSet<String>,
     ) -> BTreeMap<Session, Actor> {
         let actor = |target: &Target| {
-            let (known, unread) = self.survey(target, reader);
-            let who = Who { arn: self.caller.as_ref(), target, unread: unread.as_deref() };
+            let known = self.survey(target, reader);
+            let who = Who { arn: self.caller.as_ref(), target, presumed_capable: false };
             (target.session, self.loaded.guardrails.caller("caller", who, &known, notes))
         };
         work.target().map(actor).into_iter().collect()

@@ -8,7 +8,13 @@ use super::Report;
 
 pub(super) fn document(report: &Report) -> Json {
     let findings: Vec<_> = report.findings.iter().map(|each| finding(each, &report.sources)).collect();
-    extended(json!({"version": 1, "findings": findings, "assumptions": report.assumptions}), &report.fields)
+    let silenced = report
+        .silenced
+        .iter()
+        .map(|(each, reason)| json!({"finding": finding(each, &report.sources), "reason": reason}));
+    let assumptions: Vec<_> = report.assumptions.iter().map(|sentence| shown(sentence)).collect();
+    let document = json!({"version": 1, "findings": findings, "silenced": silenced.collect::<Vec<_>>(), "assumptions": assumptions});
+    extended(document, &report.fields)
 }
 
 fn extended(mut object: Json, fields: &serde_json::Map<String, Json>) -> Json {

@@ -2,6 +2,7 @@
 
 mod json;
 mod progress;
+mod sarif;
 mod steps;
 mod text;
 
@@ -11,6 +12,7 @@ use std::process::ExitCode;
 
 use serde_json::{Map, Value as Json};
 use tightship_cloud::Failure;
+use tightship_plan::input::settings::Silence;
 use tightship_source::{Finding, Rule, Severity, Sources, Span};
 
 use crate::cli::Format;
@@ -42,6 +44,8 @@ impl From<Failure> for Stop {
 pub(crate) struct Report {
     pub(crate) sources: Sources,
     pub(crate) findings: Vec<Finding>,
+    /// Findings that Settings silence, each with the reason given there.
+    silenced: Vec<(Finding, String)>,
     pub(crate) assumptions: BTreeSet<String>,
     /// The command's own fields in JSON.
     pub(crate) fields: Map<String, Json>,
@@ -62,6 +66,7 @@ impl Report {
         Report {
             sources: Sources::default(),
             findings: Vec::new(),
+            silenced: Vec::new(),
             assumptions: BTreeSet::new(),
             fields: Map::new(),
             format,
@@ -72,6 +77,22 @@ impl Report {
             aside: false,
             unwritable: false,
         }
+    }
+
+    /// Forgets all that has not been printed, for a run that examines its inputs anew.
+    pub(crate) fn start_again(&mut self) {
+        *self = Report::new(self.format, self.strict);
+    }
+
+    /// Sets aside the findings that Settings silence.
+    pub(crate) fn silence(&mut self, rules: &[Silence]) {
+        for rule in rules {
+            let covered = self.findings.extract_if(.., |finding| rule.covers(finding));
+            self.silenced.extend(covered.map(|finding| (finding, rule.reason.clone())));
+        }
+        let lines =
+            self.silenced.iter().map(|(finding, reason)| format!("Silenced `{}`: {reason}", finding.rule.name()));
+        self.tail.extend(lines.collect::<BTreeSet<_>>());
     }
 
     pub(crate) fn keep_stdout_clear(&mut self) {
@@ -140,6 +161,7 @@ impl Report {
         let document = match self.format {
             Format::Text => None,
             Format::Json => Some(json::document(&self)),
+            Format::Sarif => Some(sarif::document(&self)),
         };
         match document {
             None => self.flush(),

@@ -49,7 +49,7 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
     group = group.elements(finding.notes.iter().map(|note| Level::NOTE.message(wrapped(note, ""))));
     group =
         group.elements(finding.help.iter().map(|help| {
-            Level::HELP.message(help.lines().map(|line| wrapped(line, "  ")).collect::<Vec<_>>().join("\n"))
+            Level::HELP.message(help.lines().map(|line| wrapped(line, "")).collect::<Vec<_>>().join("\n"))
         }));
     format!("{}\n\n", Renderer::styled().render(&[group]))
 }

@@ -67,7 +67,8 @@ fn resource(rows: &Rows<'_>) -> Option<(&'static str, Vec<String>)> {
         ["ListenerArn", "LoadBalancerArn", "TargetGroupArn", "ResourceArns"].into_iter().find_map(first)
     {
         let kind = ["targetgroup", "listener"].into_iter().find(|kind| given.contains(&format!(":{kind}/")));
-        return Some((kind.unwrap_or("loadbalancer"), vec![given]));
+        let kind = kind.unwrap_or("loadbalancer");
+        return Some((kind, rows.arns(kind, || vec![given])));
     }
     if let Some(name) = first("LoadBalancerName").or_else(|| first("LoadBalancerNames")) {
         return Some(("loadbalancer", arn(format!("loadbalancer/{name}"))));

@@ -18,7 +18,7 @@ use reference::Action;
 /// What is known about one kind of resource that a call touches.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fact {
-    /// The resource type, as in its ARN: `role`, `security-group`.
+    /// The resource type, as in its ARN: `role`, `security-group`. With `*` it holds for the whole call.
     pub kind: String,
     /// Its ARN, where the call's parameters do not tell it. If there are several, it is one of them.
     pub arns: Vec<String>,
@@ -77,6 +77,11 @@ pub fn action(service: &str, operation: &str) -> String {
         "s3" => format!("s3:{}", other::s3_action(operation)),
         _ => format!("{service}:{operation}"),
     }
+}
+
+/// Whether an action's resource types and keys are known.
+pub fn is_referenced(action: &str) -> bool {
+    Action::find(action).is_some()
 }
 
 /// Everything that must be allowed for `call` to succeed.
@@ -151,7 +156,8 @@ impl<'a> Rows<'a> {
 
         let mut keys_elsewhere = reference.map(Action::all_keys).unwrap_or_default();
         keys_elsewhere.retain(|key| possible.as_ref().is_some_and(|possible| !possible.contains(key)));
-        let (fact, partial) = (self.fact(kind), self.call.partial);
+        let general = self.fact("*");
+        let (fact, partial) = (self.fact(kind).or(general), self.call.partial);
         let authorisation =
             Authorisation { action: action.to_owned(), resources, context, need: Need::Always, keys_elsewhere };
         let mut row = Row { authorisation: self.rows.push_mut(authorisation), partial };
@@ -159,6 +165,9 @@ impl<'a> Rows<'a> {
         if let Some(fact) = fact {
             row.resource_tags(&fact.tags, fact.all_tags);
             fact.keys.iter().for_each(|(key, value)| row.offer(key, value.as_deref()));
+        }
+        for (key, value) in general.iter().flat_map(|fact| &fact.keys) {
+            value.iter().for_each(|value| row.context().set(key, value));
         }
         row
     }

@@ -24,7 +24,8 @@ pub(super) struct Resource {
 
 impl Action {
     pub(super) fn find(name: &str) -> Option<Action> {
-        ACTIONS.get(name).copied().map(Action)
+        let ignoring_case = || ACTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, line)| line);
+        ACTIONS.get(name).or_else(ignoring_case).copied().map(Action)
     }
 
     pub(super) fn resources(self) -> impl Iterator<Item = Resource> {

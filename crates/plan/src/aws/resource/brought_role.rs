@@ -8,11 +8,11 @@ use tightship_source::{Rule, Severity, Span, count, listed};
 
 use super::role::Trust;
 use super::{Handle, Site};
+use crate::Planner;
 use crate::aws::judge::Occasion;
 use crate::aws::survey::Survey;
 use crate::aws::{Actor, Entity, Fact, Needs, Snapshot, Tally};
 use crate::input::settings::Roles;
-use crate::{Planner, Seen};
 
 #[derive(Clone, Debug)]
 pub struct BroughtRole<'a> {
@@ -41,7 +41,7 @@ impl BroughtRole<'_> {
         let mut fact = self.expected(site);
         let mut read = |call| cx.try_read(call);
         let mut survey = Survey::new(&site.target, &mut read);
-        let seen = survey.role(&self.name, &fact);
+        survey.role(&self.name, &fact);
         let surveyed = survey.snapshot();
         let known = if cx.is_live() { &surveyed } else { stored };
         self.check_name(cx);
@@ -53,7 +53,7 @@ impl BroughtRole<'_> {
         } else if known.lacks(&format!("role/{}", self.name)) {
             let finding = cx.finding(Rule::BroughtMissing, format!("the role `{}` does not exist", self.name));
             cx.report(finding.help("have it made, or remove this line and tightship makes one"));
-        } else if let Seen::Refused(reason) = seen {
+        } else if let Some(reason) = known.unread.get(&format!("role/{}", self.name)) {
             cx.report(
                 cx.finding(Rule::BroughtUnverified, format!("the role `{}` could not be read", self.name)).note(reason),
             );

@@ -1,0 +1,92 @@
+//! The calls that other programs will make for a cluster, and which of them will be refused.
+//!
+//! The calls are data (`data/*.yaml`). This module binds them to the user's files, gives each to the actor that
+//! makes it, and puts them through the same expansion and evaluation as tightship's own.
+
+mod advice;
+mod cast;
+mod common;
+mod install;
+mod model;
+mod release;
+mod scope;
+
+use std::collections::BTreeSet;
+
+use tightship_iam::{Layer, Policy};
+use tightship_source::Finding;
+
+use crate::aws::{Actor, Occasion, Tally, expand};
+use crate::job::Work;
+use crate::{Call, Verdict};
+use cast::Cast;
+use model::Expected;
+pub use release::Release;
+
+/// What a forecast found, and how far it can be trusted.
+#[derive(Debug, Default)]
+pub struct Forecast {
+    pub findings: Vec<Finding>,
+    pub assumptions: BTreeSet<String>,
+    pub actors: BTreeSet<String>,
+    pub calls: usize,
+    /// How many of them were known with their resources and keys, and not only by their action.
+    pub with_context: usize,
+    pub denied: usize,
+    pub unknown: usize,
+}
+
+/// Forecasts every cluster among the inputs. `caller` is who runs the installer.
+pub fn forecast(work: &Work<'_>, caller: &Actor, release: Option<Release>) -> Forecast {
+    let mut forecast = Forecast::default();
+    for cluster in &work.clusters {
+        let install = install::Install::new(work, cluster, caller, release);
+        let (expected, cast) = (install.expected(), install.cast());
+        forecast.findings.extend(install.static_findings());
+        forecast.assumptions.extend(install.assumptions());
+        forecast.judge(&expected, &cast, |objection| advice::for_install(objection, &expected, &install));
+    }
+    forecast
+}
+
+/// The calls that are made with the installer's credentials, and the permissions that its pre-check asks for.
+pub fn installer_calls(work: &Work<'_>, caller: &Actor, release: Option<Release>) -> Vec<Call> {
+    let of_cluster = |cluster| {
+        let install = install::Install::new(work, cluster, caller, release);
+        let cast = install.cast();
+        install
+            .expected()
+            .into_iter()
+            .filter(move |each| cast.uses_callers_credentials(each.actor))
+            .map(|each| each.call)
+    };
+    work.clusters.iter().flat_map(of_cluster).collect()
+}
+
+/// An actor whose own policies are taken to be sufficient, because nothing says what they are.
+pub fn presuming_enough(actor: Actor) -> Actor {
+    actor.holding(Layer::of([Policy::allow_all("assumed policy")]))
+}
+
+impl Forecast {
+    fn judge(&mut self, expected: &[Expected], cast: &Cast, advise: impl Fn(&crate::aws::Objection) -> Finding) {
+        let mut tally = Tally::default();
+        for (number, each) in expected.iter().enumerate() {
+            let Some(actor) = cast.actor(each.actor) else { continue };
+            let occasion =
+                Occasion { origin: each.origin, phase: Some(each.phase), only_if: each.only_if.clone(), number };
+            // What is listed but never called cannot depend on a request's details, so only a flat refusal counts.
+            if each.listed && Tally::default().judge(actor, &each.call, &Occasion::at(each.origin)) != Verdict::Denied {
+                continue;
+            }
+            let verdict = tally.judge(actor, &each.call, &occasion);
+            self.actors.insert(actor.name.clone());
+            self.calls += 1;
+            self.with_context +=
+                usize::from(!each.call.partial || expand(&each.call).iter().all(|row| row.resources == ["*"]));
+            self.denied += usize::from(verdict == Verdict::Denied);
+            self.unknown += usize::from(verdict == Verdict::Unknown);
+        }
+        self.findings.extend(tally.take().iter().map(advise));
+    }
+}

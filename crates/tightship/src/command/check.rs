@@ -1,0 +1,115 @@
+//! `tightship check`.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use tightship_plan::forecast::{Forecast, forecast};
+use tightship_plan::{Goal, Reader};
+use tightship_source::{Edit, FileId, Severity, count, edited, write_atomically};
+
+use super::stages::Stages;
+use crate::cli::CheckArgs;
+use crate::live::block_on;
+use crate::load::load;
+use crate::report::{Report, Stop};
+
+/// One fix can uncover another, as when a misspelt field turns out to hold an ARN.
+const MOST_FIX_PASSES: usize = 4;
+
+pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
+    let mut fixed = BTreeSet::new();
+    examine(args, report)?;
+    for _ in (0..MOST_FIX_PASSES).take_while(|_| args.fix) {
+        let written = fix(args, report)?;
+        if written.is_empty() {
+            break;
+        }
+        fixed.extend(written);
+        report.start_again();
+        examine(args, report)?;
+    }
+    fixed.iter().for_each(|path| report.say(format!("Fixed {path}")));
+    report.fields.insert("fixed".into(), json!(fixed));
+    conclude(report);
+    Ok(())
+}
+
+fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
+    let mut loaded = load(&args.input, None, report)?;
+    let mut caller = None;
+    if args.live {
+        let (mut known, holder) = block_on(async {
+            let stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
+            Ok((super::snapshot::take(&stages, &[]).await?, stages.caller))
+        })
+        .map(|(document, holder)| (tightship_plan::aws::Snapshot::from_survey(&document), holder))?;
+        known.merge(std::mem::take(&mut loaded.inputs.snapshot));
+        (loaded.inputs.snapshot, caller) = (known, holder);
+    }
+    let mut stages = Stages::offline(&args.input, &loaded);
+    stages.caller = caller.or(stages.caller);
+    stages.guess_account(&mut report.assumptions);
+    let work = stages.work()?;
+    if let Some(installer) = stages.installer(&work, &mut report.assumptions) {
+        // What is wrong with the inputs themselves, and with what they bring, shows in planning them.
+        report.findings.extend(work.plan(Goal::Apply, &mut Reader::offline()).findings);
+        summarise(forecast(&work, &installer, args.release), report);
+    }
+    report.silence(&loaded.inputs.settings.silence);
+    Ok(())
+}
+
+fn summarise(forecast: Forecast, report: &mut Report) {
+    let Forecast { findings, assumptions, actors, calls, with_context, denied, unknown } = forecast;
+    report.findings.extend(findings);
+    report.assumptions.extend(assumptions);
+    report.say(format!(
+        "Forecast {} by {}: {denied} refused, {unknown} unknown.",
+        count(calls, "call"),
+        count(actors.len(), "program")
+    ));
+    report.say(format!(
+        "{with_context} had their full context; for the other {} only the action is known.",
+        calls - with_context
+    ));
+    let summary = json!({"calls": calls, "withFullContext": with_context, "denied": denied, "unknown": unknown, "actors": actors});
+    report.fields.insert("summary".into(), summary);
+}
+
+fn conclude(report: &mut Report) {
+    let of = |severity: Severity| {
+        count(report.findings.iter().filter(|finding| finding.severity == severity).count(), severity.name())
+    };
+    let fixable = report.findings.iter().filter(|finding| !finding.fix.is_empty()).count();
+    let fixable = if fixable == 0 { String::new() } else { format!(" `--fix` mends {}.", count(fixable, "finding")) };
+    report.say(format!("{}, {}.{fixable}", of(Severity::Error), of(Severity::Warning)));
+}
+
+/// Makes the findings' safe edits, and returns the files that changed. Every text is ready before one is written.
+fn fix(args: &CheckArgs, report: &Report) -> Result<Vec<String>, Stop> {
+    let mut edits: Vec<Edit> = Vec::new();
+    for edit in report.findings.iter().flat_map(|finding| &finding.fix) {
+        if !edits.contains(edit) {
+            edits.push(edit.clone());
+        }
+    }
+    if args.input.paths.iter().any(|path| path.as_os_str() == "-") && !edits.is_empty() {
+        let message = "`--fix` cannot edit what comes from standard input";
+        return Err(tightship_source::Finding::input(message, tightship_source::Span::NOWHERE)
+            .help("save it to a file first")
+            .into());
+    }
+    let sources = &report.sources;
+    let mut texts = Vec::new();
+    for file in edits.iter().map(|edit| edit.file).collect::<BTreeSet<FileId>>() {
+        let text = edited(sources, file, &edits)?;
+        texts.extend(
+            sources.path(file).filter(|_| text != sources.text(file)).map(|path| (path, sources.encode(file, &text))),
+        );
+    }
+    let write = |(path, bytes): (&std::path::Path, Vec<u8>)| match write_atomically(path, &bytes, None) {
+        Ok(()) => Ok(path.display().to_string()),
+        Err(error) => Err(Stop::unfinished(format!("cannot write `{}`: {error}", path.display()))),
+    };
+    texts.into_iter().map(write).collect()
+}

@@ -1,0 +1,92 @@
+//! `tightship snapshot`.
+
+use serde_json::Value as Json;
+use tightship_plan::aws::Fact;
+use tightship_plan::aws::survey::Survey;
+use tightship_plan::job::Work;
+use tightship_plan::{Goal, Reader, Reply, Session, Target};
+use tightship_source::{Finding, Rule, Span};
+
+use super::stages::Stages;
+use crate::cli::SnapshotArgs;
+use crate::live::{Live, block_on};
+use crate::load::load;
+use crate::report::{Report, Stop};
+
+pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> {
+    report.keep_stdout_clear();
+    let loaded = load(&args.input, None, report)?;
+    let document = block_on(async {
+        let mut stages = Stages::offline(&args.input, &loaded);
+        let region =
+            Work::new(&loaded.inputs, &stages.options).map_err(Stop)?.target().map(|target| target.region.clone());
+        let live = Live::connect(&args.input.aws, region.as_deref(), report).await?;
+        let other = args.account.as_ref().filter(|account| *account != live.caller.account());
+        let target = other.map(|account| Target::aws(Session::Main, account, &live.region));
+        stages = stages.with(live);
+        let Some(target) = target else { return take(&stages, &args.role).await };
+        let organization = |reader: &mut Reader<'_>| {
+            let mut read = |call| reader.read(&call);
+            let mut survey = Survey::new(&target, &mut read);
+            survey.organization(&target.account);
+            survey.document(None)
+        };
+        Ok(stages.decide(organization).await?)
+    })?;
+    report.findings.extend(gaps(&document));
+    report.emit(&format!("{document:#}\n"));
+    Ok(())
+}
+
+/// Reads the caller, the guardrails, the roles in `named`, and whatever of IAM the inputs' plan would look at.
+pub(super) async fn take(stages: &Stages<'_>, named: &[String]) -> Result<Json, Stop> {
+    let inputs = &stages.loaded.inputs;
+    let plan = Work::new(inputs, &stages.options).map_err(Stop)?.plan(Goal::Apply, &mut Reader::offline());
+    let asked = |api: &str, name: &str| -> Vec<String> {
+        let reads = plan.reads.iter().filter(|read| read.call.api() == api && read.call.params.is_known());
+        reads.filter_map(|read| read.call.params.at(name).text()).collect()
+    };
+    let (roles, profiles) = (asked("iam:GetRole", "RoleName"), asked("iam:GetInstanceProfile", "InstanceProfileName"));
+    let Some(live) = &stages.live else { return Ok(Json::Null) };
+    let target = Target::aws(Session::Main, live.caller.account(), &live.region);
+    let survey = |reader: &mut Reader<'_>| {
+        let mut read = |call| reader.read(&call);
+        let mut survey = Survey::new(&target, &mut read);
+        survey.principal(&live.caller);
+        let held: Vec<_> = profiles.iter().filter_map(|profile| survey.profile(profile)).collect();
+        let all: std::collections::BTreeSet<_> =
+            named.iter().chain(&roles).chain(&held).map(|name| name.rsplit('/').next().unwrap_or(name)).collect();
+        for name in
+            all.into_iter().filter(|name| !(live.caller.kind().ends_with("role") && *name == live.caller.name()))
+        {
+            survey.role(name, &Fact::of("role"));
+        }
+        inputs.settings.roles.boundary.iter().for_each(|boundary| survey.policy(boundary.value.as_str()));
+        survey.organization(&target.account);
+        survey.document(Some(&live.caller))
+    };
+    Ok(stages.decide(survey).await?)
+}
+
+/// A warning for each part that could not be read.
+fn gaps(document: &Json) -> Vec<Finding> {
+    let warn = |message: String| Finding::new(Rule::SnapshotIncomplete, message, Span::NOWHERE);
+    let of_principals =
+        document.list("principals").iter().flat_map(|each| [each.text("unread"), each.text("boundary/unread")]);
+    let refused = document
+        .at("unread")
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(what, why)| format!("`{what}` could not be read ({})", why.text("")));
+    let mut findings: Vec<_> =
+        of_principals.filter(|why| !why.is_empty()).map(str::to_owned).chain(refused).map(warn).collect();
+    if let Some(why) = document.texts("organization/scps", "unread").into_iter().find(|why| !why.is_empty()) {
+        let help = format!(
+            "have the organisation's team run `tightship snapshot --account {}`, and give both files",
+            document.text("account")
+        );
+        findings.push(warn(why).help(help));
+    }
+    findings
+}
