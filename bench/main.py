@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["iam"]
+BENCHMARKS = ["iam", "check", "hosted"]
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

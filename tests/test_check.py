@@ -86,7 +86,7 @@ def test_the_release_decides_whether_the_cloud_controller_tags_afterwards(cli):
 def test_a_source_address_gives_unknown(cli):
     result = check(cli, MANAGED, *under(cli, deny(Condition={"NotIpAddress": {"aws:SourceIp": "192.0.2.0/24"}})))
     assert not denials(result) and all("aws:SourceIp" in str(each["notes"]) for each in result.findings("call-unknown"))
-    assert result.json["summary"]["unknown"] == result.json["summary"]["calls"]
+    assert result.json["summary"]["unknown"] == result.json["summary"]["calls"] - 1, "all but the sign-in, which no SCP binds"
 
 
 def test_a_deny_that_no_request_can_satisfy_is_named_as_such(cli):
@@ -207,3 +207,23 @@ def test_authorization_details_and_described_policies_are_inputs(aws, cli):
     result = check(cli, BYO, details, described)
     assert {each[:2] for each in denials(result)} == {("installer", "NoVpc"), ("installer", "NoBucketPolicy"), ("cloud-controller", "NoGroups")}
     assert "corp-payments-worker-role" in result.findings("brought-missing")[0]["message"]
+
+
+@pytest.mark.parametrize("key", ["pullsecret", "pull_secret", "pulSecrt"])
+def test_a_misspelt_pull_secret_is_not_shown(cli, key):
+    text = cli("check", cli.variant(MANAGED, "pullSecret", key)).text
+    assert "field-unknown" in text and "bm90OnJlYWw" not in text
+
+
+def test_no_guardrail_is_passed_over_in_silence(cli):
+    cli.file("scps/a.json", policy(deny("rds:*")))
+    cli.file("scps/b.policy", policy(deny()))
+    assert "b.policy" in cli("check", MANAGED, "--scp", "scps", "--strict", code=1).text
+    assert "is empty" in cli("check", MANAGED, cli.file("snapshot.json", ""), code=2).text
+    stale = cli.file("stale.json", {"apiVersion": "tightship/v1", "kind": "Snapshot", "organization": {"scps": []}})
+    assert len(cli.json("check", stale, EXAMPLES / "locked-down", code=1).findings("call-denied")) == 3
+
+
+def test_an_rcp_can_refuse_the_operators_sign_in(cli):
+    rcp = cli.file("rcp.json", policy(deny("sts:AssumeRoleWithWebIdentity", Principal="*")))
+    assert denials(check(cli, MANAGED, "--rcp", rcp)) == {("token-exchange", None, "sts:AssumeRoleWithWebIdentity")}

@@ -185,3 +185,15 @@ def test_what_cannot_be_read_gives_unknown(aws, cli):
 def test_a_caller_in_another_account_is_refused(aws, cli):
     assert "444455556666" in cli("apply", MANAGED, "--yes", "--caller", "arn:aws:iam::444455556666:role/x", code=2).text
     assert aws.writes() == []
+
+
+def test_destroy_without_the_infra_id_says_what_stays(aws, cli):
+    cli("apply", MANAGED, "--infra-id", "ledger-a1b2c", "--yes")
+    assert "--infra-id ledger-a1b2c" in cli.json("destroy", MANAGED, "--yes").findings("left-behind")[0]["help"]
+
+
+def test_a_name_without_the_cluster_in_it_is_destroyed_once_the_infra_id_is_known(aws, cli):
+    settings = cli.file("s.yaml", {"apiVersion": "tightship/v1", "kind": "Settings", "roles": {"name": "corp-{role}"}})
+    cli("apply", MANAGED, settings, "--yes")
+    cli("destroy", MANAGED, settings, "--infra-id", "ledger-a1b2c", "--yes")
+    assert iam_state(aws)["roles"] == {}

@@ -142,3 +142,37 @@ def test_an_ingress_controller_is_planned_offline_but_not_applied(aws, cli):
     assert cli.json("plan", "--offline", BYO, controller).actions.count("elasticloadbalancing:CreateTargetGroup") == 2
     assert "kubectl get service -n openshift-ingress router-default" in cli("apply", BYO, controller, "--yes", code=2).text
     assert aws.writes() == []
+
+
+def test_someone_elses_rule_that_names_our_group_stays(aws, cli):
+    network, service = account.network(aws), cli.variant(ROUTER, *AS_NLB)
+    apply(cli, service)
+    [own] = aws.sent("CreateLoadBalancer")[0]["SecurityGroups"]
+    theirs = {"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": own, "Description": "added by netops"}]}
+    aws.client("ec2").authorize_security_group_ingress(GroupId=network["group"], IpPermissions=[theirs])
+    assert apply(cli, service).actions == []
+    assert apply(cli, service, "destroy", code=1).findings("in-use")
+
+
+def test_two_balancers_share_the_path_mtu_rule_until_the_last_goes(aws, cli):
+    network, first = account.network(aws), cli.variant(ROUTER, *AS_NLB)
+    before = state(aws)
+    second = cli.file("second.yaml", first.read_text().replace("5f0c7a1e", "6f0c7a1e").replace("openshift-ingress", "b").replace("ort: 3", "ort: 2"))
+    assert "more than one namespace" in cli("destroy", BYO, first, second, "--only", "Service/router-default", code=2).text
+    for service in (first, second):
+        apply(cli, service)
+    apply(cli, first, "destroy")
+    assert ("icmp", 3, "203.0.113.0/24") in rules(aws, network["group"])
+    apply(cli, second, "destroy")
+    assert state(aws) == before
+
+
+def test_addresses_are_paired_with_subnets_in_the_order_given(aws, cli):
+    b, a = reversed(account.network(aws)["private"])
+    more = f"{AS_NLB[1]}\n    {PREFIX}subnets: {b},{a}\n    {PREFIX}private-ipv4-addresses: 10.0.1.9,10.0.0.9"
+    apply(cli, cli.variant(ROUTER, AS_NLB[0], more))
+    assert [tuple(each.values()) for each in aws.sent("CreateLoadBalancer")[0]["SubnetMappings"]] == [(b, "10.0.1.9"), (a, "10.0.0.9")]
+
+
+def test_a_health_check_that_aws_refuses_is_caught_at_plan_time(cli):
+    assert cli.json("plan", "--offline", BYO, cli.variant(ROUTER, 'timeout: "4"', 'timeout: "30"'), code=1).findings("service-unsupported")

@@ -88,7 +88,7 @@ class Front(ThreadingHTTPServer):
         self.requests.append(request)
         try:
             if faults.random.random() < faults.throttle:
-                raise Refusal(*{"ec2": ("RequestLimitExceeded", "slow down", 503)}.get(request.service, ("Throttling",)))
+                raise Refusal(*{"ec2": ("RequestLimitExceeded", "slow down", 503)}.get(request.service, ("SlowDown" if request.service == "s3" else "Throttling",)))
             if faults.refuse:
                 faults.refuse(request)
             if (unseen := self.unseen(request)) is not None:

@@ -77,6 +77,21 @@ def elb_ConfigureHealthCheck(params, client):
     require(params["HealthCheck"]["Timeout"] < params["HealthCheck"]["Interval"], "ValidationError")
 
 
+def ec2_ModifyVpcEndpointServicePermissions(params, client):
+    for principal in params.get("AddAllowedPrincipals", []):
+        require(re.fullmatch(r"\*|arn:[a-z-]+:iam::\d{12}:(root|(role|user)/[^/]+)", principal), "InvalidPrincipal")
+
+
+def ec2_CreateVpcEndpointServiceConfiguration(params, client):
+    taken = [each["NetworkLoadBalancerArns"] for each in client("ec2").describe_vpc_endpoint_service_configurations()["ServiceConfigurations"]]
+    require(params["NetworkLoadBalancerArns"] not in taken, "InvalidParameter", "LBs are already associated with another VPC Endpoint Service")
+
+
+def ec2_CreateVpcEndpoint(params, client):
+    zones = [subnet["AvailabilityZone"] for subnet in client("ec2").describe_subnets(SubnetIds=params["SubnetIds"])["Subnets"]]
+    require(len(set(zones)) == len(zones), "DuplicateSubnetsInSameZone")
+
+
 def check(request, client):
     if rule := globals().get(f"{request.service}_{request.operation}"):
         rule(request.params, client)

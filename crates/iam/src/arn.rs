@@ -142,6 +142,14 @@ impl Arn {
         }
     }
 
+    /// The principal that this is, or is a session of, without a path.
+    pub fn as_principal(&self) -> PathlessArn {
+        match self.kind() {
+            "assumed-role" => Arn::iam(self.partition(), self.account(), "role", "/", self.name()).without_path(),
+            _ => self.without_path(),
+        }
+    }
+
     /// Whether both are one principal, a session counting as its role.
     pub fn same_principal(&self, other: &Arn) -> bool {
         let kind = |arn: &Arn| arn.kind().trim_start_matches("assumed-").to_owned();

@@ -312,7 +312,7 @@ impl<'a> Run<'a, '_> {
     fn allowed(&mut self) -> Truth {
         let Principal::Aws(caller) = self.request.principal else {
             // Services and federated users have no policies of their own.
-            return self.resource_allows(Named::Account);
+            return if self.delegated { Truth::Yes } else { self.resource_allows(Named::Account) };
         };
         let policies = self.policies;
         let identity = match caller.resource() {

@@ -85,6 +85,21 @@ entries:
   when: nlb
   calls: elbv2:RegisterTargets elbv2:DescribeTargetGroups elbv2:DescribeTargetHealth elbv2:DescribeListeners
   on: {targetgroup: {tags: [$balancerTags]}}
+- &removal
+  <<: *balancer
+  when: ""
+  only if: a Service or a node is removed
+  avoid: null
+  calls: ec2:RevokeSecurityGroupIngress
+  on: {security-group: {some: [$owned]}}
+- {<<: *removal, when: ownGroup, calls: ec2:DeleteSecurityGroup}
+- <<: *removal
+  when: "!nlb"
+  calls: elb:DeleteLoadBalancer elb:DeregisterInstancesFromLoadBalancer
+  with: {LoadBalancerName: $name}
+  on: {loadbalancer: {tags: [$balancerTags]}}
+- {<<: *removal, when: nlb, calls: elbv2:DeleteLoadBalancer, with: {LoadBalancerArn: $arn}, on: {loadbalancer: {tags: [$balancerTags]}}}
+- {<<: *removal, when: nlb, calls: elbv2:DeleteTargetGroup elbv2:DeregisterTargets, on: {targetgroup: {tags: [$balancerTags]}}}
 
 # The machine API. The installer writes the user's tags into its MachineSets, so they need no propagating.
 - actor: machine-api
@@ -117,7 +132,7 @@ entries:
   calls: ec2:TerminateInstances
   with: {}
   on: {instance: {tags: [$owned, $named, $user]}}
-- {actor: machine-api, source: machines, phase: running, calls: elbv2:RegisterTargets, with: {}, on: {targetgroup: {tags: [$made]}}}
+- {actor: machine-api, source: machines, phase: running, calls: elbv2:RegisterTargets elbv2:DeregisterTargets, with: {}, on: {targetgroup: {tags: [$made]}}}
 
 # The ingress operator. Its DNS provider does not start if any of its first probes is refused.
 - {actor: ingress-operator, source: ingress, phase: running, when: dns, calls: elb:DescribeLoadBalancers route53:ListHostedZones}
@@ -126,10 +141,20 @@ entries:
   source: ingress
   phase: running
   when: dns
+  each: zones
   calls: route53:ChangeResourceRecordSets
-  with: {ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: "*.apps.{domain}", Type: "{id}"}}]}}
+  with: {HostedZoneId: $zone, ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: "*.apps.{domain}", Type: "{id}"}}]}}
+- {actor: ingress-operator, source: ingress, phase: running, when: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
 
 # Storage
+- actor: storage-operator
+  source: ebs
+  phase: running
+  each: volumeClasses
+  when: key
+  calls: kms:CreateGrant kms:Decrypt kms:DescribeKey kms:GenerateDataKeyWithoutPlainText
+  with: {KeyId: $key}
+  on: {"*": $throughEc2}
 - actor: storage-operator
   source: storage
   phase: running
@@ -210,3 +235,6 @@ entries:
   calls: iam:GetUser iam:GetUserPolicy iam:PutUserPolicy iam:ListAccessKeys iam:CreateAccessKey
   with: {UserName: $userName, Path: /}
   on: {user: {some: [$owned], keys: {"iam:PermissionsBoundary": $callerBoundary}}}
+
+# Operators that hold roles sign in with their service accounts' tokens. SCPs do not bind that call, but RCPs do.
+- {actor: token-exchange, source: mint, phase: install, when: webIdentity, calls: sts:AssumeRoleWithWebIdentity, with: {RoleArn: $anyRole}}

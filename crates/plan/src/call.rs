@@ -13,8 +13,10 @@ pub enum Cloud {
 /// Which credentials make a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Session {
-    /// The user's own.
+    /// Those of the cluster's own account.
     Main,
+    /// Those of the account that runs a hosted cluster's control plane, where they differ.
+    Management,
 }
 
 /// Where a call goes.

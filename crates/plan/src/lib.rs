@@ -7,6 +7,7 @@ mod param;
 
 pub mod aws;
 mod call;
+pub mod export;
 pub mod forecast;
 pub mod input;
 pub mod job;

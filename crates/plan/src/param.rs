@@ -33,17 +33,24 @@ pub struct Late {
     pub what: String,
     /// Its text, with holes, for the proof.
     pub shape: String,
+    /// Whether it stands for any number of values, as the one item of a list.
+    pub many: bool,
 }
 
 impl Param {
     /// A value that a live plan reads from the account or the cluster.
     pub fn unknown(what: impl Into<String>, shape: impl Into<String>) -> Param {
-        Param::Late(Box::new(Late { from: None, what: what.into(), shape: shape.into() }))
+        Param::Late(Box::new(Late { from: None, what: what.into(), shape: shape.into(), many: false }))
+    }
+
+    /// The items of a list that a live plan reads from the account.
+    pub fn unknown_items(what: &str, shape: impl Into<String>) -> Vec<Param> {
+        vec![Param::Late(Box::new(Late { from: None, what: what.into(), shape: shape.into(), many: true }))]
     }
 
     /// The value at `path` in the reply to `step`.
     pub fn result(step: StepId, path: &'static str, what: impl Into<String>, shape: impl Into<String>) -> Param {
-        Param::Late(Box::new(Late { from: Some((step, path)), what: what.into(), shape: shape.into() }))
+        Param::Late(Box::new(Late { from: Some((step, path)), what: what.into(), shape: shape.into(), many: false }))
     }
 
     pub fn list<T: Into<Param>>(items: impl IntoIterator<Item = T>) -> Param {

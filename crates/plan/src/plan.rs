@@ -1,6 +1,6 @@
 //! A plan, and the planner that resources add their calls to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_source::{Document, Edit, Finding, Rule, Severity, Span};
 
@@ -47,6 +47,8 @@ pub struct Step {
     pub after: BTreeSet<StepId>,
     /// The thing acted on, such as `role demo-worker-role`.
     pub subject: String,
+    /// Why each permission that the call grants is needed.
+    pub reasons: Vec<String>,
     /// The input line behind the call.
     pub origin: Span,
 }
@@ -105,12 +107,25 @@ pub struct Planner<'r, 'a> {
     plan: Plan,
     subject: String,
     origin: Span,
+    reasons: Vec<String>,
+    nonce: &'r str,
+    shared: BTreeMap<String, Vec<StepId>>,
 }
 
 impl<'r, 'a> Planner<'r, 'a> {
-    pub fn new(goal: Goal, reader: &'r mut Reader<'a>) -> Planner<'r, 'a> {
+    /// `nonce` differs from run to run, and is the same for every plan of one run.
+    pub fn new(goal: Goal, reader: &'r mut Reader<'a>, nonce: &'r str) -> Planner<'r, 'a> {
         let plan = Plan { live: reader.is_live(), ..Plan::default() };
-        Planner { goal, reader, plan, subject: String::new(), origin: Span::NOWHERE }
+        Planner {
+            goal,
+            reader,
+            plan,
+            subject: String::new(),
+            origin: Span::NOWHERE,
+            reasons: Vec::new(),
+            nonce,
+            shared: BTreeMap::new(),
+        }
     }
 
     pub fn finish(self) -> Plan {
@@ -127,6 +142,29 @@ impl<'r, 'a> Planner<'r, 'a> {
 
     pub fn subject(&self) -> &str {
         &self.subject
+    }
+
+    /// Gives the next step its reasons.
+    pub fn because(&mut self, reasons: Vec<String>) {
+        self.reasons = reasons;
+    }
+
+    /// A token by which the cloud knows a repeated create of the subject, within this run, for the same one.
+    pub fn token(&self) -> String {
+        use sha2::Digest;
+        hex::encode(sha2::Sha256::digest([self.nonce, &self.subject, &format!("{:?}", self.origin)].join(" ")))
+            .chars()
+            .take(32)
+            .collect()
+    }
+
+    /// The steps of something that several jobs need, if one of them has planned it already.
+    pub fn shared(&self, name: &str) -> Option<Vec<StepId>> {
+        self.shared.get(name).cloned()
+    }
+
+    pub fn share(&mut self, name: &str, steps: &[StepId]) {
+        self.shared.insert(name.to_owned(), steps.to_vec());
     }
 
     /// A read that planning needs. If the cloud refuses it, the plan has an error.
@@ -164,7 +202,8 @@ impl<'r, 'a> Planner<'r, 'a> {
     /// Adds a step. It runs `after` those steps, and after any whose results it uses.
     pub fn step(&mut self, effect: Effect, call: Call, after: &[StepId]) -> StepId {
         let after = after.iter().copied().chain(call.params.sources()).collect();
-        self.plan.steps.push(Step { call, effect, after, subject: self.subject.clone(), origin: self.origin });
+        let reasons = std::mem::take(&mut self.reasons);
+        self.plan.steps.push(Step { call, effect, after, subject: self.subject.clone(), reasons, origin: self.origin });
         StepId(self.plan.steps.len() - 1)
     }
 

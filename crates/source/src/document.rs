@@ -110,7 +110,10 @@ fn conceal(node: &Node, sources: &mut Sources) {
     let secret_object = node.text_at("kind") == Some("Secret") || node.get("ignition").is_some();
     for entry in node.entries() {
         let scalar = entry.value.text().is_some();
-        let secret_key = ["pullSecret", "password", "token", "httpProxy", "httpsProxy"].contains(&entry.key.as_str());
+        // A misspelt key holds the same secret as the right one, so the value is looked at too.
+        let key = entry.key.to_ascii_lowercase();
+        let secret_key = ["secret", "passw", "token", "proxy"].iter().any(|word| key.contains(word))
+            || entry.value.text().is_some_and(|text| text.contains("auths") || text.contains("PRIVATE KEY"));
         if (secret_key && scalar) || entry.key == "auths" || (secret_object && !scalar) {
             sources.conceal(entry.value.span);
         } else {

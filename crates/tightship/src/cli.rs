@@ -42,6 +42,8 @@ pub(crate) enum Command {
     Destroy(ApplyArgs),
     /// Print the least IAM policy for the inputs
     Policy(PolicyArgs),
+    /// Write the plan for another team to apply. Needs no account
+    Export(ExportArgs),
     /// Print the account's policies and guardrails as one document, which is an input like any other
     Snapshot(SnapshotArgs),
     /// Answer authorisation questions, one JSON object a line
@@ -84,9 +86,35 @@ pub(crate) struct AwsArgs {
     /// The profile to take credentials from [default: as the AWS CLI]
     #[arg(long, value_name = "NAME")]
     pub(crate) profile: Option<String>,
+    /// The profile for the cluster's account, where a private link spans two [default: --profile]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) cluster_profile: Option<String>,
+    /// A role to assume in the cluster's account
+    #[arg(long, value_name = "ARN", value_parser = role)]
+    pub(crate) cluster_role: Option<Arn>,
+    /// The profile for the account that runs a hosted control plane [default: --profile]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) management_profile: Option<String>,
+    /// A role to assume in that account
+    #[arg(long, value_name = "ARN", value_parser = role)]
+    pub(crate) management_role: Option<Arn>,
     /// How long to wait for one slow change in the cloud
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     pub(crate) timeout: u32,
+}
+
+impl AwsArgs {
+    /// Whether the cluster's account and the management account have credentials of their own.
+    pub(crate) fn has_two_sides(&self) -> bool {
+        self.cluster_profile.is_some()
+            || self.cluster_role.is_some()
+            || self.management_profile.is_some()
+            || self.management_role.is_some()
+    }
+}
+
+fn role(text: &str) -> Result<Arn, String> {
+    Some(text.parse::<Arn>()?).filter(|arn| arn.is("role")).ok_or_else(|| "expected a role's ARN".into())
 }
 
 fn caller(text: &str) -> Result<Arn, String> {
@@ -175,12 +203,34 @@ pub(crate) struct PolicyArgs {
     /// The OpenShift release, for the installer's policy [default: 4.20]
     #[arg(long)]
     pub(crate) release: Option<Release>,
+    /// Print the management account's policy, where a private link spans two accounts
+    #[arg(long)]
+    pub(crate) management: bool,
     /// Also allow what the account needs right now, such as correcting drift
     #[arg(long)]
     pub(crate) live: bool,
     /// Also allow reading the caller's own policies and the guardrails, so that verdicts are not unknown
     #[arg(long)]
     pub(crate) with_proof: bool,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum ExportForm {
+    Terraform,
+    Cloudformation,
+    Script,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExportArgs {
+    /// The form to write
+    #[arg(long)]
+    pub(crate) to: ExportForm,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: PathBuf,
     #[command(flatten)]
     pub(crate) input: InputArgs,
 }

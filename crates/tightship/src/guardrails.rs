@@ -7,13 +7,13 @@ use tightship_iam::{Arn, Layer, Policy};
 use tightship_plan::Target;
 use tightship_plan::aws::{Actor, Organization, Snapshot};
 use tightship_plan::forecast::presuming_enough;
-use tightship_source::{Document, Field, Finding, Node, Problems, Sources, Span, parse};
+use tightship_source::{Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, parse};
 
 use crate::cli::AwsArgs;
 use crate::load;
 
 /// Each layer is there if its flag was given.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Guardrails {
     pub(crate) identity: Option<Layer>,
     boundary: Option<Layer>,
@@ -52,7 +52,17 @@ fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, 
     for path in paths {
         let before = policies.len();
         let files = load::files(std::slice::from_ref(path), &[], problems);
-        for documents in files.iter().filter_map(|file| load::documents(file, sources, problems)).collect::<Vec<_>>() {
+        for file in &files {
+            let Some(id) = load::read(file, &["yaml", "yml", "json"], sources, problems) else {
+                let message = format!("skipped `{}`, which is not named as JSON or YAML", file.path.display());
+                problems.push(
+                    Finding::new(Rule::InputSkipped, message, Span::NOWHERE)
+                        .severity(Severity::Warning)
+                        .help("if it is a policy, name the file itself"),
+                );
+                continue;
+            };
+            let documents = load::documents(id, sources, problems);
             policies.extend(
                 documents.iter().enumerate().filter_map(|(number, each)| read_policy(each, number, sources, problems)),
             );

@@ -17,6 +17,9 @@ pub(crate) struct Live {
     pub(crate) client: Client<Aws>,
     /// Whom the proof is about: `--caller`, or else the holder of the credentials.
     pub(crate) caller: Arn,
+    pub(crate) holder: Arn,
+    /// Who acts in the management account, if that has credentials of its own.
+    pub(crate) manager: Option<Arn>,
     /// The inputs' region, or else the environment's.
     pub(crate) region: String,
 }
@@ -30,17 +33,29 @@ pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Stop>>) -> Result
 impl Live {
     /// Finds the credentials, and asks AWS whose they are.
     pub(crate) async fn connect(args: &AwsArgs, region: Option<&str>, report: &mut Report) -> Result<Live, Stop> {
-        let identity = Identity::load(args.profile.as_deref(), region).await;
-        let target = Target::aws(Session::Main, "", identity.region().unwrap_or("us-east-1"));
-        let patience = Patience { timeout: Duration::from_secs(args.timeout.into()) };
-        let client = Client::new(Aws::new(BTreeMap::from([(Session::Main, identity)]))?, patience);
-        let reply = client.read(&target.call("sts:GetCallerIdentity", params! {})).await.map_err(|failure| {
-            Finding::new(Rule::CallFailed, "cannot find out whose the AWS credentials are", Span::NOWHERE)
-                .note(failure.message)
-                .help("set credentials as for the AWS CLI; `plan --offline` needs none")
-        })?;
-        let holder: Arn =
-            reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))?;
+        let load = async |profile: &Option<String>, role: &Option<Arn>| {
+            Identity::load(profile.as_ref().or(args.profile.as_ref()).map(String::as_str), role.as_ref(), region).await
+        };
+        let main = load(&args.cluster_profile, &args.cluster_role).await;
+        let region = main.region().unwrap_or("us-east-1").to_owned();
+        let mut identities = BTreeMap::from([(Session::Main, main)]);
+        if args.has_two_sides() {
+            identities.insert(Session::Management, load(&args.management_profile, &args.management_role).await);
+        }
+        let client = Client::new(Aws::new(identities)?, Patience { timeout: Duration::from_secs(args.timeout.into()) });
+        let whose = async |session| -> Result<Arn, Stop> {
+            let reply = client
+                .read(&Target::aws(session, "", &region).call("sts:GetCallerIdentity", params! {}))
+                .await
+                .map_err(|failure| {
+                    Finding::new(Rule::CallFailed, "cannot find out whose the AWS credentials are", Span::NOWHERE)
+                        .note(failure.message)
+                        .help("set credentials as for the AWS CLI; `plan --offline` needs none")
+                })?;
+            reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))
+        };
+        let holder = whose(Session::Main).await?;
+        let manager = if args.has_two_sides() { Some(whose(Session::Management).await?) } else { None };
         match &args.caller {
             Some(caller) if caller.account() != holder.account() => {
                 let message = format!(
@@ -58,6 +73,6 @@ impl Live {
             }
             _ => {}
         }
-        Ok(Live { client, caller: args.caller.clone().unwrap_or(holder), region: target.region })
+        Ok(Live { client, caller: args.caller.as_ref().unwrap_or(&holder).clone(), holder, manager, region })
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use tightship_plan::input::Inputs;
-use tightship_source::{Document, Finding, Found, Problems, Rule, Severity, Sources, Span, find, parse};
+use tightship_plan::input::{Inputs, PublicKey};
+use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span, find, parse};
 
 use crate::cli::InputArgs;
 use crate::guardrails::Guardrails;
@@ -32,19 +32,15 @@ pub(crate) fn files(paths: &[PathBuf], except: &[&Path], problems: &Problems) ->
     all
 }
 
-/// A file's documents. In a folder, only files named as YAML or JSON are read.
-pub(crate) fn documents(file: &Found, sources: &mut Sources, problems: &Problems) -> Option<Vec<Document>> {
+/// Reads a file. In a folder, only those with one of the `extensions` are read.
+pub(crate) fn read(file: &Found, extensions: &[&str], sources: &mut Sources, problems: &Problems) -> Option<FileId> {
     let extension = file.path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
-    if !file.named && !matches!(extension.as_str(), "yaml" | "yml" | "json") {
-        return None;
-    }
-    Some(
-        sources
-            .read(&file.path)
-            .and_then(|id| parse(sources, id))
-            .map_err(|error| problems.push(error))
-            .unwrap_or_default(),
-    )
+    (file.named || extensions.contains(&extension.as_str()))
+        .then(|| sources.read(&file.path).map_err(|error| problems.push(error)).ok())?
+}
+
+pub(crate) fn documents(file: FileId, sources: &mut Sources, problems: &Problems) -> Vec<Document> {
+    parse(sources, file).map_err(|error| problems.push(error)).unwrap_or_default()
 }
 
 /// Reads the inputs. `out` is a folder that the command writes to, and so does not read.
@@ -56,10 +52,20 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     let mut inputs = Inputs::default();
     let mut passed_over = Vec::new();
     for file in files(&args.paths, &except, &problems) {
-        let Some(documents) = documents(&file, &mut report.sources, &problems) else {
+        let Some(id) = read(&file, &["yaml", "yml", "json", "public", "pub"], &mut report.sources, &problems) else {
             passed_over.push(file.path.display().to_string());
             continue;
         };
+        let text = report.sources.text(id);
+        if text.trim_start().starts_with("-----BEGIN") {
+            let key = PublicKey::read(text, Span::new(id, 0..text.find('\n').unwrap_or(0)));
+            inputs.public_keys.extend(key.map_err(|error| problems.push(error)));
+            continue;
+        }
+        let documents = documents(id, &mut report.sources, &problems);
+        if documents.is_empty() && file.named && !problems.has_errors() && report.sources.text(id).trim().is_empty() {
+            problems.push(Finding::input(format!("`{}` is empty", report.sources.name(id)), Span::NOWHERE));
+        }
         let unknown: Vec<_> = documents
             .iter()
             .filter(|document| {
@@ -68,7 +74,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             .collect();
         skipped(&unknown).into_iter().for_each(|finding| problems.push(finding));
     }
-    if !passed_over.is_empty() {
+    if !passed_over.is_empty() && !problems.has_errors() {
         let names = tightship_source::listed(passed_over.iter().take(5));
         let message =
             format!("skipped {} not named as YAML or JSON", tightship_source::count(passed_over.len(), "file"));

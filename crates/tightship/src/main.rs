@@ -26,6 +26,7 @@ fn main() -> ExitCode {
     let result = match &cli.command {
         Command::Check(args) => command::check::run(args, &mut report),
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
+        Command::Export(args) => command::export::run(args, &mut report),
         Command::Plan(args) => command::plan::run(args, &mut report),
         Command::Apply(args) => command::apply::run(Goal::Apply, args, &mut report),
         Command::Destroy(args) => command::apply::run(Goal::Destroy, args, &mut report),

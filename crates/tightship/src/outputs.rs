@@ -52,7 +52,11 @@ impl Files {
 
     /// Writes them for their owner alone, since they may hold a pull secret.
     pub(crate) fn write(&self) -> Result<Vec<String>, Stop> {
-        let write = |(path, text): &(PathBuf, String)| match write_atomically(path, text.as_bytes(), Some(0o600)) {
+        self.write_with(0o600)
+    }
+
+    pub(crate) fn write_with(&self, mode: u32) -> Result<Vec<String>, Stop> {
+        let write = |(path, text): &(PathBuf, String)| match write_atomically(path, text.as_bytes(), Some(mode)) {
             Ok(()) => Ok(path.display().to_string()),
             Err(error) => Err(Stop::unfinished(format!("cannot write `{}`: {error}", path.display()))),
         };

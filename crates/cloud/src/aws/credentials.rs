@@ -2,10 +2,12 @@
 
 use std::time::{Duration, SystemTime};
 
+use aws_config::sts::AssumeRoleProvider;
 use aws_config::{Region, SdkConfig};
 use aws_credential_types::Credentials;
-use aws_credential_types::provider::ProvideCredentials;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_types::service_config::ServiceConfigKey;
+use tightship_iam::Arn;
 use tokio::sync::Mutex;
 
 use crate::{Failure, FailureKind};
@@ -20,8 +22,8 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// The environment's credentials, or a named profile's. `region` is where a role would be assumed.
-    pub async fn load(profile: Option<&str>, region: Option<&str>) -> Identity {
+    /// The environment's credentials or a named profile's, and then those of the `role` that they assume in `region`.
+    pub async fn load(profile: Option<&str>, role: Option<&Arn>, region: Option<&str>) -> Identity {
         let mut loader = aws_config::from_env();
         if let Some(profile) = profile {
             loader = loader.profile_name(profile);
@@ -29,7 +31,18 @@ impl Identity {
         if let Some(region) = region {
             loader = loader.region(Region::new(region.to_owned()));
         }
-        Identity { config: loader.load().await, cached: Mutex::new(None) }
+        let mut config = loader.load().await;
+        if let Some(role) = role {
+            let region = config.region().cloned().unwrap_or(Region::from_static("us-east-1"));
+            let assumed = AssumeRoleProvider::builder(role.as_str())
+                .session_name("tightship")
+                .configure(&config)
+                .region(region)
+                .build()
+                .await;
+            config = config.into_builder().credentials_provider(SharedCredentialsProvider::new(assumed)).build();
+        }
+        Identity { config, cached: Mutex::new(None) }
     }
 
     /// The region that the environment or the profile names.

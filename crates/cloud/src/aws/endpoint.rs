@@ -8,6 +8,7 @@ use super::Identity;
 pub(super) enum Protocol {
     Query,
     Ec2,
+    Rest,
     Json { target: &'static str },
 }
 
@@ -44,6 +45,8 @@ const SERVICES: &[Service] = &[
         "2016-11-28",
         Protocol::Json { target: "AWSOrganizationsV20161128" },
     ),
+    service("route53", "Route 53", "route53", "2013-04-01", Protocol::Rest),
+    service("s3", "S3", "s3", "2006-03-01", Protocol::Rest),
     service("sts", "STS", "sts", "2011-06-15", Protocol::Query),
 ];
 
@@ -52,10 +55,17 @@ impl Service {
         SERVICES.iter().copied().find(|service| service.name == name)
     }
 
-    pub(super) fn endpoint(self, target: &Target, identity: &Identity) -> String {
-        identity
-            .configured_endpoint(self.id)
-            .unwrap_or_else(|| format!("https://{}", self.host(target, identity.uses_fips())))
+    /// The URL of `path`. An S3 path begins with the bucket, which moves into the host where it can.
+    pub(super) fn url(self, target: &Target, identity: &Identity, path: &str) -> String {
+        if let Some(endpoint) = identity.configured_endpoint(self.id) {
+            return format!("{}{path}", endpoint.trim_end_matches('/'));
+        }
+        let host = self.host(target, identity.uses_fips());
+        let bucket = path.split(['/', '?']).nth(1).filter(|bucket| self.name == "s3" && !bucket.contains('.'));
+        match bucket.and_then(|bucket| Some((bucket, path.get(bucket.len() + 1..)?))) {
+            Some((bucket, rest)) => format!("https://{bucket}.{host}/{}", rest.trim_start_matches('/')),
+            None => format!("https://{host}{path}"),
+        }
     }
 
     fn host(self, target: &Target, fips: bool) -> String {

@@ -16,15 +16,29 @@ const THROTTLED: &[&str] = &[
     "TooManyRequestsException",
 ];
 const DENIED: &[&str] = &["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
-const ABSENT: &[&str] =
-    &["AWSOrganizationsNotInUseException", "InvalidInstance", "InvalidSecurityGroup", "InvalidTarget"];
+const ABSENT: &[&str] = &[
+    "AWSOrganizationsNotInUseException",
+    "InvalidInstance",
+    "InvalidPrincipal",
+    "InvalidServiceName",
+    "InvalidSecurityGroup",
+    "InvalidTarget",
+];
 const BUSY: &[&str] = &["DependencyViolation", "ExistingVpcEndpointConnections", "IncorrectState", "ResourceInUse"];
-const CONFLICT: &[&str] =
-    &["BucketAlreadyOwnedByYou", "DeleteConflict", "EntityAlreadyExists", "HostedZoneAlreadyExists"];
+const CONFLICT: &[&str] = &[
+    "BucketAlreadyOwnedByYou",
+    "DeleteConflict",
+    "EntityAlreadyExists",
+    "HostedZoneAlreadyExists",
+    "HostedZoneNotEmpty",
+    "InvalidChangeBatch",
+    "BucketNotEmpty",
+];
 
 /// A failure from a response's status and decoded body.
 pub(super) fn classify(status: u16, body: &Json) -> Failure {
-    let error = ["Error", "Errors/Error"].into_iter().find_map(|path| body.list(path).first()).unwrap_or(body);
+    let error =
+        ["Error", "Errors/Error", "Errors"].into_iter().find_map(|path| body.list(path).first()).unwrap_or(body);
     let first = |names: [&str; 2]| {
         names.into_iter().map(|name| error.text(name)).find(|text| !text.is_empty()).unwrap_or_default()
     };
@@ -44,6 +58,7 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
     } else if CONFLICT.contains(&code)
         || code.contains("Duplicate") && code != "DuplicateSubnetsInSameZone"
         || says("InstanceSessionsPerInstanceProfile")
+        || says("already associated with another VPC Endpoint Service")
     {
         FailureKind::Conflict
     } else if says("Invalid principal in policy") || says("Invalid IAM Instance Profile") {

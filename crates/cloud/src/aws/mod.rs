@@ -5,14 +5,18 @@ mod endpoint;
 mod errors;
 mod paging;
 mod request;
+mod rest;
 mod xml;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::http_request::{
+    PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings, UriPathNormalizationMode,
+    sign,
+};
 use serde_json::Value as Json;
-use tightship_plan::{Call, Session};
+use tightship_plan::{Call, Reply, Session};
 
 use crate::{Failure, FailureKind, Transport};
 pub use credentials::Identity;
@@ -51,7 +55,7 @@ impl Aws {
         let identity = self.identities.get(&call.target.session).ok_or_else(|| rejected("has no credentials"))?;
         let Request { method, path, mut headers, body } =
             Request::encode(service, call).ok_or_else(|| rejected("cannot be encoded"))?;
-        let url = format!("{}{path}", service.endpoint(&call.target, identity).trim_end_matches('/'));
+        let url = service.url(&call.target, identity, &path);
 
         let unsigned =
             |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot sign the request", error);
@@ -61,7 +65,7 @@ impl Aws {
             .region(&call.target.region)
             .name(service.signing_name)
             .time(SystemTime::now())
-            .settings(SigningSettings::default())
+            .settings(signing_settings(call))
             .build()
             .map_err(|error| unsigned(&error))?;
         let signable = SignableRequest::new(
@@ -95,15 +99,31 @@ impl Aws {
         };
         let response = request.body(body).send().await.map_err(broken)?;
         let status = response.status();
-        let reply = service.decode(&response.bytes().await.map_err(broken)?, call);
+        let reply = service.decode(&response.bytes().await.map_err(broken)?, call, status.is_success());
         match reply {
-            Some(reply) if status.is_success() => Ok(reply),
+            // Some of EC2's deletes report their failures inside a success.
+            Some(reply) if status.is_success() => match reply.list("Unsuccessful").first() {
+                Some(failure) => Err(errors::classify(400, failure)),
+                None => Ok(reply),
+            },
+            // A bucket without tags is not a bucket that is missing.
+            Some(reply) if reply.text("Code") == "NoSuchTagSet" => Ok(Json::Null),
             None if status.is_success() => {
                 Err(Failure::new(FailureKind::Lost, format!("the reply to `{}` cannot be read", call.action())))
             }
             reply => Err(errors::classify(status.as_u16(), &reply.unwrap_or_default())),
         }
     }
+}
+
+fn signing_settings(call: &Call) -> SigningSettings {
+    let mut settings = SigningSettings::default();
+    if call.service == "s3" {
+        settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
+        settings.percent_encoding_mode = PercentEncodingMode::Single;
+        settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
+    }
+    settings
 }
 
 impl Transport for Aws {

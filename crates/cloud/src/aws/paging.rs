@@ -7,13 +7,23 @@ use tightship_plan::{Call, Reply};
 
 use crate::{Failure, FailureKind};
 
-/// Each service's token: its name in a reply, and in the next request.
-fn token_names(service: &str) -> (&'static str, &'static str) {
-    match service {
-        "iam" => ("Marker", "Marker"),
-        "elb" | "elbv2" => ("NextMarker", "Marker"),
-        _ => ("NextToken", "NextToken"),
-    }
+/// The parameters that ask for the page after `reply`; none if it is the last.
+fn continuation(call: &Call, reply: &Json) -> Vec<(&'static str, String)> {
+    let names: &[(&str, &str)] = match call.service.as_str() {
+        "iam" => &[("Marker", "Marker")],
+        "elb" | "elbv2" => &[("NextMarker", "Marker")],
+        "route53" => &[
+            ("NextRecordName", "StartRecordName"),
+            ("NextRecordType", "StartRecordType"),
+            ("NextRecordIdentifier", "StartRecordIdentifier"),
+        ],
+        _ => &[("NextToken", "NextToken")],
+    };
+    names
+        .iter()
+        .map(|(given, asked)| (*asked, reply.text(given).to_owned()))
+        .filter(|(_, token)| !token.is_empty())
+        .collect()
 }
 
 /// Past this, a server is taken to be paging for ever.
@@ -24,17 +34,19 @@ pub(super) async fn all_pages(
     call: &Call,
     send: impl AsyncFn(&Call) -> Result<Json, Failure>,
 ) -> Result<Json, Failure> {
-    let (in_reply, in_request) = token_names(&call.service);
     let mut whole = send(call).await?;
-    let mut token = whole.text(in_reply).to_owned();
+    let mut token = continuation(call, &whole);
     let mut seen = BTreeSet::new();
     while !token.is_empty() {
         if !seen.insert(token.clone()) || seen.len() > MOST_PAGES {
             return Err(Failure::new(FailureKind::Rejected, format!("the pages of `{}` do not end", call.action())));
         }
-        let next = Call { params: call.params.clone().with(in_request, token), ..call.clone() };
+        let next = Call {
+            params: token.into_iter().fold(call.params.clone(), |params, (name, value)| params.with(name, value)),
+            ..call.clone()
+        };
         let page = send_patiently(&next, &send).await?;
-        token = page.text(in_reply).to_owned();
+        token = continuation(call, &page);
         let (Json::Object(page), Some(whole)) = (page, whole.as_object_mut()) else { continue };
         for (name, value) in page {
             match (whole.get_mut(&name), value) {

@@ -12,7 +12,15 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 
 /// EC2's parameters whose name on the wire is not the one in its API reference.
 const EC2_NAMES: &[(&str, &str)] = &[
+    ("AddSecurityGroupIds", "AddSecurityGroupId"),
+    ("AddSubnetIds", "AddSubnetId"),
     ("Filters", "Filter"),
+    ("NetworkLoadBalancerArns", "NetworkLoadBalancerArn"),
+    ("RemoveSubnetIds", "RemoveSubnetId"),
+    ("SecurityGroupIds", "SecurityGroupId"),
+    ("ServiceIds", "ServiceId"),
+    ("SubnetIds", "SubnetId"),
+    ("VpcEndpointIds", "VpcEndpointId"),
     ("Resources", "ResourceId"),
     ("TagSpecifications", "TagSpecification"),
     ("Tags", "Tag"),
@@ -43,6 +51,7 @@ impl Request {
                 flatten(call, service.protocol, "", &call.params, &mut pairs);
                 post(vec![("content-type", "application/x-www-form-urlencoded; charset=utf-8".into())], pairs.join("&"))
             }
+            Protocol::Rest => super::rest::encode(call),
             Protocol::Json { target } => {
                 let headers = vec![
                     ("content-type", "application/x-amz-json-1.1".into()),
@@ -88,13 +97,21 @@ fn flatten(call: &Call, protocol: Protocol, prefix: &str, param: &Param, pairs: 
 
 impl Service {
     /// The result or the error in a response's body.
-    pub(super) fn decode(self, body: &[u8], call: &Call) -> Option<Json> {
+    pub(super) fn decode(self, body: &[u8], call: &Call, succeeded: bool) -> Option<Json> {
+        if self.protocol == Protocol::Rest && succeeded {
+            if matches!(call.operation.as_str(), "GetObject" | "GetBucketPolicy") {
+                return Some(serde_json::json!({"Body": String::from_utf8_lossy(body)}));
+            } else if body.is_empty() {
+                return Some(Json::Null);
+            }
+        }
         if let Protocol::Json { .. } = self.protocol {
             return serde_json::from_slice(body).ok();
         }
         let (root, mut reply) = xml::parse(std::str::from_utf8(body).ok()?, self.protocol == Protocol::Ec2)?;
         // A proxy's page of HTML must not pass for an empty list.
-        root.ends_with("Response").then_some(())?;
+        (!root.eq_ignore_ascii_case("html") && (self.protocol == Protocol::Rest || root.ends_with("Response")))
+            .then_some(())?;
         Some(reply.get_mut(format!("{}Result", call.operation)).map(Json::take).unwrap_or(reply))
     }
 }

@@ -8,6 +8,11 @@ use serde_json::{Map, Value as Json};
 /// EC2's replies spell names with a small first letter, and these differently still.
 const EC2_NAMES: &[(&str, &str)] = &[
     ("associationSet", "Associations"),
+    ("dnsEntrySet", "DnsEntries"),
+    ("networkLoadBalancerArnSet", "NetworkLoadBalancerArns"),
+    ("serviceConfigurationSet", "ServiceConfigurations"),
+    ("subnetIdSet", "SubnetIds"),
+    ("vpcEndpointSet", "VpcEndpoints"),
     ("groupSet", "SecurityGroups"),
     ("instancesSet", "Instances"),
     ("reservationSet", "Reservations"),
@@ -29,9 +34,17 @@ struct Element {
     children: Vec<(String, Json)>,
 }
 
+/// What Route 53 and S3 call the items of a list.
+pub(super) fn item_name(list: &str) -> &str {
+    match list {
+        "TagSet" | "AddTags" => "Tag",
+        _ => list.strip_suffix('s').unwrap_or_default(),
+    }
+}
+
 impl Element {
     fn into_json(self) -> (String, Json) {
-        let is_item = |name: &str| matches!(name, "member" | "item" | "Item");
+        let is_item = |name: &str| matches!(name, "member" | "item" | "Item") || name == item_name(&self.name);
         if self.children.is_empty() {
             return (self.name, self.text.into());
         }

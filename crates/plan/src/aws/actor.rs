@@ -100,6 +100,21 @@ impl Actor {
         Actor::new(name, arn).within(&Organization { id, management_account, scps, rcps })
     }
 
+    /// A pod with a token from the cluster's issuer, which is no principal of any account yet.
+    pub(crate) fn web_identity(&self, name: &str, provider: &Arn) -> Actor {
+        let mut actor = Actor { principal: Principal::Federated(provider.clone()), ..self.colleague(name, provider) };
+        for key in [
+            "aws:PrincipalArn",
+            "aws:PrincipalAccount",
+            "aws:PrincipalOrgID",
+            "aws:PrincipalTag/*",
+            "aws:PrincipalIsAWSService",
+        ] {
+            actor.context.set_absent(key);
+        }
+        actor
+    }
+
     pub fn renamed(&self, name: &str) -> Actor {
         Actor { name: name.to_owned(), ..self.clone() }
     }

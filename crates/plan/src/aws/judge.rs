@@ -39,11 +39,10 @@ impl Tally {
     }
 
     /// As `judge`, but leaving out the other actions that the call implies.
-    pub fn judge_action(&mut self, actor: &Actor, call: &Call, occasion: &Occasion) {
+    pub fn judge_action(&mut self, actor: &Actor, call: &Call, occasion: &Occasion) -> Verdict {
         let action = call.action();
-        for authorisation in expand(call).iter().filter(|each| each.action == action && each.need != Need::Welcome) {
-            self.authorise(actor, authorisation, occasion);
-        }
+        let own = expand(call).into_iter().filter(|each| each.action == action && each.need != Need::Welcome);
+        own.map(|authorisation| self.authorise(actor, &authorisation, occasion)).min().unwrap_or(Verdict::Unknown)
     }
 
     fn authorise(&mut self, actor: &Actor, authorisation: &Authorisation, occasion: &Occasion) -> Verdict {

@@ -1,29 +1,33 @@
 //! What a role must be allowed: the policy of a role that we make, and the test of one that is brought.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde_json::{Value as Json, json};
 use tightship_iam::{least, text};
 
+use crate::aws::Fact;
 use crate::{Call, Reply, Target};
 
 static ROLES: LazyLock<Json> = LazyLock::new(|| crate::data("roles.yaml", include_str!("../../data/roles.yaml")));
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Needs {
-    /// What the permissions are for.
-    pub why: String,
-    pub statements: Vec<Need>,
+    pub statements: Vec<Statement>,
     wildcards: Vec<String>,
 }
 
-/// Actions on resources, perhaps under a condition.
+/// Actions on resources, perhaps under a condition. A resource may have holes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Need {
+pub struct Statement {
+    /// What the permissions are for.
+    pub why: String,
     pub allows: bool,
     pub actions: Vec<String>,
     pub resources: Vec<String>,
     pub condition: Option<Json>,
+    /// Whether it serves a feature that a cluster may do without.
+    pub optional: bool,
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -31,39 +35,74 @@ fn words(text: &str) -> Vec<String> {
 }
 
 impl Needs {
-    /// The needs of one of the roles in `data/roles.yaml`.
-    pub fn of(role: &str) -> Needs {
-        let entry = ROLES.at(role);
-        let need = |entry: &Json| Need {
-            allows: true,
-            actions: words(entry.text("actions")),
-            resources: words(entry.at("resources").as_str().unwrap_or("*")),
-            condition: entry.get("condition").cloned(),
-        };
-        let statements = std::iter::once(entry).chain(entry.list("also")).map(need).collect();
-        Needs { why: entry.text("why").to_owned(), statements, wildcards: words(entry.text("wildcards")) }
+    pub fn new(statements: Vec<Statement>) -> Needs {
+        Needs { statements, wildcards: Vec::new() }
     }
 
-    /// The needs as calls of which only the action, and perhaps the resource, is known.
-    pub fn calls(&self, target: &Target) -> Vec<Call> {
-        let calls = self.statements.iter().filter(|need| need.allows).flat_map(|need| need.actions.iter());
-        calls.map(|action| Call { partial: true, ..target.call(action, params! {}) }).collect()
+    /// The needs of one of the roles in `data/roles.yaml`, with each `{name}` in `values` filled in.
+    pub fn of(role: &str, values: &[(&str, String)]) -> Needs {
+        let fill = |text: &str| {
+            values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(&format!("{{{name}}}"), value))
+        };
+        let statement = |entry: &Json| Statement {
+            why: entry.text("why").to_owned(),
+            allows: true,
+            actions: words(entry.text("actions")),
+            resources: words(&fill(entry.at("resources").as_str().unwrap_or("*"))),
+            condition: entry.get("condition").and_then(|condition| fill(&condition.to_string()).parse().ok()),
+            optional: entry.at("optional") == true,
+        };
+        let entry = ROLES.at(role);
+        Needs {
+            statements: std::iter::once(entry).chain(entry.list("also")).map(statement).collect(),
+            wildcards: words(entry.text("wildcards")),
+        }
     }
 
     pub fn policy(&self) -> Json {
-        let statement = |need: &Need| {
-            let wildcard = |action: &String| {
-                self.wildcards.iter().find(|wide| text::like_action(wide, action)).unwrap_or(action).clone()
+        let statement = |each: &Statement| {
+            let wildcard = |action| {
+                self.wildcards.iter().find(|wide| text::like_action(wide, action)).map_or(action, String::as_str)
             };
-            let actions: std::collections::BTreeSet<_> = need.actions.iter().map(wildcard).collect();
-            let resources = if let [one] = need.resources.as_slice() { json!(one) } else { json!(need.resources) };
+            let actions: BTreeSet<_> = each.actions.iter().map(String::as_str).map(wildcard).collect();
+            let resources: Vec<_> = each.resources.iter().map(|arn| arn.replace([text::ID, text::ANY], "*")).collect();
+            let resources = if let [one] = resources.as_slice() { json!(one) } else { json!(resources) };
             let mut statement =
-                json!({"Effect": if need.allows { "Allow" } else { "Deny" }, "Action": actions, "Resource": resources});
-            if let (Some(map), Some(condition)) = (statement.as_object_mut(), &need.condition) {
+                json!({"Effect": if each.allows { "Allow" } else { "Deny" }, "Action": actions, "Resource": resources});
+            if let (Some(map), Some(condition)) = (statement.as_object_mut(), &each.condition) {
                 map.insert("Condition".into(), condition.clone());
             }
             statement
         };
         least::document(self.statements.iter().map(statement).collect())
+    }
+
+    /// For each statement, its actions and what they are for.
+    pub fn reasons(&self) -> Vec<String> {
+        self.statements.iter().map(|each| format!("{}: {}", each.why, each.actions.join(", "))).collect()
+    }
+}
+
+impl Statement {
+    /// Calls of which only the action is known, and what this statement says of the resource and the keys.
+    pub fn calls(&self, target: &Target) -> Vec<Call> {
+        let blocks = self.condition.iter().filter_map(Json::as_object).flatten();
+        let exact = blocks.filter(|(operator, _)| {
+            ["StringEquals", "Bool", "ArnEquals", "ForAllValues:StringLike"].contains(&operator.as_str())
+        });
+        let single = |(key, value): (&String, &Json)| {
+            Some((key.clone(), Some(crate::Param::from(value).text()?.replace('*', &text::ID.to_string()))))
+        };
+        let keys: Vec<_> = exact.filter_map(|(_, keys)| keys.as_object()).flatten().filter_map(single).collect();
+        let on = |action: &String, resource: &String| {
+            let fact = Fact {
+                arns: Vec::from_iter((resource != "*").then(|| resource.clone())),
+                keys: keys.clone(),
+                ..Fact::of("*")
+            };
+            Call { partial: true, ..target.call(action, params! {}).about(&fact) }
+        };
+        let actions = self.actions.iter().filter(|_| self.allows);
+        actions.flat_map(|action| self.resources.iter().map(move |resource| on(action, resource))).collect()
     }
 }

@@ -175,7 +175,7 @@ impl Objection {
         {
             format!("the {}'s ARN", self.actor)
         } else {
-            format!("`{}`", shown(&self.actor_arn).replace('…', "*"))
+            format!("`{}`", shown(&self.actor_arn).replace("……", "…").replace('…', "*"))
         };
         let these = if self.actions().len() == 1 { "this action" } else { "these actions" };
         if let Some(hit) = self.hits.iter().find(|hit| hit.impossible_key.is_some()) {
@@ -210,7 +210,10 @@ impl Objection {
             (.., Some(path)) if creates_roles => {
                 format!("set `roles.path` in Settings to suit the statement, which names `{path}`")
             }
-            _ if creates_roles && tags.is_empty() => format!("bring existing roles, or {}", self.exception()),
+            _ if creates_roles && tags.is_empty() => format!(
+                "bring existing roles, hand them to the team that may make them with `tightship export`, or {}",
+                self.exception()
+            ),
             _ if self.denied && !tags.is_empty() => {
                 format!("give {} an accepted value under `tags` in Settings", listed(tags))
             }

@@ -99,9 +99,8 @@ impl Snapshot {
         self.absent.extend(other.absent);
         self.unread.extend(other.unread);
         self.has_every_role |= other.has_every_role;
-        let read = |organization: &Organization| organization.scps.iter().all(|level| level.unread.is_none());
         self.organization = match (self.organization.take(), other.organization) {
-            (Some(mine), Some(theirs)) if !read(&mine) => Some(theirs),
+            (Some(mine), Some(theirs)) if !mine.is_read() => Some(theirs),
             (mine, theirs) => mine.or(theirs),
         };
     }
@@ -146,6 +145,10 @@ impl Entity {
 }
 
 impl Organization {
+    pub(crate) fn is_read(&self) -> bool {
+        self.scps.iter().all(|level| level.unread.is_none())
+    }
+
     fn read(field: Field<'_>) -> Organization {
         field.only(&["id", "managementAccount", "scps", "rcps"]);
         let level = |level: Field<'_>| {

@@ -112,6 +112,13 @@ impl Owner {
                 cx.assume(format!("{subject} was made from an export, so it counts as brought and is left as it is"));
                 return false;
             }
+            // It was made before this cluster had its infra id, and is removed under the name that it had then.
+            (Claim::OtherCluster, Goal::Destroy)
+                if tags.get(DOMAIN) == Some(&self.domain)
+                    && tags.get(CLUSTER).is_some_and(|name| self.domain.starts_with(&format!("{name}."))) =>
+            {
+                return false;
+            }
             (Claim::OtherCluster, _) => {
                 let (cluster, domain) = (tags.get(CLUSTER).unwrap_or("?"), tags.get(DOMAIN).unwrap_or("?"));
                 cx.finding(Rule::NotOurs, format!("{subject} belongs to another cluster, `{cluster}` of `{domain}`"))

@@ -18,6 +18,7 @@ pub(super) fn scope(origin: Span, target: &Target, infra: &str, domain: &str, pr
     Scope::at(origin)
         .set("id", ID.to_string())
         .set("any", ANY.to_string())
+        .set("anyRole", &target.iam_arn("role", "/", &ANY.to_string()))
         .set("infra", infra)
         .set("domain", domain)
         .set("region", &target.region)
@@ -90,7 +91,10 @@ pub(super) fn volume_classes(work: &Work<'_>, default: Option<Span>) -> Vec<Scop
     let given = work.inputs.storage_classes.iter().map(|class| {
         let volume =
             params! {"Encrypted": class.encrypted, "VolumeType": &class.volume_type, "KmsKeyId": class.key.as_ref()};
-        Scope::at(class.span).set("volume", volume).set("classTags", &class.tags)
+        Scope::at(class.span)
+            .set("volume", volume)
+            .set("classTags", &class.tags)
+            .set("key", class.key.as_ref().filter(|key| key.starts_with("arn:")))
     });
     default.map(|scope| scope.set("classTags", Param::Null)).into_iter().chain(given).collect()
 }

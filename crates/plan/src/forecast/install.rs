@@ -124,7 +124,7 @@ impl<'a> Install<'a> {
         let mut all = [expect(&INSTALLER), expect(&OPERATORS)].concat();
         let cast = self.cast();
         let mut listed =
-            model::unused(expect(&LISTS), all.iter().filter(|each| cast.uses_callers_credentials(each.actor)));
+            model::unused(expect(&LISTS), all.iter().filter(|each| cast.uses_callers_credentials(&each.actor)));
         for each in listed.iter_mut().filter(|_| self.config.mode != CredentialsMode::Unset) {
             each.only_if = Some("the installer uses this permission; upstream lists it, but no call was found".into());
         }
@@ -192,6 +192,7 @@ impl<'a> Install<'a> {
     pub(super) fn cast(&self) -> Cast {
         let (mut cast, known) = (Cast::default(), &self.work.inputs.snapshot);
         cast.as_caller("installer", self.caller);
+        cast.add_token_exchange(self.caller, self.target);
         cast.as_caller("credentials-operator", self.caller);
         if let Some(role) = self.control_plane_role() {
             cast.as_principal("cloud-controller", &role, self.caller, known);
@@ -207,7 +208,7 @@ impl<'a> Install<'a> {
                     .clone_from(&self.caller.policies.boundary);
             } else {
                 // Under ccoctl's naming, which cuts a name at 64 characters.
-                let role = self.target.iam_arn("role", &format!("/{ANY}"), &format!("{ID}-{}{ID}", cut(secret, 20)));
+                let role = self.target.iam_arn("role", &format!("/{ANY}"), &format!("{ID}-{}{ANY}", cut(secret, 35)));
                 cast.as_principal(operator, &role, self.caller, known);
             }
         }
@@ -361,6 +362,7 @@ impl<'a> Install<'a> {
             .set("untypedEdge", edge.is_some_and(|pool| pool.machine.instance_type.is_none()))
             .set("precheck", config.mode == CredentialsMode::Unset)
             .set("mint", self.mints())
+            .set("webIdentity", config.mode == CredentialsMode::Manual)
             .set("passthrough", config.mode == CredentialsMode::Passthrough)
             .set("mintedPrefix", self.minted_prefix())
             .set("callerBoundary", self.caller.boundary_arn())
@@ -370,6 +372,7 @@ impl<'a> Install<'a> {
             .place("credentialsMode", config.place("credentialsMode"))
             .place("subnets", config.subnets.first().map_or(Span::NOWHERE, |subnet| subnet.id.span))
             .place("controlPlane", control.first().map_or(Span::NOWHERE, |pool| pool.span))
+            .list("zones", [Scope::at(config.place("aws")).set("zone", Param::Null)])
             .list("apiBalancers", balancers.into_iter().flatten())
             .list("madeRoles", pools(&|pool| self.profile_of(pool).is_none() && pool.role.is_none()))
             .list("madeProfiles", pools(&|pool| self.profile_of(pool).is_none()))

@@ -18,10 +18,13 @@ pub(super) static LISTS: LazyLock<Json> =
 pub(super) static OPERATORS: LazyLock<Json> =
     LazyLock::new(|| crate::data("operators.yaml", include_str!("../../data/operators.yaml")));
 
+pub(super) static HOSTED: LazyLock<Json> =
+    LazyLock::new(|| crate::data("hosted.yaml", include_str!("../../data/hosted.yaml")));
+
 /// A call that some program will make.
 #[derive(Clone, Debug)]
 pub(super) struct Expected {
-    pub(super) actor: &'static str,
+    pub(super) actor: String,
     pub(super) phase: &'static str,
     pub(super) call: Call,
     pub(super) origin: Span,
@@ -46,7 +49,7 @@ pub(super) fn expect(file: &'static Json, scope: &Scope, release: Release, targe
             let named = scope.places.get(entry.text("at")).filter(|_| !entry.text("at").is_empty());
             let origin = named.or(bindings.inner.places.get(HERE)).copied().unwrap_or(Span::NOWHERE);
             all.extend(entry.text("calls").split_whitespace().map(|api| Expected {
-                actor: entry.get("actor").unwrap_or(file.at("actor")).text(""),
+                actor: entry.get("actor").unwrap_or(file.at("actor")).text("").to_owned(),
                 phase: entry.text("phase"),
                 call: call(entry, api, bindings, target),
                 origin,

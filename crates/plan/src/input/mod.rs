@@ -1,7 +1,10 @@
 //! The documents that plans are made from, recognised by their content.
 
+mod credentials_request;
+pub mod hosted_cluster;
 pub mod ingress_controller;
 pub mod install_config;
+mod public_key;
 pub mod service;
 pub mod settings;
 mod storage_class;
@@ -10,7 +13,10 @@ pub mod tags;
 use tightship_source::{Document, Field, Finding, Problems, Span};
 
 use crate::aws::Snapshot;
+pub use credentials_request::CredentialsRequest;
+use hosted_cluster::{EndpointRequest, HostedCluster, NodePool};
 pub use install_config::{InstallConfig, Pool};
+pub use public_key::PublicKey;
 pub use service::Service;
 pub use settings::Settings;
 pub use storage_class::StorageClass;
@@ -47,6 +53,13 @@ pub struct Inputs {
     pub metadata: Vec<Metadata>,
     pub services: Vec<Service>,
     pub storage_classes: Vec<StorageClass>,
+    pub hosted_clusters: Vec<HostedCluster>,
+    pub node_pools: Vec<NodePool>,
+    pub endpoints: Vec<EndpointRequest>,
+    pub credentials_requests: Vec<CredentialsRequest>,
+    pub public_keys: Vec<PublicKey>,
+    /// The issuer in the cluster's Authentication object.
+    authentication: Option<Given>,
     pub snapshot: Snapshot,
 }
 
@@ -76,32 +89,62 @@ impl Inputs {
             }
             ("", "") if has("infraID") && has("clusterName") => self.metadata.push(Metadata {
                 cluster_name: root.at("clusterName").required_text().to_owned(),
-                infra_id: Given::required(root.at("infraID")),
+                infra_id: dns_name(root.at("infraID")),
             }),
             ("", "Service") => return Service::read(root).map(|service| self.services.push(service)).is_some(),
             ("operator.openshift.io", "IngressController") => self.services.extend(ingress_controller::read(root)),
+            ("hypershift.openshift.io", "HostedCluster") => {
+                return HostedCluster::read(document, problems).map(|each| self.hosted_clusters.push(each)).is_some();
+            }
+            ("hypershift.openshift.io", "NodePool") => {
+                return NodePool::read(root).map(|pool| self.node_pools.push(pool)).is_some();
+            }
+            ("hypershift.openshift.io", "AWSEndpointService") => self.endpoints.push(EndpointRequest::read(root)),
+            ("cloudcredential.openshift.io", "CredentialsRequest") => {
+                self.credentials_requests.extend(CredentialsRequest::read(root))
+            }
+            ("config.openshift.io", "Authentication") => {
+                self.authentication = hosted_cluster::issuer(root.path("spec.serviceAccountIssuer"))
+            }
             _ => return false,
         }
         true
     }
 
-    fn add_snapshot(&mut self, snapshot: Snapshot, root: Field<'_>) {
+    fn add_snapshot(&mut self, mut snapshot: Snapshot, root: Field<'_>) {
         if let Some((first, other)) =
             self.snapshot.account.as_ref().zip(snapshot.account.as_ref()).filter(|(a, b)| a != b)
         {
             root.reject(format!("this is about account {other}, but an earlier snapshot is about {first}"));
         }
+        if let Some(twin) = snapshot.entities.iter().find(|entity| self.snapshot.entity(&entity.arn).is_some()) {
+            root.reject(format!("an earlier input also describes `{}`, and nothing says which is current", twin.arn));
+        }
+        // Two accounts of the guardrails both count, so that a stale one cannot hide a statement.
+        if let Some(known) = self.snapshot.organization.as_mut().filter(|known| known.is_read())
+            && let Some(more) = snapshot.organization.take_if(|more| more.is_read())
+        {
+            known.scps.extend(more.scps);
+            known.rcps.extend(more.rcps);
+        }
         self.snapshot.merge(snapshot);
+    }
+
+    /// The issuer of service account tokens, where no HostedCluster gives it.
+    pub fn issuer(&self) -> Option<&Given> {
+        self.settings.issuer.as_ref().or(self.authentication.as_ref())
     }
 
     /// The account that the inputs imply, if they do.
     pub fn account(&self) -> Option<String> {
+        let brought =
+            self.hosted_clusters.iter().flat_map(|cluster| &cluster.roles).filter_map(|(_, role)| role.as_ref());
         let mut arns = self
             .snapshot
             .entities
             .iter()
             .map(|entity| &entity.arn)
-            .chain(self.settings.roles.boundary.iter().map(|given| &given.value));
+            .chain(brought.chain(&self.settings.roles.boundary).map(|given| &given.value));
         self.snapshot
             .account
             .clone()

@@ -174,7 +174,7 @@ impl Service {
     /// Nothing, if the Service is of another type.
     pub(crate) fn read(root: Field<'_>) -> Option<Service> {
         let spec = root.at("spec");
-        if spec.at("type").text() != Some("LoadBalancer") {
+        if spec.at("type").one_of(&["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]) != Some("LoadBalancer") {
             return None;
         }
         let annotations = Annotations { map: root.path("metadata.annotations"), asked: RefCell::default() };
@@ -305,7 +305,11 @@ fn options(annotations: &Annotations<'_>, nlb: bool) -> Options {
 /// What the cloud controller refuses too.
 fn refusals(service: &Service, spec: Field<'_>) -> Vec<Finding> {
     let udp = service.ports.iter().filter(|port| port.udp).count();
-    let log = &service.options.access_log;
+    let (log, health) = (&service.options.access_log, &service.options.health);
+    let longest = match service.nlb {
+        Some(true) => health.interval.unwrap_or(if service.local.is_some() { 10 } else { 30 }),
+        _ => health.interval.unwrap_or(10) - 1,
+    };
     [
         (spec.at("ports").items().next().is_none(), "ports", "it has no ports"),
         (udp != 0 && udp != service.ports.len(), "ports", "its ports mix TCP and UDP"),
@@ -316,6 +320,11 @@ fn refusals(service: &Service, spec: Field<'_>) -> Vec<Finding> {
             "session affinity is not supported",
         ),
         (spec.at("loadBalancerIP").set_text().is_some(), "loadBalancerIP", "`loadBalancerIP` is not supported on AWS"),
+        (
+            health.timeout.is_some_and(|timeout| timeout > longest),
+            "type",
+            "its health check's timeout must be shorter than its interval",
+        ),
         (log.enabled && log.bucket.is_none(), "type", "access logs need the annotation `access-log-s3-bucket-name`"),
     ]
     .into_iter()

@@ -12,6 +12,8 @@ pub struct Settings {
     pub roles: Roles,
     pub tags: Vec<GivenTag>,
     pub silence: Vec<Silence>,
+    /// The issuer that the roles of CredentialsRequests trust.
+    pub issuer: Option<Given>,
 }
 
 /// Findings that `check` is not to report, and why.
@@ -48,7 +50,7 @@ impl Silence {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { span: Span::NOWHERE, roles: Roles::default(), tags: Vec::new(), silence: Vec::new() }
+        Settings { span: Span::NOWHERE, roles: Roles::default(), tags: Vec::new(), silence: Vec::new(), issuer: None }
     }
 }
 
@@ -57,6 +59,8 @@ impl Default for Settings {
 pub struct Roles {
     /// A template with `{cluster}` and `{role}`.
     pub name: Option<Given>,
+    /// A template too.
+    pub description: Option<String>,
     pub path: Option<Given>,
     pub boundary: Option<Given<Arn>>,
     /// The name of an existing role for the bootstrap machine.
@@ -65,7 +69,7 @@ pub struct Roles {
 
 impl Settings {
     pub(crate) fn read(root: Field<'_>) -> Settings {
-        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence"]);
+        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL"]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
         Settings {
@@ -73,13 +77,14 @@ impl Settings {
             roles: Roles::read(root.at("roles")),
             tags: tags::read(root.at("tags")),
             silence: root.at("silence").items().map(Silence::read).collect(),
+            issuer: super::hosted_cluster::issuer(root.at("issuerURL")),
         }
     }
 }
 
 impl Roles {
     fn read(field: Field<'_>) -> Roles {
-        field.only(&["name", "path", "permissionsBoundary", "bootstrap"]);
+        field.only(&["name", "description", "path", "permissionsBoundary", "bootstrap"]);
         let reject = |given: &Given, message: &str, help: &str| {
             field.problems().push(Finding::input(message, given.span).help(help))
         };
@@ -104,11 +109,27 @@ impl Roles {
             }
             Some(Given { value: arn?, span: given.span })
         });
-        Roles { name, path, boundary, bootstrap: Given::text(field.at("bootstrap")) }
+        let description = field.at("description").set_text();
+        if description
+            .is_some_and(|text| text.len() > 800 || !text.chars().all(|c| matches!(c, ' '..='~' | '\u{a1}'..='\u{ff}')))
+        {
+            field.at("description").reject("a description takes at most 800 printable Latin-1 characters");
+        }
+        Roles {
+            name,
+            description: description.map(str::to_owned),
+            path,
+            boundary,
+            bootstrap: Given::text(field.at("bootstrap")),
+        }
     }
 
     pub fn path(&self) -> &str {
         self.path.as_ref().map_or("/", |path| &path.value)
+    }
+
+    pub fn description_for(&self, cluster: &str, role: &str) -> Option<String> {
+        self.description.as_ref().map(|template| fill(template, cluster, role))
     }
 
     /// The name that the template gives a role, if there is a template.

@@ -16,6 +16,7 @@ pub struct GivenTag {
 pub enum Dialect {
     Aws,
     Installer,
+    HyperShift,
 }
 
 /// Reads a map of tags.
@@ -68,6 +69,8 @@ fn fault(tag: &GivenTag, dialect: Dialect) -> Option<String> {
         "has a reserved prefix".into()
     } else if dialect != Dialect::Aws && tag.value.is_empty() {
         "has no value, which OpenShift refuses".into()
+    } else if dialect == Dialect::HyperShift && (tag.key.contains(' ') || tag.value.contains(' ')) {
+        "holds a space, which HyperShift refuses; Settings' tags may have spaces".into()
     } else if dialect == Dialect::Installer && (key == "name" || under("kubernetes.io") || under("openshift.io")) {
         "has a key that the installer keeps for itself".into()
     } else {

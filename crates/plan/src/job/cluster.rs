@@ -6,7 +6,7 @@ use super::Options;
 use crate::aws::Owner;
 use crate::aws::resource::Site;
 use crate::input::tags::{self, GivenTag};
-use crate::input::{Inputs, InstallConfig, is_spelt_with};
+use crate::input::{Inputs, InstallConfig};
 use crate::{Goal, Planner, Session, Target};
 
 #[derive(Clone, Debug)]
@@ -31,10 +31,6 @@ impl<'a> Cluster<'a> {
             return Err(Finding::input(message, other.infra_id.span).related(config.name.span, "the config's cluster"));
         }
         let infra_id = options.infra_id.as_ref().or(metadata.map(|metadata| &metadata.infra_id.value));
-        if let Some(id) = infra_id.filter(|id| !is_spelt_with(id, "-", 253)) {
-            let span = metadata.map_or(config.name.span, |metadata| metadata.infra_id.span);
-            return Err(Finding::input(format!("the infra id `{id}` may hold only letters, digits and `-`"), span));
-        }
         Ok(Cluster {
             config,
             owner: Owner {
@@ -55,6 +51,20 @@ impl<'a> Cluster<'a> {
 
     pub(super) fn site(&self, cx: &mut Planner<'_, '_>, sources: &[&[GivenTag]]) -> Site {
         site(cx, &self.target, &self.owner, sources)
+    }
+}
+
+/// The sites to plan. What was begun before the infra id was known stays under the names that it was given then.
+pub(super) fn sites_in_use(
+    cx: &mut Planner<'_, '_>,
+    now: Site,
+    earlier: Option<Site>,
+    was_begun: impl Fn(&mut Planner<'_, '_>, &Site) -> bool,
+) -> Vec<Site> {
+    match earlier.filter(|earlier| cx.is_live() && was_begun(cx, earlier)) {
+        Some(earlier) if cx.goal == Goal::Destroy => vec![earlier, now],
+        Some(earlier) if !was_begun(cx, &now) => vec![earlier],
+        _ => vec![now],
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, service: &Se
         return;
     }
     let complete = if cx.goal == Goal::Apply { service.is_from_cluster() } else { service.uid.is_some() };
-    if cx.is_live() && !complete {
+    if (cx.is_live() || cluster.owner.exporting) && !complete {
         let message = format!(
             "{} `{}` lacks the uid and node ports that only the cluster gives",
             service.kind, service.document_name
@@ -131,12 +131,19 @@ impl Job<'_> {
         rules
     }
 
-    /// Whether a rule on a foreign group is one that we added for `group`'s load balancer.
-    fn is_our_rule(&self, rule: &GroupRule, groups: &[&Handle]) -> bool {
-        let mark =
-            rule.description.as_deref().and_then(|text| text.strip_prefix("kubernetes.io/rule/")?.split_once('='));
-        mark.is_some_and(|(_, name)| name == self.balancer.name)
-            || groups.iter().any(|group| *rule == GroupRule::everything_from(&group.id))
+    /// Whether a rule on a foreign group is this load balancer's to remove.
+    fn is_our_rule(&self, rule: &GroupRule, group: &ForeignGroup) -> bool {
+        fn mark(rule: &GroupRule) -> Option<(&str, &str)> {
+            rule.description.as_deref()?.strip_prefix("kubernetes.io/rule/")?.split_once('=')
+        }
+        let needs_it = |other: &GroupRule| {
+            other.source == rule.source
+                && mark(other).is_some_and(|(purpose, name)| purpose == "nlb/client" && name != self.balancer.name)
+        };
+        // EC2 keeps one path MTU rule for a range, so load balancers share it, and the last one takes it away.
+        mark(rule).is_some_and(|(purpose, name)| {
+            if purpose == "nlb/mtu" { !group.rules.iter().any(needs_it) } else { name == self.balancer.name }
+        })
     }
 
     fn placement(&self, cx: &mut Planner<'_, '_>) -> Option<Placement> {
@@ -236,21 +243,17 @@ impl Job<'_> {
         for (mut group, wanted) in nodes.groups.iter().map(|group| (group.clone(), wanted.as_slice())).chain(former) {
             // The rules are known for ours by way of our group, so it must exist before they do.
             group.handle.ready.clone_from(&own.ready);
-            self.set_rules(cx, &group, wanted, &[own]);
+            self.set_rules(cx, &group, wanted);
         }
     }
 
-    fn set_rules(
-        &self,
-        cx: &mut Planner<'_, '_>,
-        group: &ForeignGroup,
-        wanted: &[GroupRule],
-        own: &[&Handle],
-    ) -> Vec<crate::StepId> {
+    fn set_rules(&self, cx: &mut Planner<'_, '_>, group: &ForeignGroup, wanted: &[GroupRule]) -> Vec<crate::StepId> {
         let name =
             if group.handle.id.is_known() { group.handle.id.text().unwrap_or_default() } else { "of the nodes".into() };
         cx.on(format!("security group {name}"), self.service.span);
-        group_rule::reconcile(cx, &self.site, &group.handle, (&group.rules, wanted), |rule| self.is_our_rule(rule, own))
+        group_rule::reconcile(cx, &self.site, &group.handle, (&group.rules, wanted), |rule| {
+            self.is_our_rule(rule, group)
+        })
     }
 
     /// Removes whichever kind is there, since the annotation may have changed since it was made.
@@ -270,7 +273,7 @@ impl Job<'_> {
             let assumed = (!cx.is_live()).then(|| ForeignGroup::assumed(site, self.node_rules(first, &[])));
             for other in seen.chain(assumed).filter(|other| !own.iter().any(|group| group.id == other.handle.id)) {
                 self.refuse_if_referenced(cx, &other, &own);
-                gone.extend(self.set_rules(cx, &other, &[], &own));
+                gone.extend(self.set_rules(cx, &other, &[]));
             }
         }
         if let Some(fact) = kinds.contains(&false).then(|| classic.owned(cx, balancer_site)).flatten() {
@@ -290,7 +293,7 @@ impl Job<'_> {
     /// EC2 will not delete a group that a rule names, and someone else's rule is not ours to remove.
     fn refuse_if_referenced(&self, cx: &mut Planner<'_, '_>, other: &ForeignGroup, own: &[&Handle]) {
         let names_ours = |rule: &GroupRule| own.iter().any(|group| rule.source == Source::Group(group.id.clone()));
-        if other.rules.iter().any(|rule| names_ours(rule) && !self.is_our_rule(rule, own)) {
+        if other.rules.iter().any(|rule| names_ours(rule) && !self.is_our_rule(rule, other)) {
             let id = other.handle.id.text().unwrap_or_default();
             let message = format!(
                 "a rule on `{id}` that tightship did not add names the security group of Service `{}`",

@@ -8,10 +8,9 @@ use super::role_set::RoleSet;
 use crate::aws::resource::Site;
 use crate::aws::resource::instance_profile::InstanceProfile;
 use crate::aws::resource::role::{Role, Trust, check_name};
-use crate::aws::survey::Survey;
-use crate::aws::{Claim, Needs, Tags};
+use crate::aws::{CLUSTER, Claim, DOMAIN, Needs, Tags};
 use crate::input::{Given, Inputs, InstallConfig, Pool};
-use crate::{Goal, Output, Planner};
+use crate::{Goal, Output, Planner, Reply};
 
 /// A profile and the role in it.
 struct Identity {
@@ -44,7 +43,7 @@ impl Identity {
 }
 
 fn needs_of(pool: &str) -> Needs {
-    Needs::of(if pool == "edge" { "worker" } else { pool })
+    Needs::of(if pool == "edge" { "worker" } else { pool }, &[])
 }
 
 fn identities(config: &InstallConfig, roles: &RoleSet<'_>) -> Vec<Identity> {
@@ -124,17 +123,45 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inp
         ));
     }
     let tags = [inputs.settings.tags.as_slice(), &config.user_tags];
-    let site = cluster.site(cx, &tags);
-    let roles = |site| RoleSet { site, inputs, cluster_name: &config.name.value };
-    let earlier = cluster.before_install().filter(|_| cx.is_live()).map(|earlier| earlier.site(cx, &tags));
-    let earlier = earlier.as_ref().filter(|earlier| was_begun(cx, config, &roles(earlier)));
-    match cx.goal {
-        Goal::Apply => {
-            // What the cluster was installed with stays, under the names that it was given then.
-            let earlier = earlier.filter(|_| !was_begun(cx, config, &roles(&site)));
-            ensure(cx, config, &roles(earlier.unwrap_or(&site)));
+    let (now, earlier) = (cluster.site(cx, &tags), cluster.before_install().map(|earlier| earlier.site(cx, &tags)));
+    let cluster_name = &config.name.value;
+    if cx.goal == Goal::Destroy && !cluster.has_infra_id {
+        warn_of_other_infra_ids(cx, config, &now);
+    }
+    for site in &super::cluster::sites_in_use(cx, now, earlier, |cx, site| {
+        was_begun(cx, config, &RoleSet { site, inputs, cluster_name })
+    }) {
+        match cx.goal {
+            Goal::Apply => ensure(cx, config, &RoleSet { site, inputs, cluster_name }),
+            Goal::Destroy => remove(cx, config, &RoleSet { site, inputs, cluster_name }),
         }
-        Goal::Destroy => earlier.into_iter().chain([&site]).for_each(|site| remove(cx, config, &roles(site))),
+    }
+}
+
+/// Without the infra id, a destroy would find nothing of what was made with it, and call that success.
+fn warn_of_other_infra_ids(cx: &mut Planner<'_, '_>, config: &InstallConfig, site: &Site) {
+    let start: String = config.name.value.replace('.', "-").chars().take(20).collect();
+    let all = cx.peek(&site.target.call("iam:ListInstanceProfiles", params! {}));
+    for name in all
+        .list("InstanceProfiles")
+        .iter()
+        .map(|each| each.text("InstanceProfileName"))
+        .filter(|name| name.starts_with(&start))
+    {
+        let tags = Tags::from_reply(
+            cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": name}))
+                .list("InstanceProfile/Tags"),
+        );
+        if let Some(id) =
+            tags.get(CLUSTER).filter(|id| *id != site.owner.cluster && tags.get(DOMAIN) == Some(&site.owner.domain))
+        {
+            let finding = Finding::new(
+                Rule::LeftBehind,
+                format!("what was made for this cluster under the infra id `{id}` stays"),
+                config.name.span,
+            );
+            cx.report(finding.help(format!("to remove it, add `--infra-id {id}`")));
+        }
     }
 }
 
@@ -166,7 +193,7 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
     }
     for identity in &identities {
         let role = match &identity.role {
-            Source::Made(role) => roles.ensure(cx, role),
+            Source::Made(role) => roles.ensure(cx, role, &[]),
             Source::Brought(name) => {
                 roles.verify(cx, roles.brought(&name.value, &Trust::Ec2, &identity.needs, name.span))
             }
@@ -174,33 +201,10 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
         identity.profile.ensure(cx, roles.site, &role);
     }
     for pool in &config.pools {
-        pool.profile.iter().for_each(|profile| verify_profile(cx, roles, pool, profile));
+        pool.profile.iter().for_each(|profile| roles.verify_profile(cx, profile, &needs_of(&pool.name)));
     }
     let edits = amendments(config, &identities);
     cx.output(Output::Amended { name: "install-config.yaml".into(), document: config.document.clone(), edits });
-}
-
-/// A brought profile is used as it is, but it must exist and hold a role that suits the pool.
-fn verify_profile(cx: &mut Planner<'_, '_>, roles: &RoleSet<'_>, pool: &Pool, profile: &Given) {
-    cx.on(format!("instance profile {}", profile.value), profile.span);
-    let mut read = |call| cx.try_read(call);
-    let mut survey = Survey::new(&roles.site.target, &mut read);
-    survey.profile(&profile.value);
-    let surveyed = survey.snapshot();
-    let known = if cx.is_live() { &surveyed } else { &roles.inputs.snapshot };
-    let (rule, fault) = match known.profiles.get(&profile.value) {
-        Some(Some(role)) => {
-            return drop(roles.verify(cx, roles.brought(role, &Trust::Ec2, &needs_of(&pool.name), profile.span)));
-        }
-        Some(None) => (Rule::BroughtMissing, "holds no role"),
-        None if known.lacks(&format!("instance-profile/{}", profile.value)) => (Rule::BroughtMissing, "does not exist"),
-        None if cx.is_live() => (Rule::BroughtUnverified, "could not be read"),
-        None => {
-            return cx
-                .assume("brought instance profiles exist and suit their use; a snapshot or a live run verifies that");
-        }
-    };
-    cx.report(cx.finding(rule, format!("the instance profile `{}` {fault}", profile.value)));
 }
 
 /// The edits that give every pool its profile. The installer refuses a role beside a profile, so roles go.
@@ -239,7 +243,7 @@ fn remove(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
         let seen =
             cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &profile.value}));
         let tags = Tags::from_reply(seen.list("InstanceProfile/Tags"));
-        if tags.get(crate::aws::DOMAIN) == Some(&site.owner.domain) && site.owner.claim(&tags) != Claim::Exported {
+        if tags.get(DOMAIN) == Some(&site.owner.domain) && site.owner.claim(&tags) != Claim::Exported {
             let message = format!(
                 "the profile `{}` was made by tightship, but this config brings it, so it stays",
                 profile.value

@@ -3,13 +3,13 @@
 use tightship_iam::{Layer, Policy};
 use tightship_source::{Finding, Rule, Severity, Span};
 
-use crate::Planner;
 use crate::aws::resource::brought_role::{BroughtRole, check_permissions};
 use crate::aws::resource::role::{Role, Trust};
 use crate::aws::resource::{Handle, Site};
 use crate::aws::survey::Survey;
 use crate::aws::{Actor, Claim, Fact, Needs, Tags};
-use crate::input::Inputs;
+use crate::input::{Given, Inputs};
+use crate::{Planner, StepId};
 
 pub(super) struct RoleSet<'a> {
     pub(super) site: &'a Site,
@@ -35,7 +35,9 @@ impl RoleSet<'_> {
             name,
             path: rules.path().to_owned(),
             boundary: rules.boundary.as_ref().map(|boundary| boundary.value.clone()),
-            description: format!("The {purpose} role of OpenShift cluster {}", self.site.owner.domain),
+            description: rules
+                .description_for(&self.site.owner.cluster, purpose)
+                .unwrap_or_else(|| format!("The {purpose} role of OpenShift cluster {}", self.site.owner.domain)),
             trust,
             needs,
             origin,
@@ -68,11 +70,11 @@ impl RoleSet<'_> {
     }
 
     /// Makes or mends a role. One that another team made from our export is verified as brought.
-    pub(super) fn ensure(&self, cx: &mut Planner<'_, '_>, role: &Role) -> Handle {
+    pub(super) fn ensure(&self, cx: &mut Planner<'_, '_>, role: &Role, after: &[StepId]) -> Handle {
         let seen = role.observe(cx, self.site);
         let stored = self.inputs.snapshot.role(&role.name).filter(|_| !cx.is_live());
         let tags = stored.map_or_else(|| Tags::from_reply(seen.list("Tags")), |entity| entity.tags.clone());
-        if self.site.owner.claim(&tags) == Claim::Exported && !self.site.owner.exporting {
+        if self.site.owner.claim(&tags) == Claim::Exported {
             return self.verify(
                 cx,
                 BroughtRole {
@@ -84,7 +86,7 @@ impl RoleSet<'_> {
         self.check_boundary(cx, role);
         let unusable =
             || Handle { id: (&role.name).into(), fact: Fact::of("role").named(role.arn(self.site)), ready: Vec::new() };
-        role.ensure(cx, self.site).unwrap_or_else(unusable)
+        role.ensure(cx, self.site, after).unwrap_or_else(unusable)
     }
 
     pub(super) fn brought(&self, name: &str, trust: &Trust, needs: &Needs, origin: Span) -> BroughtRole<'_> {
@@ -101,6 +103,32 @@ impl RoleSet<'_> {
 
     pub(super) fn verify(&self, cx: &mut Planner<'_, '_>, role: BroughtRole<'_>) -> Handle {
         role.verify(cx, self.site, &self.inputs.snapshot)
+    }
+
+    /// A brought profile is used as it is, but it must exist and hold a role that suits its machines.
+    pub(super) fn verify_profile(&self, cx: &mut Planner<'_, '_>, profile: &Given, needs: &Needs) {
+        cx.on(format!("instance profile {}", profile.value), profile.span);
+        let mut read = |call| cx.try_read(call);
+        let mut survey = Survey::new(&self.site.target, &mut read);
+        survey.profile(&profile.value);
+        let surveyed = survey.snapshot();
+        let known = if cx.is_live() { &surveyed } else { &self.inputs.snapshot };
+        let (rule, fault) = match known.profiles.get(&profile.value) {
+            Some(Some(role)) => {
+                return drop(self.verify(cx, self.brought(role, &Trust::Ec2, needs, profile.span)));
+            }
+            Some(None) => (Rule::BroughtMissing, "holds no role"),
+            None if known.lacks(&format!("instance-profile/{}", profile.value)) => {
+                (Rule::BroughtMissing, "does not exist")
+            }
+            None if cx.is_live() => (Rule::BroughtUnverified, "could not be read"),
+            None => {
+                return cx.assume(
+                    "brought instance profiles exist and suit their use; a snapshot or a live run verifies that",
+                );
+            }
+        };
+        cx.report(cx.finding(rule, format!("the instance profile `{}` {fault}", profile.value)));
     }
 
     /// The boundary must exist, and had better leave the role what it needs.

@@ -2,6 +2,7 @@
 
 pub(crate) mod apply;
 pub(crate) mod check;
+pub(crate) mod export;
 pub(crate) mod plan;
 pub(crate) mod policy;
 pub(crate) mod simulate;

@@ -21,6 +21,10 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         if args.live {
             stages = stages.connect(&args.input, report).await?;
         }
+        let session = if args.management { Session::Management } else { Session::Main };
+        if args.management {
+            stages.options.management.get_or_insert_default();
+        }
         let work = stages.work()?;
         let (mut calls, mut of_installer): (Vec<Call>, Vec<Call>) = Default::default();
         for purpose in &args.purposes {
@@ -35,9 +39,9 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
                 }
             };
             let plan = work.plan(goal, &mut Reader::offline());
-            calls.extend(least::calls_of(&plan, Session::Main).cloned());
+            calls.extend(least::calls_of(&plan, session).cloned());
             let plan = if args.live { stages.decide(|reader| work.plan(goal, reader)).await? } else { plan };
-            calls.extend(least::calls_of(&plan, Session::Main).cloned());
+            calls.extend(least::calls_of(&plan, session).cloned());
             // A refused read is the very thing that the policy is to mend.
             report.findings.extend(plan.findings.into_iter().filter(|finding| finding.rule != Rule::CallDenied));
         }

@@ -11,7 +11,7 @@ use tightship_plan::{Goal, Proof, Reader, Session, Target, prove};
 use tightship_source::{Finding, Span};
 
 use crate::cli::InputArgs;
-use crate::guardrails::Who;
+use crate::guardrails::{Guardrails, Who};
 use crate::live::Live;
 use crate::load::Loaded;
 use crate::report::{Report, Stop};
@@ -22,16 +22,32 @@ pub(crate) struct Stages<'a> {
     pub(crate) loaded: &'a Loaded,
     pub(crate) live: Option<Live>,
     pub(crate) caller: Option<Arn>,
+    /// Who acts in the management account.
+    manager: Option<Arn>,
     pub(crate) options: Options,
 }
 
 impl<'a> Stages<'a> {
     pub(crate) fn offline(args: &InputArgs, loaded: &'a Loaded) -> Stages<'a> {
         let inputs = &loaded.inputs;
-        let caller = args.aws.caller.clone().or_else(|| inputs.snapshot.caller.clone());
+        let caller =
+            args.aws.caller.as_ref().or(args.aws.cluster_role.as_ref()).or(inputs.snapshot.caller.as_ref()).cloned();
+        let manager = args.aws.management_role.clone();
         let account = caller.as_ref().map(|caller| caller.account().to_owned()).or_else(|| inputs.account());
-        let options = Options { infra_id: args.infra_id.clone(), only: args.only.clone(), account, exporting: false };
-        Stages { loaded, live: None, caller, options }
+        let options = Options {
+            infra_id: args.infra_id.clone(),
+            only: args.only.clone(),
+            account,
+            region: ["AWS_REGION", "AWS_DEFAULT_REGION"]
+                .into_iter()
+                .find_map(|name| std::env::var(name).ok())
+                .filter(|region| !region.is_empty()),
+            management: args.aws.has_two_sides().then(|| manager.as_ref().map(|role| role.account().to_owned())),
+            creator: caller.clone(),
+            exporting: false,
+            nonce: fastrand::u128(..).to_string(),
+        };
+        Stages { loaded, live: None, caller, manager, options }
     }
 
     /// Connects only once the inputs are known to make sense.
@@ -42,7 +58,9 @@ impl<'a> Stages<'a> {
 
     pub(crate) fn with(mut self, live: Live) -> Stages<'a> {
         self.options.account = Some(live.caller.account().to_owned());
-        Stages { caller: Some(live.caller.clone()), live: Some(live), ..self }
+        self.options.creator = Some(live.holder.clone());
+        self.options.management = live.manager.as_ref().map(|manager| Some(manager.account().to_owned()));
+        Stages { caller: Some(live.caller.clone()), manager: live.manager.clone(), live: Some(live), ..self }
     }
 
     /// Where nothing else gives the account, takes the one that the guardrails name, if they name just one.
@@ -95,30 +113,39 @@ impl<'a> Stages<'a> {
         }
     }
 
-    /// What is known of the caller and the guardrails.
-    fn survey(&self, target: &Target, reader: &mut Reader<'_>) -> Snapshot {
-        let stored = self.loaded.inputs.snapshot.clone();
-        let Some(live) = &self.live else { return stored };
+    /// What the account says of `caller` and its guardrails; offline, nothing.
+    fn survey(&self, target: &Target, caller: Option<&Arn>, reader: &mut Reader<'_>) -> Snapshot {
+        if self.live.is_none() {
+            return Snapshot::default();
+        }
         let mut read = |call| reader.read(&call);
         let mut survey = Survey::new(target, &mut read);
-        survey.everything_about(Some(&live.caller));
-        let mut known = survey.snapshot();
-        known.merge(stored);
-        known
+        survey.everything_about(caller);
+        survey.snapshot()
     }
 
+    /// Who makes each session's calls. The flags and the snapshot describe the cluster's account alone.
     fn actors(
         &self,
         work: &Work<'_>,
         reader: &mut Reader<'_>,
         notes: &mut BTreeSet<String>,
     ) -> BTreeMap<Session, Actor> {
-        let actor = |target: &Target| {
-            let known = self.survey(target, reader);
-            let who = Who { arn: self.caller.as_ref(), target, presumed_capable: false };
-            (target.session, self.loaded.guardrails.caller("caller", who, &known, notes))
-        };
-        work.target().map(actor).into_iter().collect()
+        let Some(target) = work.target() else { return BTreeMap::new() };
+        let mut known = self.survey(target, self.caller.as_ref(), reader);
+        known.merge(self.loaded.inputs.snapshot.clone());
+        let who = Who { arn: self.caller.as_ref(), target, presumed_capable: false };
+        let mut actors = BTreeMap::from([(Session::Main, self.loaded.guardrails.caller("caller", who, &known, notes))]);
+        let target = &self.options.management_target(target);
+        if target.session == Session::Management && !self.loaded.inputs.endpoints.is_empty() {
+            let known = self.survey(target, self.manager.as_ref(), reader);
+            let who = Who { arn: self.manager.as_ref(), target, presumed_capable: false };
+            actors.insert(
+                target.session,
+                Guardrails::default().caller("management-caller", who, &known, &mut BTreeSet::new()),
+            );
+        }
+        actors
     }
 
     /// The plan and the caller's policies are read in the same rounds, so that neither waits for the other.

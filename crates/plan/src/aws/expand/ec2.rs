@@ -2,7 +2,7 @@
 
 use tightship_iam::text::{ANY, ID};
 
-use super::{Row, Rows, iam, implies_tagging};
+use super::{Row, Rows, iam, implies_tagging, is_bare_permission};
 use crate::Param;
 use crate::aws::Tags;
 
@@ -92,7 +92,7 @@ fn arn(rows: &Rows<'_>, kind: &str, id: &str) -> String {
 }
 
 fn direct_tagging(row: &mut Row<'_>, call: &crate::Call) {
-    if matches!(call.operation.as_str(), "CreateTags" | "DeleteTags") {
+    if matches!(call.operation.as_str(), "CreateTags" | "DeleteTags") && !is_bare_permission(call) {
         row.request_tags(call.params.at("Tags"));
         row.context().set_absent("ec2:CreateAction");
     }

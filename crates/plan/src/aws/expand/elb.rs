@@ -2,7 +2,7 @@
 
 use tightship_iam::text::{ANY, ID};
 
-use super::{Need, Rows, implies_tagging};
+use super::{Need, Rows, implies_tagging, is_bare_permission};
 use crate::Param;
 use crate::aws::Tags;
 
@@ -22,7 +22,9 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
     let creates = matches!(call.operation.as_str(), "CreateLoadBalancer" | "CreateTargetGroup" | "CreateListener");
     let mut row = rows.own(kind, resource.clone());
     row.request_tags(tags);
-    row.context().set_absent("elasticloadbalancing:CreateAction");
+    if !is_bare_permission(call) {
+        row.context().set_absent("elasticloadbalancing:CreateAction");
+    }
     let texts = |list: &str, inner: Option<&str>| -> Vec<String> {
         let items = call.params.at(list).items().iter();
         items.filter_map(|item| inner.map_or(item, |name| item.at(name)).text()).collect()

@@ -123,6 +123,7 @@ impl<'a> Rows<'a> {
 
     /// Adds the call's own action on a resource.
     fn own(&mut self, kind: &str, resources: Vec<String>) -> Row<'_> {
+        let resources = self.arns("*", || resources);
         self.add(&self.action.clone(), kind, resources)
     }
 
@@ -250,6 +251,11 @@ impl Row<'_> {
             self.authorisation.need = Need::Maybe("tags are sent in the create call".into());
         }
     }
+}
+
+/// Whether nothing at all is known of a call, so that it may even be the tagging that a create implies.
+fn is_bare_permission(call: &Call) -> bool {
+    call.partial && call.params.entries().is_empty()
 }
 
 /// Whether a create with these tags is, or may be, also authorised as tagging.

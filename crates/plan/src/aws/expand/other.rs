@@ -42,11 +42,17 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
         }
         _ => {
             rows.own_unplaced().request_tags(call.params.at("Tags"));
+            // Route 53 looks a private zone's VPC up with the caller's permissions.
+            if let Some(region) = call.params.at("VPC/VPCRegion").text() {
+                let mut row = rows.add("ec2:DescribeVpcs", "", vec!["*".into()]);
+                ["aws:RequestedRegion", "ec2:Region"].into_iter().for_each(|key| row.context().set(key, &region));
+            }
             return;
         }
     };
-    let mut row = rows.own(kind, vec![resource]);
-    row.request_tags(call.params.at("Tags"));
+    let mut row = rows.own(kind, vec![resource.clone()]);
+    let born = call.params.at("CreateBucketConfiguration/Tags");
+    row.request_tags(if born.items().is_empty() { call.params.at("Tags") } else { born });
     if call.operation == "PutObject" {
         row.sent("s3:x-amz-server-side-encryption", call.params.at("ServerSideEncryption"));
         row.sent("s3:x-amz-acl", call.params.at("ACL"));
@@ -59,5 +65,10 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
         row.context().set_many("route53:ChangeResourceRecordSetsNormalizedRecordNames", names);
         row.context().set_many("route53:ChangeResourceRecordSetsRecordTypes", each("ResourceRecordSet/Type"));
         row.context().set_many("route53:ChangeResourceRecordSetsActions", each("Action"));
+    }
+    if !born.items().is_empty() {
+        rows.add("s3:TagResource", kind, vec![resource]).request_tags(born);
+    } else if call.operation == "PutObject" && !call.params.at("Tagging").items().is_empty() {
+        rows.add("s3:PutObjectTagging", kind, vec![resource]);
     }
 }

@@ -11,7 +11,7 @@ use super::{Handle, Site};
 use crate::Planner;
 use crate::aws::judge::Occasion;
 use crate::aws::survey::Survey;
-use crate::aws::{Actor, Entity, Fact, Needs, Snapshot, Tally};
+use crate::aws::{Actor, Entity, Fact, Needs, Snapshot, Statement, Tally};
 use crate::input::settings::Roles;
 
 #[derive(Clone, Debug)]
@@ -101,6 +101,32 @@ impl BroughtRole<'_> {
         }
     }
 
+    /// A trust policy that does not test `:sub` lets any pod of the cluster take the role.
+    fn check_not_too_trusting(&self, cx: &mut Planner<'_, '_>, trust: &Policies, provider: &Arn, entity: &Entity) {
+        let mut context = Context::default();
+        context.set(&Trust::key(provider, "sub"), "system:serviceaccount:default:default");
+        context.set(&Trust::key(provider, "aud"), "openshift");
+        let (principal, action) = (&Principal::Federated(provider.clone()), "sts:AssumeRoleWithWebIdentity");
+        let request = Request {
+            principal,
+            action,
+            resource: entity.arn.as_str(),
+            resource_account: entity.arn.account(),
+            context: &context,
+        };
+        if trust.evaluate(request).decision.truth() == Truth::Yes {
+            let finding = cx.finding(
+                Rule::RoleTrust,
+                format!("the role `{}` trusts every service account of the cluster", self.name),
+            );
+            cx.report(
+                finding
+                    .severity(Severity::Warning)
+                    .help(format!("have its trust policy test `{}`", Trust::key(provider, "sub"))),
+            );
+        }
+    }
+
     fn check_trust(&self, cx: &mut Planner<'_, '_>, site: &Site, entity: &Entity) {
         let mut open = Context::default();
         open.set_unknown("*");
@@ -109,10 +135,28 @@ impl BroughtRole<'_> {
                 let service = format!("ec2.{}", site.target.partition().dns_suffix);
                 vec![(format!("`{service}`"), Principal::Service(service), "sts:AssumeRole", open)]
             }
+            Trust::Federated { provider, subjects } => {
+                let asker = |subject: &String| {
+                    let mut context = open.clone();
+                    context.set_absent(&Trust::key(provider, "*"));
+                    context.set(&Trust::key(provider, "sub"), subject);
+                    context.set(&Trust::key(provider, "aud"), "openshift");
+                    (
+                        format!("`{subject}` of `{provider}`"),
+                        Principal::Federated(provider.clone()),
+                        "sts:AssumeRoleWithWebIdentity",
+                        context,
+                    )
+                };
+                subjects.iter().map(asker).collect()
+            }
         };
         let trust =
             entity.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
         let policies = Policies { resource: Some(trust), ..Policies::default() };
+        if let Trust::Federated { provider, .. } = &self.trust {
+            self.check_not_too_trusting(cx, &policies, provider, entity);
+        }
         for (who, principal, action, context) in &askers {
             let (resource, resource_account) = (entity.arn.as_str(), entity.arn.account());
             let finding = match policies
@@ -142,8 +186,14 @@ pub(crate) fn check_permissions(
     needs: &Needs,
     severity: Severity,
 ) {
+    for statement in &needs.statements {
+        check_statement(cx, site, actor, statement, if statement.optional { Severity::Warning } else { severity });
+    }
+}
+
+fn check_statement(cx: &mut Planner<'_, '_>, site: &Site, actor: &Actor, statement: &Statement, severity: Severity) {
     let mut tally = Tally::default();
-    for call in needs.calls(&site.target) {
+    for call in statement.calls(&site.target) {
         tally.judge_action(actor, &call, &Occasion::at(Span::NOWHERE));
     }
     for objection in tally.take() {
@@ -156,7 +206,7 @@ pub(crate) fn check_permissions(
                 .severity(severity),
             false => cx.finding(Rule::BroughtUnverified, format!("{subject} may lack {what}: it depends on {source}")),
         };
-        let mut finding = finding.help(format!("{}; allow what is missing", needs.why));
+        let mut finding = finding.help(format!("{}; allow what is missing", statement.why));
         finding.notes = objection.notes();
         cx.report(objection.with_fields(finding).field("actor", subject_name(cx)));
     }

@@ -42,6 +42,11 @@ impl InstanceProfile {
         if seen.found().is_none() {
             let params = params! {"InstanceProfileName": &self.name, "Path": &self.path, "Tags": &site.tags};
             after.push(cx.create(site.target.call("iam:CreateInstanceProfile", params), &[]));
+        } else if holds_it
+            && site.owner.claim(&tags) == Claim::Foreign
+            && role.fact.tags.get(crate::aws::EXPORTED).is_some()
+        {
+            // CloudFormation cannot tag a profile, so an exported one is known by the exported role in it.
         } else if site.owner.owns(cx, &tags) {
             site.mend_tags(
                 cx,

@@ -6,10 +6,15 @@
 pub mod balancer;
 pub mod brought_role;
 pub mod classic_balancer;
+pub mod endpoint;
+pub mod endpoint_service;
 pub mod group_rule;
 pub mod instance_profile;
+pub mod issuer_bucket;
 pub mod network;
 pub mod network_balancer;
+pub mod oidc_provider;
+pub mod private_zone;
 pub mod role;
 pub mod security_group;
 pub mod target_group;

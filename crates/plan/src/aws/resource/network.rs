@@ -44,6 +44,10 @@ fn tags(thing: &Json) -> Tags {
     Tags::from_reply(thing.list("Tags"))
 }
 
+fn is_named(subnet: &Json, name: &str) -> bool {
+    subnet.text("SubnetId") == name || tags(subnet).get("Name") == Some(name)
+}
+
 fn describe<'a>(
     cx: &mut Planner<'_, 'a>,
     site: &Site,
@@ -87,8 +91,7 @@ pub fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Op
         searches.map(|(name, values)| describe(cx, site, "ec2:DescribeSubnets", [filter(name, values)])).collect();
     let found: Vec<_> = replies.iter().flat_map(|seen| seen.list("Subnets")).collect();
     replies.iter().all(|seen| seen.is_answered()).then_some(())?;
-    let is = |subnet: &Json, name: &str| subnet.text("SubnetId") == name || tags(subnet).get("Name") == Some(name);
-    for absent in given.iter().filter(|each| !found.iter().any(|subnet| is(subnet, &each.value))) {
+    for absent in given.iter().filter(|each| !found.iter().any(|subnet| is_named(subnet, &each.value))) {
         let message = format!("the subnet `{}` does not exist in `{}`", absent.value, site.target.region);
         cx.report(tightship_source::Finding::new(Rule::BroughtMissing, message, absent.span));
     }
@@ -132,9 +135,9 @@ impl Placement {
         let vpc = Vpc::look_up(cx, site, vpc);
         let Some(found) = found.filter(|_| routes.is_none_or(Seen::is_answered)) else {
             let named = given.iter().all(|each| each.value.starts_with("subnet-")) && chosen;
-            let unknown = || vec![Param::unknown("a subnet in each zone", format!("subnet-{ID}"))];
+            let unknown = || Param::unknown_items("the subnets, one in each zone", format!("subnet-{ID}"));
             let subnets = if named { given.iter().map(|each| (&each.value).into()).collect() } else { unknown() };
-            return Some(Placement { vpc, subnets, ranges: vec![Param::unknown("each subnet's range", ANY)] });
+            return Some(Placement { vpc, subnets, ranges: Param::unknown_items("the subnets' ranges", ANY) });
         };
 
         let role = if internal { "kubernetes.io/role/internal-elb" } else { "kubernetes.io/role/elb" };
@@ -152,7 +155,10 @@ impl Placement {
             let help = "give a subnet a route to an internet gateway, or make the load balancer internal";
             return unusable(cx, "none of the cluster's subnets is public".into(), help);
         }
-        let each = |name| by_zone.values().map(|subnet| subnet.text(name).into()).collect();
+        // Addresses are paired with subnets by position, so the order in which they were given stays.
+        let mut kept: Vec<_> = by_zone.into_values().collect();
+        kept.sort_by_key(|subnet| given.iter().position(|each| is_named(subnet, &each.value)));
+        let each = |name| kept.iter().map(|subnet| subnet.text(name).into()).collect();
         Some(Placement { vpc, subnets: each("SubnetId"), ranges: each("CidrBlock") })
     }
 }
@@ -198,7 +204,7 @@ impl Nodes {
             [filter("vpc-id", [&vpc.id]), filter("tag-key", [&key]), filter("instance-state-name", ["running"])];
         let seen = describe(cx, site, "ec2:DescribeInstances", filters);
         if !seen.is_answered() || !groups.is_answered() {
-            let ids = vec![Param::unknown("each node", format!("i-{ID}"))];
+            let ids = Param::unknown_items("the nodes", format!("i-{ID}"));
             return Nodes { ids, groups: vec![ForeignGroup::assumed(site, Vec::new())] };
         }
         let machines = seen.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances"));

@@ -9,21 +9,37 @@ use crate::aws::{Fact, Needs, survey};
 use crate::input::is_spelt_with;
 use crate::{Call, Param, Planner, Reply, Seen, StepId};
 
-const NAME_LIMIT: usize = 64;
+pub const NAME_LIMIT: usize = 64;
 
 /// Who may assume a role.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Trust {
     Ec2,
+    /// Service accounts of the cluster whose issuer is `provider`.
+    Federated {
+        provider: Arn,
+        subjects: Vec<String>,
+    },
 }
 
 impl Trust {
+    /// The condition key for a claim of a provider's tokens.
+    pub(super) fn key(provider: &Arn, claim: &str) -> String {
+        format!("{}:{claim}", provider.resource().trim_start_matches("oidc-provider/"))
+    }
+
     pub fn policy(&self, site: &Site) -> Json {
         let statement = match self {
             Trust::Ec2 => {
                 let service = format!("ec2.{}", site.target.partition().dns_suffix);
                 json!({"Effect": "Allow", "Principal": {"Service": service}, "Action": "sts:AssumeRole"})
             }
+            Trust::Federated { provider, subjects } => json!({
+                "Effect": "Allow",
+                "Principal": {"Federated": provider.as_str()},
+                "Action": "sts:AssumeRoleWithWebIdentity",
+                "Condition": {"StringEquals": {Trust::key(provider, "sub"): subjects}},
+            }),
         };
         least::document(vec![statement])
     }
@@ -70,7 +86,7 @@ fn canonical(policy: &Json) -> Json {
     }
 }
 
-fn is_same_policy(wanted: &Json, reply: &str) -> bool {
+pub(super) fn is_same_policy(wanted: &Json, reply: &str) -> bool {
     survey::document(reply).is_ok_and(|actual| canonical(&actual) == canonical(wanted))
 }
 
@@ -119,8 +135,8 @@ impl Role {
         Fact::of("role").named(arn).tagged(&site.tags_of(seen)).key("iam:PermissionsBoundary", boundary)
     }
 
-    /// Makes or mends the role. Nothing if it exists and is not ours.
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+    /// Makes or mends the role, `after` what it trusts has been made. Nothing if it exists and is not ours.
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Option<Handle> {
         let seen = self.observe(cx, site);
         let fact = self.fact(site, seen);
         if seen.found().is_some() && !site.owner.owns(cx, &fact.tags) {
@@ -130,7 +146,7 @@ impl Role {
         let get_policy = self.call(site, "iam:GetRolePolicy", policy_name.clone()).about(&fact);
         let actual_policy = if cx.may_exist(seen) { cx.read(get_policy) } else { seen };
         let ready = match seen.found() {
-            Some(role) => self.mend(cx, site, role, &fact),
+            Some(role) => self.mend(cx, site, role, &fact, after),
             None => {
                 let params = params! {
                     "Path": &self.path,
@@ -139,7 +155,7 @@ impl Role {
                     "PermissionsBoundary": self.boundary.as_ref(),
                     "Tags": &site.tags,
                 };
-                vec![cx.create(self.call(site, "iam:CreateRole", params), &[])]
+                vec![cx.create(self.call(site, "iam:CreateRole", params), after)]
             }
         };
         let policy = self.needs.policy();
@@ -149,13 +165,14 @@ impl Role {
             if let Some(boundary) = &self.boundary {
                 fact = fact.key("iam:PermissionsBoundary", Some(boundary));
             }
+            cx.because(self.needs.reasons());
             cx.update(self.call(site, "iam:PutRolePolicy", params).about(&fact), &ready);
         }
         Some(Handle { id: (&self.name).into(), fact, ready })
     }
 
     /// Corrects drift, and returns the step that restores the boundary, if there is one.
-    fn mend(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Json, fact: &Fact) -> Vec<StepId> {
+    fn mend(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Json, fact: &Fact, after: &[StepId]) -> Vec<StepId> {
         if role.text("Path") != self.path {
             let message = format!(
                 "{} has the path `{}`, and IAM cannot move it to `{}`",
@@ -174,7 +191,7 @@ impl Role {
             cx.update(
                 self.call(site, "iam:UpdateAssumeRolePolicy", params! {"PolicyDocument": trust.to_string()})
                     .about(fact),
-                &[],
+                after,
             );
         }
         // A boundary that Settings do not ask for is someone's deliberate limit, and stays.

@@ -1,0 +1,70 @@
+//! The IAM entry for a cluster's token issuer. An account has one for each issuer, so one that exists is brought.
+
+use tightship_iam::Arn;
+use tightship_source::{Rule, Span};
+
+use super::Site;
+use crate::aws::{Claim, Fact};
+use crate::{Planner, Reply, Seen, StepId};
+
+/// The audiences of OpenShift's tokens and of the AWS SDK's.
+const AUDIENCES: [&str; 2] = ["openshift", "sts.amazonaws.com"];
+
+#[derive(Clone, Debug)]
+pub struct OidcProvider {
+    pub issuer: String,
+    pub origin: Span,
+}
+
+impl OidcProvider {
+    pub fn arn(&self, site: &Site) -> Arn {
+        site.target.iam_arn("oidc-provider", "/", self.issuer.trim_start_matches("https://"))
+    }
+
+    fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.on(format!("OIDC provider {}", self.issuer), self.origin);
+        cx.read(site.target.call("iam:GetOpenIDConnectProvider", params! {"OpenIDConnectProviderArn": &self.arn(site)}))
+    }
+
+    /// IAM reads the issuer's documents, so it is made `after` they are served. Returns the steps that roles which trust it must wait for.
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Vec<StepId> {
+        let seen = self.observe(cx, site);
+        let Some(provider) = seen.found() else {
+            if !cx.is_live() {
+                cx.assume(format!("the account has no OIDC provider for `{}` yet", self.issuer));
+            }
+            let params = params! {"Url": &self.issuer, "ClientIDList": AUDIENCES, "Tags": &site.tags};
+            return vec![cx.create(site.target.call("iam:CreateOpenIDConnectProvider", params), after)];
+        };
+        let (tags, audiences) = (site.tags_of(seen), provider.texts("ClientIDList", ""));
+        let named = params! {"OpenIDConnectProviderArn": &self.arn(site)};
+        if site.owner.claim(&tags) == Claim::Ours {
+            let fact =
+                site.mend_tags(cx, Fact::of("oidc-provider"), &tags, "iam:TagOpenIDConnectProvider", named.clone());
+            for lost in AUDIENCES.into_iter().filter(|audience| !audiences.iter().any(|kept| kept == audience)) {
+                cx.update(
+                    site.target
+                        .call("iam:AddClientIDToOpenIDConnectProvider", named.clone().with("ClientID", lost))
+                        .about(&fact),
+                    &[],
+                );
+            }
+        } else if !audiences.iter().any(|audience| audience == "openshift") {
+            let finding = cx
+                .finding(Rule::BroughtUnverified, format!("{} does not accept the audience `openshift`", cx.subject()));
+            cx.report(
+                finding.help("the operators' tokens have that audience; have it added to the provider's client ids"),
+            );
+        }
+        Vec::new()
+    }
+
+    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        let seen = self.observe(cx, site);
+        let fact = Fact::of("oidc-provider").tagged(&site.tags_of(seen));
+        if cx.may_exist(seen) && site.owner.claim(&fact.tags) == Claim::Ours {
+            let params = params! {"OpenIDConnectProviderArn": &self.arn(site)};
+            cx.delete(site.target.call("iam:DeleteOpenIDConnectProvider", params).about(&fact), &[]);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Folds a plan's calls into declared resources, by the forms in `data/exports.yaml`.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use serde_json::Value as Json;
+use tightship_source::{Finding, Rule, listed};
+
+use crate::{Late, Param, Reply, Step, StepId};
+
+static FORMS: LazyLock<Json> = LazyLock::new(|| crate::data("exports.yaml", include_str!("../../data/exports.yaml")));
+
+#[derive(Debug)]
+pub(super) struct Resource<'a> {
+    pub(super) kind: &'static str,
+    /// The words of a name that no other resource has.
+    pub(super) name: Vec<String>,
+    pub(super) properties: Param,
+    /// The resources, by their places, that must exist before it.
+    pub(super) after: BTreeSet<usize>,
+    pub(super) step: &'a Step,
+    gives: &'static Json,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Declared<'a> {
+    pub(super) resources: Vec<Resource<'a>>,
+    /// What could not be expressed.
+    pub(super) omissions: Vec<Finding>,
+    of_step: BTreeMap<StepId, Vec<usize>>,
+}
+
+impl<'a> Declared<'a> {
+    /// `language` is a key in the forms.
+    pub(super) fn new(steps: &'a [Step], language: &str, title: &str) -> Declared<'a> {
+        let mut declared = Declared::default();
+        for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_write()) {
+            let form = FORMS.get(step.call.api()).map_or(&Json::Null, |forms| forms.at(language));
+            let filler = Filler { used: RefCell::default() };
+            let places = declared.declare(step, form, &filler);
+            let unused =
+                step.call.params.entries().iter().filter(|(_, value)| !filler.has_used(value)).map(|(name, _)| name);
+            let (action, unused) = (step.call.action(), listed(unused));
+            if places.is_empty() || !unused.is_empty() {
+                let what =
+                    if places.is_empty() { format!("`{action}`") } else { format!("all of {unused} in `{action}`") };
+                let finding = Finding::new(
+                    Rule::ExportIncomplete,
+                    format!("{title} is not given {what} for {}", step.subject),
+                    step.origin,
+                );
+                declared.omissions.push(finding.help("have that done by hand; `export --to script` has every call"));
+            }
+            declared.of_step.insert(StepId(index), places);
+        }
+        declared
+    }
+
+    fn declare(&mut self, step: &'a Step, form: &'static Json, filler: &Filler) -> Vec<usize> {
+        let params = &step.call.params;
+        let after: BTreeSet<usize> =
+            step.after.iter().filter_map(|earlier| self.of_step.get(earlier)).flatten().copied().collect();
+        let items = if form.at("each").is_null() {
+            std::slice::from_ref(params)
+        } else {
+            find(params, form.text("each")).items()
+        };
+        let mut places = Vec::new();
+        for item in items.iter().filter(|_| !form.is_null()) {
+            let before = filler.used.borrow().len();
+            let properties = filler.fill(form.at("set"), &[item, params]);
+            form.text("implied").split_whitespace().for_each(|path| drop(filler.take(path, &[item, params])));
+            // A value that stands for several can fill a list, but not a single property.
+            if properties.entries().iter().any(|(_, value)| matches!(value, Param::Late(late) if late.many)) {
+                filler.used.borrow_mut().truncate(before);
+            } else if form.at("type").is_null() {
+                let Some((place, own)) =
+                    self.resources.iter_mut().enumerate().find(|(_, each)| each.step.subject == step.subject)
+                else {
+                    continue;
+                };
+                own.properties = properties
+                    .entries()
+                    .iter()
+                    .fold(own.properties.clone(), |all, (name, value)| all.with(name, value));
+                // What itself waits for this resource cannot also come before it.
+                let earlier: Vec<_> = after.iter().copied().filter(|other| !self.waits_for(*other, place)).collect();
+                self.resources.get_mut(place).into_iter().for_each(|own| own.after.extend(&earlier));
+                places.push(place);
+            } else {
+                let mut name = super::words(&step.subject);
+                let twins = self
+                    .resources
+                    .iter()
+                    .filter(|other| super::words(&other.step.subject).concat() == name.concat())
+                    .count();
+                name.extend((twins > 0).then(|| format!("part{}", twins + 1)));
+                places.push(self.resources.len());
+                self.resources.push(Resource {
+                    kind: form.text("type"),
+                    name,
+                    properties,
+                    after: after.clone(),
+                    step,
+                    gives: form.at("gives"),
+                });
+            }
+        }
+        places
+    }
+
+    fn waits_for(&self, place: usize, other: usize) -> bool {
+        place == other
+            || self
+                .resources
+                .get(place)
+                .is_some_and(|each| each.after.iter().any(|earlier| self.waits_for(*earlier, other)))
+    }
+
+    /// The resource that gives a late value, and the attribute that it is.
+    pub(super) fn source(&self, late: &Late) -> Option<(&Resource<'a>, &'static str)> {
+        let (step, path) = late.from?;
+        let resource = self.resources.get(*self.of_step.get(&step)?.first()?)?;
+        Some((resource, resource.gives.get(path)?.text("")))
+    }
+
+    /// The resources that `resource` must wait for, although it refers to none of their attributes.
+    pub(super) fn unreferenced(&self, resource: &Resource<'_>) -> Vec<&Resource<'a>> {
+        let referenced: BTreeSet<_> =
+            resource.properties.sources().iter().filter_map(|step| self.of_step.get(step)?.first()).collect();
+        resource
+            .after
+            .iter()
+            .filter(|place| !referenced.contains(place))
+            .filter_map(|place| self.resources.get(*place))
+            .collect()
+    }
+}
+
+/// The value at a path of names and indexes; the whole for an empty path.
+fn find<'p>(params: &'p Param, path: &str) -> &'p Param {
+    path.split('/').filter(|name| !name.is_empty()).fold(params, |param, name| match name.parse::<usize>() {
+        Ok(index) => param.items().get(index).unwrap_or(&Param::Null),
+        Err(_) => param.at(name),
+    })
+}
+
+/// Fills in forms, and remembers which parameters they used.
+struct Filler {
+    used: RefCell<Vec<*const Param>>,
+}
+
+impl Filler {
+    fn has_used(&self, param: &Param) -> bool {
+        param.leaves().into_iter().all(|leaf| self.used.borrow().contains(&std::ptr::from_ref(leaf)))
+    }
+
+    fn look<'p>(paths: &str, scopes: &[&'p Param]) -> &'p Param {
+        let mut found = paths.split('|').flat_map(|path| scopes.iter().map(move |scope| find(scope, path)));
+        found.find(|param| **param != Param::Null).unwrap_or(&Param::Null)
+    }
+
+    fn take(&self, paths: &str, scopes: &[&Param]) -> Param {
+        let found = Filler::look(paths, scopes);
+        self.used.borrow_mut().extend(found.leaves().into_iter().map(std::ptr::from_ref));
+        found.clone()
+    }
+
+    fn fill(&self, template: &Json, scopes: &[&Param]) -> Param {
+        let Json::Object(map) = template else {
+            return match (template.as_str().and_then(|text| text.strip_prefix('$')), template.as_array()) {
+                (Some(path), _) => self.take(path, scopes),
+                (_, Some(items)) => Param::list(items.iter().map(|item| self.fill(item, scopes))),
+                _ => template.into(),
+            };
+        };
+        let text = |argument: &Json| self.take(argument.text(""), scopes);
+        match map.iter().next().map(|(name, argument)| (name.as_str(), argument)) {
+            Some(("$each", list)) => Param::list(
+                Filler::look(list.text(""), scopes).items().iter().map(|item| self.fill(template.at("do"), &[item])),
+            ),
+            Some(("$map", tags)) => text(tags)
+                .items()
+                .iter()
+                .fold(params! {}, |map, tag| map.with(&tag.at("Key").text().unwrap_or_default(), tag.at("Value"))),
+            Some(("$json", document)) => {
+                (&text(document).text().and_then(|text| text.parse::<Json>().ok()).unwrap_or_default()).into()
+            }
+            Some(("$is", pair)) => (text(pair.at("0")) == pair.at("1").into()).into(),
+            Some(("$unquote", value)) => match text(value) {
+                Param::Text(text) => text.trim_matches('"').into(),
+                other => other,
+            },
+            _ => map.iter().fold(params! {}, |all, (name, value)| all.with(name, self.fill(value, scopes))),
+        }
+    }
+}

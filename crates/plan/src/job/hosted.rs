@@ -1,0 +1,253 @@
+//! A HostedCluster's provider, operator roles and worker profile.
+
+use tightship_iam::Arn;
+use tightship_iam::text::{ANY, ID};
+use tightship_source::{Change, Finding, Key, Rule};
+
+use super::issuer::Issuer;
+use super::role_set::RoleSet;
+use super::{Options, cluster};
+use crate::aws::resource::Site;
+use crate::aws::resource::brought_role::BroughtRole;
+use crate::aws::resource::instance_profile::InstanceProfile;
+use crate::aws::resource::role::{Role, Trust};
+use crate::aws::{Claim, Needs, Owner, Tags};
+use crate::input::hosted_cluster::{CONTROL_PLANE, HostedCluster, NodePool, Operator};
+use crate::input::tags::{self, Dialect, GivenTag};
+use crate::input::{Given, Inputs};
+use crate::{Goal, Output, Planner, Session, StepId, Target};
+
+/// A HostedCluster together with its infra id.
+#[derive(Clone, Debug)]
+pub struct Hosted<'a> {
+    pub spec: &'a HostedCluster,
+    pub owner: Owner,
+    pub target: Target,
+    pub pools: Vec<&'a NodePool>,
+    inputs: &'a Inputs,
+}
+
+/// An operator's role: as we would make it, and the one that is brought in its place.
+#[derive(Clone, Debug)]
+pub(crate) struct OperatorRole<'a> {
+    pub(crate) operator: Operator,
+    pub(crate) role: Role,
+    pub(crate) brought: Option<&'a Given<Arn>>,
+    pub(crate) arn: Arn,
+}
+
+impl<'a> Hosted<'a> {
+    pub(super) fn new(spec: &'a HostedCluster, inputs: &'a Inputs, options: &Options) -> Hosted<'a> {
+        let infra_id =
+            options.infra_id.as_ref().or(spec.infra_id.as_ref().map(|id| &id.value)).unwrap_or(&spec.name.value);
+        Hosted {
+            spec,
+            owner: Owner {
+                cluster: infra_id.clone(),
+                domain: format!("{}.{}", spec.name.value, spec.base_domain),
+                exporting: options.exporting,
+            },
+            target: Target::aws(Session::Main, &options.account(), &spec.region.value),
+            pools: inputs.node_pools.iter().filter(|pool| pool.cluster == spec.name.value).collect(),
+            inputs,
+        }
+    }
+
+    pub(super) fn site(&self, cx: &mut Planner<'_, '_>, more: &[GivenTag]) -> Site {
+        cluster::site(cx, &self.target, &self.owner, &[&self.inputs.settings.tags, &self.spec.tags, more])
+    }
+
+    /// A site for describing things, where their tags do not matter.
+    fn bare_site(&self) -> Site {
+        Site { target: self.target.clone(), owner: self.owner.clone(), tags: Tags::default() }
+    }
+
+    fn role_set<'s>(&'s self, site: &'s Site) -> RoleSet<'s> {
+        RoleSet { site, inputs: self.inputs, cluster_name: &self.spec.name.value }
+    }
+
+    pub(super) fn issuer(&self) -> Issuer<'a> {
+        Issuer::new(
+            &self.bare_site(),
+            self.spec.issuer.as_ref().or(self.inputs.issuer()),
+            self.inputs,
+            self.spec.name.span,
+        )
+    }
+
+    pub(crate) fn profile_name(&self) -> String {
+        format!("{}-worker", self.owner.cluster)
+    }
+
+    fn worker(&self) -> Role {
+        let name = format!("{}-worker-role", self.owner.cluster);
+        self.role_set(&self.bare_site()).describe(
+            "worker",
+            name,
+            Trust::Ec2,
+            Needs::of("worker", &[]),
+            self.spec.name.span,
+        )
+    }
+
+    /// The profiles that node pools bring.
+    fn brought_profiles(&self) -> Vec<&'a Given> {
+        self.pools
+            .iter()
+            .filter_map(|pool| pool.profile.as_ref())
+            .filter(|profile| profile.value != self.profile_name())
+            .collect()
+    }
+
+    /// The role in the profile of this name, as far as it is known.
+    pub(crate) fn role_in(&self, profile: &str) -> Arn {
+        let snapshot = &self.inputs.snapshot;
+        let known = snapshot
+            .profiles
+            .get(profile)
+            .and_then(|role| snapshot.role(role.as_ref()?))
+            .map(|entity| entity.arn.clone());
+        let ours = (profile == self.profile_name()).then(|| self.worker().arn(&self.bare_site()));
+        known.or(ours).unwrap_or_else(|| self.target.iam_arn("role", &format!("/{ANY}"), "-worker-role"))
+    }
+
+    pub(crate) fn operator_roles(&self) -> Vec<OperatorRole<'a>> {
+        let (site, issuer, partition) = (self.bare_site(), self.issuer(), self.target.partition());
+        let zone = |id: &str| format!("arn:{}:route53:::hostedzone/{id}", partition.name);
+        let zones: Vec<_> = self.spec.zones.iter().map(|id| zone(id)).collect();
+        // Upstream lets the node pools pass any `*-worker-role`. Naming the real roles works under any naming scheme.
+        let profiles =
+            self.brought_profiles().into_iter().map(|profile| profile.value.clone()).chain([self.profile_name()]);
+        let workers: std::collections::BTreeSet<_> =
+            profiles.map(|profile| self.role_in(&profile).to_string()).collect();
+        let values = [
+            ("partition", partition.name.to_owned()),
+            ("account", self.target.account.clone()),
+            ("ec2", format!("ec2.{}", partition.dns_suffix)),
+            ("name", self.spec.name.value.clone()),
+            ("localZone", zone(&ID.to_string())),
+            ("zones", if zones.is_empty() { zone(&ID.to_string()) } else { zones.join(" ") }),
+            ("worker", Vec::from_iter(workers).join(" ")),
+        ];
+        let describe = |(operator, brought): &'a (Operator, Option<Given<Arn>>)| {
+            let trust = issuer.trust(&site, operator.accounts.iter().map(|account| (*account).to_owned()));
+            let origin = brought.as_ref().map_or(self.spec.name.span, |given| given.span);
+            let name = format!("{}-{}", self.owner.cluster, operator.role);
+            let role =
+                self.role_set(&site).describe(operator.role, name, trust, Needs::of(operator.role, &values), origin);
+            let arn = brought.as_ref().map_or_else(|| role.arn(&site), |given| given.value.clone());
+            OperatorRole { operator: *operator, role, brought: brought.as_ref(), arn }
+        };
+        self.spec.roles.iter().map(describe).collect()
+    }
+
+    /// Returns the steps after which the control plane operator's role exists.
+    pub(super) fn plan(&self, cx: &mut Planner<'_, '_>) -> Vec<StepId> {
+        let site = self
+            .site(cx, &[])
+            .with_tags(&Tags::default().with("hypershift.openshift.io/infra-id", &self.owner.cluster));
+        let roles = self.role_set(&site);
+        let profile = InstanceProfile {
+            name: self.profile_name(),
+            path: self.inputs.settings.roles.path().to_owned(),
+            origin: self.spec.name.span,
+        };
+        // A profile that `hypershift create iam` or another team made is used as it is.
+        let seen = profile.observe(cx, &site);
+        let is_foreign =
+            seen.found().is_some() && site.owner.claim(&Tags::from_reply(seen.list("Tags"))) == Claim::Foreign;
+        let is_brought = is_foreign || (!cx.is_live() && self.inputs.snapshot.profiles.contains_key(&profile.name));
+        let is_wanted = !is_brought && (self.pools.is_empty() || self.brought_profiles().len() < self.pools.len());
+        let worker = is_wanted.then(|| self.worker());
+        if cx.goal == Goal::Destroy {
+            self.remove(cx, &roles, worker.as_ref().map(|role| (role, &profile)));
+            return Vec::new();
+        }
+
+        tags::check(&self.spec.tags, Dialect::HyperShift).into_iter().for_each(|finding| cx.report(finding));
+        let operators = self.operator_roles();
+        let made: Vec<_> =
+            operators.iter().filter(|each| each.brought.is_none()).map(|each| &each.role).chain(&worker).collect();
+        let brought: Vec<_> =
+            operators.iter().filter_map(|each| each.brought).map(|given| given.value.name()).collect();
+        if !roles.check(cx, &made, &brought) {
+            return Vec::new();
+        }
+        let trusted = self.issuer().ensure(cx, &site);
+        let mut control_plane = Vec::new();
+        for OperatorRole { operator, role, brought, arn } in &operators {
+            let handle = match brought {
+                Some(_) => roles.verify(
+                    cx,
+                    BroughtRole {
+                        arn: Some(arn.clone()),
+                        ..roles.brought(arn.name(), &role.trust, &role.needs, role.origin)
+                    },
+                ),
+                None => roles.ensure(cx, role, &trusted),
+            };
+            control_plane.extend(handle.ready.into_iter().filter(|_| operator.role == CONTROL_PLANE));
+        }
+        if let Some(worker) = &worker {
+            let role = roles.ensure(cx, worker, &[]);
+            profile.ensure(cx, &site, &role);
+        }
+        let own = Given { value: profile.name, span: profile.origin };
+        for given in self.brought_profiles().into_iter().chain(is_brought.then_some(&own)) {
+            roles.verify_profile(cx, given, &Needs::of("worker", &[]));
+        }
+        self.amend(cx, &operators);
+        control_plane
+    }
+
+    /// The HostedCluster with the roles' full ARNs, and the infra id and issuer that they were made for.
+    fn amend(&self, cx: &mut Planner<'_, '_>, operators: &[OperatorRole<'_>]) {
+        let document = &self.spec.document;
+        let set = |path: &[&str], value: &str| {
+            document.edit(&path.iter().copied().map(Key::from).collect::<Vec<_>>(), Change::Set(value.into()))
+        };
+        let mut edits =
+            vec![set(&["spec", "infraID"], &self.owner.cluster), set(&["spec", "issuerURL"], self.issuer().url())];
+        edits.extend(
+            operators
+                .iter()
+                .map(|each| set(&["spec", "platform", "aws", "rolesRef", each.operator.key], each.arn.as_str())),
+        );
+        cx.output(Output::Amended { name: "hostedcluster.yaml".into(), document: document.clone(), edits });
+    }
+
+    fn remove(&self, cx: &mut Planner<'_, '_>, roles: &RoleSet<'_>, worker: Option<(&Role, &InstanceProfile)>) {
+        let site = roles.site;
+        let mut is_still_trusted = false;
+        for each in self.operator_roles() {
+            let Some(given) = each.brought else {
+                each.role.remove(cx, site, &[], &[]);
+                continue;
+            };
+            let seen = cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": given.value.name()}));
+            if site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours {
+                let message = format!(
+                    "the role `{}` was made by tightship, but `rolesRef` brings it, so it stays",
+                    given.value.name()
+                );
+                cx.report(
+                    Finding::new(Rule::LeftBehind, message, given.span)
+                        .help("to remove it, run `destroy` with the HostedCluster that `apply` was given"),
+                );
+                is_still_trusted = true;
+            }
+        }
+        if let Some((role, profile)) = worker {
+            let freed = profile.remove(cx, site, &role.name);
+            role.remove(
+                cx,
+                site,
+                &Vec::from_iter(freed.as_ref().map(|_| profile.name.clone())),
+                &freed.unwrap_or_default(),
+            );
+        }
+        if !is_still_trusted {
+            self.issuer().remove(cx, site);
+        }
+    }
+}

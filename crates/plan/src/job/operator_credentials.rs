@@ -1,0 +1,130 @@
+//! A role and a Secret for each CredentialsRequest, as ccoctl makes them.
+
+use serde_json::json;
+use sha2::Sha256;
+use tightship_source::emit;
+
+use super::issuer::Issuer;
+use super::role_set::RoleSet;
+use super::{Options, cluster};
+use crate::aws::resource::Site;
+use crate::aws::resource::network_balancer::short_hash;
+use crate::aws::resource::role::{NAME_LIMIT, Role};
+use crate::aws::{Claim, Owner, Tags};
+use crate::input::tags::GivenTag;
+use crate::input::{CredentialsRequest, Given, Inputs};
+use crate::{Goal, Output, Planner, Target};
+
+/// The CredentialsRequests, and the cluster that they are for.
+#[derive(Clone, Debug)]
+pub struct Requests<'a> {
+    pub(super) selected: Vec<&'a CredentialsRequest>,
+    pub(super) inputs: &'a Inputs,
+    pub(crate) target: Target,
+    pub(super) owner: Owner,
+    /// The same cluster before it had an infra id.
+    pub(super) earlier: Option<Owner>,
+    pub(super) name: String,
+    pub(super) tags: &'a [GivenTag],
+    pub(super) issuer: Option<&'a Given>,
+}
+
+/// A name of at most IAM's length, made by `spell` from `purpose`. One that must be cut gets a digest of what it was,
+/// so that it differs from every other and never changes.
+fn fitted(purpose: &str, spell: impl Fn(&str) -> String) -> String {
+    let surplus = spell(purpose).len().saturating_sub(NAME_LIMIT);
+    if surplus == 0 {
+        return spell(purpose);
+    }
+    let digest = short_hash::<Sha256>(&[purpose]);
+    let kept: String = purpose.chars().take(purpose.len().saturating_sub(surplus + digest.len() + 1)).collect();
+    spell(&format!("{kept}-{digest}"))
+}
+
+impl<'a> Requests<'a> {
+    fn issuer(&self, site: &Site) -> Option<Issuer<'a>> {
+        Some(Issuer::new(site, self.issuer, self.inputs, self.selected.first()?.name.span))
+    }
+
+    fn role_set<'s>(&'s self, site: &'s Site) -> RoleSet<'s> {
+        RoleSet { site, inputs: self.inputs, cluster_name: &self.name }
+    }
+
+    fn roles_at(&self, site: &Site) -> Vec<Role> {
+        let (rules, cluster) = (&self.inputs.settings.roles, &site.owner.cluster);
+        let describe = |request: &&CredentialsRequest| {
+            let (namespace, secret) = (&request.secret_namespace, &request.secret_name);
+            let trust =
+                self.issuer(site)?.trust(site, request.accounts.iter().map(|account| format!("{namespace}:{account}")));
+            let purpose = format!("{namespace}-{secret}");
+            let name = fitted(&purpose, |purpose| {
+                rules.name_for(cluster, purpose).unwrap_or_else(|| format!("{cluster}-{purpose}"))
+            });
+            let role =
+                self.role_set(site).describe(&purpose, String::new(), trust, request.needs.clone(), request.name.span);
+            Some(Role { policy_name: name.clone(), name, ..role })
+        };
+        self.selected.iter().filter_map(describe).collect()
+    }
+
+    /// Each request's name, with its role and that role's ARN.
+    pub(crate) fn roles(&self) -> Vec<(&'a str, Role, tightship_iam::Arn)> {
+        let site = Site { target: self.target.clone(), owner: self.owner.clone(), tags: Tags::default() };
+        let roles = self.selected.iter().zip(self.roles_at(&site));
+        roles.map(|(request, role)| (request.name.value.as_str(), role.clone(), role.arn(&site))).collect()
+    }
+
+    pub(super) fn plan(&self, cx: &mut Planner<'_, '_>, options: &Options) {
+        let mut site = |owner| cluster::site(cx, &self.target, owner, &[&self.inputs.settings.tags, self.tags]);
+        let (now, earlier) = (site(&self.owner), self.earlier.as_ref().map(site));
+        let was_begun = |cx: &mut Planner<'_, '_>, site: &Site| {
+            let mut tags_of = |role: &Role| {
+                Tags::from_reply(
+                    cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": &role.name})).list("Role/Tags"),
+                )
+            };
+            let claims: Vec<_> = self.roles_at(site).iter().map(|role| site.owner.claim(&tags_of(role))).collect();
+            claims.iter().any(|claim| matches!(claim, Claim::Ours | Claim::Exported))
+        };
+        for site in cluster::sites_in_use(cx, now, earlier, was_begun) {
+            match cx.goal {
+                Goal::Apply => self.ensure(cx, &site),
+                Goal::Destroy => {
+                    self.roles_at(&site).iter().for_each(|role| role.remove(cx, &site, &[], &[]));
+                    // With `--only`, other roles still trust the issuer.
+                    self.issuer(&site)
+                        .iter()
+                        .filter(|_| options.only.is_none())
+                        .for_each(|issuer| issuer.remove(cx, &site));
+                }
+            }
+        }
+    }
+
+    fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        let (roles, set) = (self.roles_at(site), self.role_set(site));
+        let Some(issuer) = self.issuer(site).filter(|_| set.check(cx, &roles.iter().collect::<Vec<_>>(), &[])) else {
+            return;
+        };
+        let trusted = issuer.ensure(cx, site);
+        let mut write = Vec::new();
+        for (request, role) in self.selected.iter().zip(&roles) {
+            set.ensure(cx, role, &trusted);
+            let (namespace, name) = (&request.secret_namespace, &request.secret_name);
+            let credentials = format!(
+                "[default]\nsts_regional_endpoints = regional\nrole_arn = {}\nweb_identity_token_file = /var/run/secrets/openshift/serviceaccount/token\n",
+                role.arn(site)
+            );
+            let metadata = json!({"name": name, "namespace": namespace});
+            let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "Opaque", "stringData": {"credentials": credentials}});
+            write.push((format!("{namespace}-{name}-credentials"), secret));
+        }
+        let spec = json!({"serviceAccountIssuer": issuer.url()});
+        let authentication = json!({"apiVersion": "config.openshift.io/v1", "kind": "Authentication", "metadata": {"name": "cluster"}, "spec": spec});
+        for (name, manifest) in
+            write.into_iter().chain([("cluster-authentication-02-config".to_owned(), authentication)])
+        {
+            cx.output(Output::New { name: format!("manifests/{name}.yaml"), text: emit::yaml(&manifest) });
+        }
+    }
+}

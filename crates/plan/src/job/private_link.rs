@@ -1,0 +1,207 @@
+//! The private link from a hosted cluster's VPC to its control plane.
+
+use std::collections::BTreeSet;
+
+use tightship_iam::Arn;
+use tightship_source::{Finding, Rule, Severity};
+
+use super::{Hosted, Options};
+use crate::aws::Tags;
+use crate::aws::resource::Site;
+use crate::aws::resource::balancer::number;
+use crate::aws::resource::endpoint::Endpoint;
+use crate::aws::resource::endpoint_service::{AllowedPrincipal, EndpointService, OBJECT_TAG};
+use crate::aws::resource::group_rule::GroupRule;
+use crate::aws::resource::network::Placement;
+use crate::aws::resource::private_zone::{PrivateZone, Zone};
+use crate::aws::resource::security_group::SecurityGroup;
+use crate::input::Given;
+use crate::input::hosted_cluster::{CONTROL_PLANE, EndpointRequest};
+use crate::input::tags::{self, Dialect};
+use crate::{Goal, Planner, StepId};
+
+/// An entry of `additionalAllowedPrincipals` as EC2 takes it.
+fn principal(given: &Given) -> Result<AllowedPrincipal, Finding> {
+    let refuse = |why: &str| Finding::new(Rule::PrincipalInvalid, format!("`{}` {why}", given.value), given.span);
+    match given.value.parse::<Arn>() {
+        _ if given.value == "*" => Ok(AllowedPrincipal::Everyone),
+        Ok(arn) if arn.kind() == "assumed-role" => Err(refuse("is a session, which an endpoint service does not take")
+            .help(format!("name its role: `{}`", arn.as_principal()))),
+        Ok(arn)
+            if arn.account().len() == 12
+                && (arn.is("role") || arn.is("user") || (arn.service(), arn.resource()) == ("iam", "root")) =>
+        {
+            Ok(AllowedPrincipal::Named(arn.without_path()))
+        }
+        _ => Err(refuse("is not the ARN of a role, a user or an account's root")),
+    }
+}
+
+/// What is wrong with a cluster's additional principals, whoever makes the endpoint service.
+pub(super) fn check_principals(hosted: &Hosted<'_>) -> Vec<Finding> {
+    let check = |given: &Given| match principal(given) {
+        Ok(AllowedPrincipal::Everyone) => {
+            let finding = Finding::new(
+                Rule::PrincipalInvalid,
+                "`*` lets every AWS account connect to the control plane",
+                given.span,
+            );
+            Some(finding.severity(Severity::Warning).help("name the accounts or roles that need to"))
+        }
+        other => other.err(),
+    };
+    hosted.spec.principals.iter().filter_map(check).collect()
+}
+
+struct Link<'a> {
+    request: &'a EndpointRequest,
+    hosted: &'a Hosted<'a>,
+    /// The cluster's account, and the one that its control plane runs in.
+    site: Site,
+    management: Site,
+}
+
+/// Plans the links of one cluster. The control plane operator's role exists `after` those steps.
+pub(super) fn plan(
+    cx: &mut Planner<'_, '_>,
+    hosted: &Hosted<'_>,
+    requests: &[&EndpointRequest],
+    options: &Options,
+    after: &[StepId],
+) {
+    let Some(first) = requests.first() else { return };
+    let zone = PrivateZone { name: format!("{}.hypershift.local", hosted.spec.name.value), origin: first.name.span };
+    let zone_site = hosted.site(cx, &[]);
+    let link = |request: &&'_ EndpointRequest, cx: &mut Planner<'_, '_>| {
+        let site = hosted.site(cx, &request.tags).with_tags(&Tags::default().with(OBJECT_TAG, &request.name.value));
+        (Site { target: options.management_target(&site.target), ..site.clone() }, site)
+    };
+    let sites: Vec<_> = requests.iter().map(|request| link(request, cx)).collect();
+    let links =
+        requests.iter().zip(sites).map(|(request, (management, site))| Link { request, hosted, site, management });
+    if cx.goal == Goal::Destroy {
+        let mut zones = zone.find(cx, &zone_site);
+        links.for_each(|link| link.remove(cx, &mut zones));
+        return zones.iter().for_each(|each| each.remove_if_empty(cx, &zone_site, zone.origin));
+    }
+
+    let operator = hosted.operator_roles().into_iter().filter(|each| each.operator.role == CONTROL_PLANE);
+    let additional = hosted.spec.principals.iter().filter_map(|given| principal(given).ok());
+    let principals: BTreeSet<_> =
+        operator.map(|each| AllowedPrincipal::Named(each.arn.without_path())).chain(additional).collect();
+    let mut opened = None;
+    for link in links {
+        tags::check(&link.request.tags, Dialect::Aws).into_iter().for_each(|finding| cx.report(finding));
+        link.check_creator(cx, &principals, options);
+        let Some(place) = link.placement(cx) else { continue };
+        let Some(service) = link.service().ensure(cx, &link.management, &principals, after) else { continue };
+        let Some(group) = link.group().ensure(cx, &link.group_site(), &place.vpc) else { continue };
+        let address = link.endpoint().ensure(cx, &link.site, &service, &group, &place);
+        let opened = opened.get_or_insert_with(|| zone.ensure(cx, &zone_site, &place.vpc.id));
+        for label in link.labels() {
+            opened.point(cx, &link.site, label, &link.request.name.value, &address, link.request.name.span);
+        }
+    }
+}
+
+impl Link<'_> {
+    fn service(&self) -> EndpointService {
+        let EndpointRequest { name, balancer, .. } = self.request;
+        EndpointService { object: name.value.clone(), balancer: balancer.value.clone(), origin: balancer.span }
+    }
+
+    fn endpoint(&self) -> Endpoint {
+        Endpoint { object: self.request.name.value.clone(), origin: self.request.name.span }
+    }
+
+    fn group(&self) -> SecurityGroup {
+        let port = number(if self.request.is_router() { 443 } else { 6443 });
+        SecurityGroup {
+            name: format!("{}-vpce-{}", self.site.owner.cluster, self.request.name.value),
+            description: "VPC endpoint security group".into(),
+            rules: self.hosted.spec.machine_ranges.iter().map(|range| GroupRule::port("tcp", &port, range)).collect(),
+            origin: self.request.name.span,
+        }
+    }
+
+    fn group_site(&self) -> Site {
+        self.site
+            .with_tags(&Tags::default().with(self.site.owner.kubernetes_key(), "owned").with("Name", self.group().name))
+    }
+
+    fn labels(&self) -> &'static [&'static str] {
+        match (self.request.is_router(), self.hosted.spec.api_is_routed) {
+            (true, true) => &["api", "*.apps"],
+            (true, false) => &["*.apps"],
+            (false, _) => &["api"],
+        }
+    }
+
+    fn placement(&self, cx: &mut Planner<'_, '_>) -> Option<Placement> {
+        let (request, spec) = (self.request, self.hosted.spec);
+        cx.on(format!("endpoint {}", request.name.value), request.name.span);
+        let subnets = if request.subnets.is_empty() { spec.subnet.as_slice() } else { &request.subnets };
+        if subnets.is_empty() || spec.machine_ranges.is_empty() {
+            let finding =
+                cx.finding(Rule::NetworkUnusable, format!("{} needs subnets, and the machines' range", cx.subject()));
+            cx.report(
+                finding.help("give `spec.subnetIDs` here, and `spec.networking.machineNetwork` in the HostedCluster"),
+            );
+            return None;
+        }
+        let mut place = Placement::find(cx, &self.site, subnets, true, true)?;
+        if let Some(vpc) = spec.vpc.as_ref().filter(|_| !place.vpc.id.is_known()) {
+            place.vpc.id = vpc.into();
+        }
+        Some(place)
+    }
+
+    /// To anyone in another account who is not allowed, the service does not exist.
+    fn check_creator(&self, cx: &mut Planner<'_, '_>, principals: &BTreeSet<AllowedPrincipal>, options: &Options) {
+        if self.management.target.account == self.site.target.account
+            && options.management.as_ref().is_none_or(Option::is_some)
+        {
+            return;
+        }
+        let Some(creator) = &options.creator else {
+            return cx
+                .assume("whoever makes the endpoint is one of the allowed principals; `--caller` says who that is");
+        };
+        let root = Arn::iam(creator.partition(), creator.account(), "root", "", "").without_path();
+        let sufficient = [
+            AllowedPrincipal::Everyone,
+            AllowedPrincipal::Named(root),
+            AllowedPrincipal::Named(creator.as_principal()),
+        ];
+        if !sufficient.iter().any(|principal| principals.contains(principal)) {
+            let message = format!(
+                "`{creator}` would make the endpoint, but is not an allowed principal of the service in the other account"
+            );
+            let help = format!(
+                "add `{}` to `additionalAllowedPrincipals`, or act as one of them with `--cluster-role`",
+                creator.as_principal()
+            );
+            cx.report(Finding::new(Rule::PrincipalInvalid, message, self.request.name.span).help(help));
+        }
+    }
+
+    fn remove(&self, cx: &mut Planner<'_, '_>, zones: &mut [Zone<'_>]) {
+        let mut unnamed = Vec::new();
+        for zone in zones {
+            for label in self.labels() {
+                unnamed.extend(zone.remove_record(
+                    cx,
+                    &self.site,
+                    label,
+                    &self.request.name.value,
+                    self.request.name.span,
+                ));
+            }
+        }
+        let disconnected = self.endpoint().remove(cx, &self.site, &unnamed);
+        if let Some(group) = self.group().find(cx, &self.group_site()) {
+            self.group().remove(cx, &self.site, &group, &disconnected);
+        }
+        self.service().remove(cx, &self.management, &disconnected);
+    }
+}

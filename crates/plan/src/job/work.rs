@@ -1,0 +1,256 @@
+//! The inputs, tied to their clusters and ready to be planned any number of times.
+
+use tightship_source::{Finding, Span};
+
+use super::{Cluster, Hosted, Options, Requests, load_balancer, node_identities, private_link};
+use crate::aws::Owner;
+use crate::input::hosted_cluster::EndpointRequest;
+use crate::input::tags::{self, Dialect};
+use crate::input::{Inputs, Service, is_spelt_with};
+use crate::{Goal, Plan, Planner, Reader, Session, Target};
+
+#[derive(Debug)]
+pub struct Work<'a> {
+    pub inputs: &'a Inputs,
+    pub options: &'a Options,
+    pub clusters: Vec<Cluster<'a>>,
+    pub hosted: Vec<Hosted<'a>>,
+    pub requests: Option<Requests<'a>>,
+    services: Vec<&'a Service>,
+}
+
+/// An error for each item whose name an earlier one has.
+fn repeats(what: &str, items: impl Iterator<Item = (String, Span)>) -> Vec<Finding> {
+    let mut seen = std::collections::BTreeMap::new();
+    let repeat = |(name, span): (String, Span)| {
+        let first = seen.insert(name.clone(), span)?;
+        Some(Finding::input(format!("{what} `{name}` is given twice"), span).related(first, "the first is here"))
+    };
+    items.filter_map(repeat).collect()
+}
+
+impl<'a> Work<'a> {
+    /// The errors are inputs that do not fit together.
+    pub fn new(inputs: &'a Inputs, options: &'a Options) -> Result<Work<'a>, Vec<Finding>> {
+        let mut errors = Vec::new();
+        if let Some(id) = options.infra_id.as_ref().filter(|id| !is_spelt_with(id, "-", 253)) {
+            errors.push(Finding::input(
+                format!("the infra id `{id}` may hold only letters, digits and `-`"),
+                Span::NOWHERE,
+            ));
+        }
+        let clusters = inputs.install_configs.iter().map(|config| Cluster::new(config, inputs, options));
+        let clusters: Vec<_> =
+            clusters.filter_map(|cluster| cluster.map_err(|error| errors.push(error)).ok()).collect();
+        let hosted: Vec<_> = inputs.hosted_clusters.iter().map(|spec| Hosted::new(spec, inputs, options)).collect();
+        let ids = clusters.iter().map(|each| (each.owner.cluster.clone(), each.config.name.span));
+        errors.extend(repeats(
+            "the cluster",
+            ids.chain(hosted.iter().map(|each| (each.owner.cluster.clone(), each.spec.name.span))),
+        ));
+        errors.extend(repeats(
+            "the load balancer of",
+            inputs.services.iter().map(|each| (format!("{} {}", each.kind, each.full_name()), each.span)),
+        ));
+        errors.extend(repeats(
+            "AWSEndpointService",
+            inputs.endpoints.iter().map(|each| (format!("{}/{}", each.namespace, each.name.value), each.name.span)),
+        ));
+
+        // The Service that the cluster made says more than the IngressController behind it.
+        let selected =
+            || inputs.services.iter().filter(|each| options.selects(each.kind, &each.namespace, &each.document_name));
+        let is_superseded = |each: &Service| {
+            each.kind != "Service"
+                && selected().any(|other| other.kind == "Service" && other.full_name() == each.full_name())
+        };
+        let services: Vec<_> = selected().filter(|each| !is_superseded(each)).collect();
+        let endpoints = inputs
+            .endpoints
+            .iter()
+            .filter(|each| options.selects("AWSEndpointService", &each.namespace, &each.name.value));
+        if let Some(only) = options.only.as_ref().filter(|_| services.len() + endpoints.count() > 1) {
+            errors.push(
+                Finding::input(format!("`{only}` is in more than one namespace"), Span::NOWHERE)
+                    .help("write `--only KIND/NAMESPACE/NAME`"),
+            );
+        }
+        let mut work = Work { inputs, options, clusters, hosted, requests: None, services };
+        work.requests = work.bind_requests().map_err(|error| errors.push(error)).ok().flatten();
+        errors.extend(work.orphans());
+        if errors.is_empty() { Ok(work) } else { Err(errors) }
+    }
+
+    /// An error for each document that lacks the cluster which it needs beside it.
+    fn orphans(&self) -> Vec<Finding> {
+        let lacks = |what: String, span, cluster: &str| {
+            Finding::input(format!("{what} needs {cluster} beside it"), span)
+                .help("that gives the cluster's region, name and tags")
+        };
+        let has_cluster = self.inputs.install_configs.len() + self.hosted.len() == 1;
+        let services = self.services.iter().filter(|_| !has_cluster);
+        let services = services.map(|each| {
+            lacks(format!("{} `{}`", each.kind, each.document_name), each.span, "exactly one install-config")
+        });
+        let endpoints =
+            self.inputs.endpoints.iter().filter(|each| !self.hosted.iter().any(|hosted| self.links(hosted, each)));
+        let endpoints = endpoints.map(|each| {
+            lacks(format!("AWSEndpointService `{}`", each.name.value), each.name.span, "its HostedCluster")
+        });
+        let pools = self
+            .inputs
+            .node_pools
+            .iter()
+            .filter(|pool| !self.hosted.iter().any(|hosted| hosted.spec.name.value == pool.cluster));
+        let pools = pools.map(|pool| {
+            lacks(
+                format!("NodePool `{}`", pool.name.value),
+                pool.name.span,
+                &format!("the HostedCluster `{}`", pool.cluster),
+            )
+        });
+        services.chain(endpoints).chain(pools).collect()
+    }
+
+    /// An AWSEndpointService lives in its cluster's control plane namespace. Beside a single cluster, it is that one's.
+    fn links(&self, hosted: &Hosted<'_>, request: &EndpointRequest) -> bool {
+        self.hosted.len() == 1
+            || request.namespace == format!("{}-{}", hosted.spec.namespace, hosted.spec.name.value.replace('.', "-"))
+    }
+
+    fn endpoints(&self, hosted: &Hosted<'_>) -> Vec<&'a EndpointRequest> {
+        let selected =
+            |each: &&EndpointRequest| self.options.selects("AWSEndpointService", &each.namespace, &each.name.value);
+        self.inputs.endpoints.iter().filter(selected).filter(|each| self.links(hosted, each)).collect()
+    }
+
+    fn bind_requests(&self) -> Result<Option<Requests<'a>>, Finding> {
+        let (inputs, options) = (self.inputs, self.options);
+        let selected: Vec<_> = inputs
+            .credentials_requests
+            .iter()
+            .filter(|each| options.selects("CredentialsRequest", "", &each.name.value))
+            .collect();
+        let Some(span) = selected.first().map(|first| first.name.span) else { return Ok(None) };
+        let infra_id = options.infra_id.as_ref().or(inputs.metadata.first().map(|metadata| &metadata.infra_id.value));
+        let (target, owner, earlier, name, tags, issuer) =
+            match (self.clusters.as_slice(), self.hosted.as_slice(), infra_id) {
+                ([one], _, _) => {
+                    let earlier = one.before_install().map(|earlier| earlier.owner);
+                    (
+                        one.target.clone(),
+                        one.owner.clone(),
+                        earlier,
+                        &one.config.name.value,
+                        one.config.user_tags.as_slice(),
+                        None,
+                    )
+                }
+                ([], [one], _) => (
+                    one.target.clone(),
+                    one.owner.clone(),
+                    None,
+                    &one.spec.name.value,
+                    one.spec.tags.as_slice(),
+                    one.spec.issuer.as_ref(),
+                ),
+                ([], [], Some(id)) => {
+                    let target = Target::aws(
+                        Session::Main,
+                        &options.account(),
+                        options.region.as_deref().unwrap_or("us-east-1"),
+                    );
+                    (
+                        target,
+                        Owner { cluster: id.clone(), domain: id.clone(), exporting: options.exporting },
+                        None,
+                        id,
+                        &[][..],
+                        None,
+                    )
+                }
+                _ => {
+                    let finding = Finding::input("CredentialsRequests need exactly one cluster beside them", span);
+                    return Err(finding.help("give its install-config or HostedCluster, or its name with `--infra-id`"));
+                }
+            };
+        Ok(Some(Requests {
+            selected,
+            inputs,
+            target,
+            owner,
+            earlier,
+            name: name.clone(),
+            tags,
+            issuer: issuer.or(inputs.issuer()),
+        }))
+    }
+
+    pub(crate) fn selects_hosted(&self, hosted: &Hosted<'_>) -> bool {
+        self.options.selects("HostedCluster", &hosted.spec.namespace, &hosted.spec.name.value)
+    }
+
+    fn selected_clusters(&self) -> impl Iterator<Item = &Cluster<'a>> {
+        self.clusters.iter().filter(|cluster| self.options.selects("InstallConfig", "", &cluster.config.name.value))
+    }
+
+    /// The Services and IngressControllers that are acted on.
+    pub fn services(&self) -> &[&'a Service] {
+        &self.services
+    }
+
+    /// Whether there is nothing to plan.
+    pub fn is_empty(&self) -> bool {
+        let has_work = |hosted: &Hosted<'_>| {
+            let pool = hosted
+                .pools
+                .iter()
+                .any(|pool| self.options.selects("NodePool", &hosted.spec.namespace, &pool.name.value));
+            self.selects_hosted(hosted) || pool || !self.endpoints(hosted).is_empty()
+        };
+        self.selected_clusters().next().is_none()
+            && self.services.is_empty()
+            && self.requests.is_none()
+            && !self.hosted.iter().any(has_work)
+    }
+
+    /// Where the first cluster's calls go.
+    pub fn target(&self) -> Option<&Target> {
+        let targets = self.clusters.iter().map(|each| &each.target).chain(self.hosted.iter().map(|each| &each.target));
+        targets.chain(self.requests.iter().map(|each| &each.target)).next()
+    }
+
+    pub fn plan(&self, goal: Goal, reader: &mut Reader<'_>) -> Plan {
+        let mut cx = Planner::new(goal, reader, &self.options.nonce);
+        if goal == Goal::Apply {
+            let configs =
+                self.clusters.iter().map(|cluster| tags::check(&cluster.config.user_tags, Dialect::Installer));
+            let principals = self.hosted.iter().map(private_link::check_principals);
+            configs
+                .chain(principals)
+                .chain([tags::check(&self.inputs.settings.tags, Dialect::Aws)])
+                .flatten()
+                .for_each(|finding| cx.report(finding));
+        }
+        for cluster in self.selected_clusters() {
+            node_identities::plan(&mut cx, cluster, self.inputs);
+        }
+        for hosted in &self.hosted {
+            let ready = if self.selects_hosted(hosted) { hosted.plan(&mut cx) } else { Vec::new() };
+            private_link::plan(&mut cx, hosted, &self.endpoints(hosted), self.options, &ready);
+        }
+        if let Some(requests) = &self.requests {
+            requests.plan(&mut cx, self.options);
+        }
+        for service in &self.services {
+            match self.clusters.first() {
+                Some(cluster) => load_balancer::plan(&mut cx, cluster, service, &self.inputs.settings),
+                None => cx.assume(format!(
+                    "beside a HostedCluster, the load balancer of `{}` is forecast but not made",
+                    service.full_name()
+                )),
+            }
+        }
+        cx.finish()
+    }
+}

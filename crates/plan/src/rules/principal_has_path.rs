@@ -1,0 +1,41 @@
+//! EC2 refuses an endpoint service's principal that has a path, and HyperShift does not always take it off.
+
+use tightship_iam::Arn;
+use tightship_source::{Change, Finding, Key, Rule};
+
+use crate::forecast::Release;
+use crate::input::hosted_cluster::CONTROL_PLANE;
+use crate::job::Hosted;
+
+const EFFECT: &str = "EC2 answers `InvalidPrincipal` to the whole list, and the private link never comes up";
+
+pub(crate) fn check(hosted: &Hosted<'_>, release: Release) -> Vec<Finding> {
+    let spec = hosted.spec;
+    let has_path = |arn: &Arn| arn.without_path().to_string() != arn.as_str();
+    let mut findings = Vec::new();
+    for (index, given) in spec.principals.iter().enumerate() {
+        let Some(arn) = given.value.parse::<Arn>().ok().filter(has_path) else { continue };
+        let path =
+            ["spec".into(), "platform".into(), "aws".into(), "additionalAllowedPrincipals".into(), Key::from(index)];
+        let finding = Finding::new(
+            Rule::PrincipalHasPath,
+            "HyperShift sends this allowed principal to EC2 with its path",
+            given.span,
+        );
+        let fix = spec.document.edit(&path, Change::Set(arn.without_path().to_string().into()));
+        findings.push(
+            finding
+                .note(EFFECT)
+                .help(format!("write `{}`; `tightship apply` takes the path off itself", arn.without_path()))
+                .fix([fix]),
+        );
+    }
+    let operator =
+        hosted.operator_roles().into_iter().find(|each| each.operator.role == CONTROL_PLANE && has_path(&each.arn));
+    if let Some(operator) = operator.filter(|_| release < Release::four(16) && spec.private.is_some()) {
+        let message = format!("HyperShift {release} sends the control plane operator's role to EC2 with its path");
+        let help = "use 4.16 or later, or let `tightship apply` make the link; keep the path in `rolesRef`, where it is needed";
+        findings.push(Finding::new(Rule::PrincipalHasPath, message, operator.role.origin).note(EFFECT).help(help));
+    }
+    findings
+}

@@ -1,0 +1,43 @@
+//! `tightship export`.
+
+use tightship_plan::export::{Form, export};
+use tightship_plan::{Goal, Output, Reader};
+use tightship_source::count;
+
+use super::stages::Stages;
+use crate::cli::{ExportArgs, ExportForm};
+use crate::load::load;
+use crate::outputs::Files;
+use crate::report::{Report, Stop};
+
+pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
+    let loaded = load(&args.input, Some(&args.out), report)?;
+    let mut stages = Stages::offline(&args.input, &loaded);
+    stages.options.exporting = true;
+    let mut plan = stages.work()?.plan(Goal::Apply, &mut Reader::offline());
+    let form = match args.to {
+        ExportForm::Terraform => Form::Terraform,
+        ExportForm::Cloudformation => Form::CloudFormation,
+        ExportForm::Script => Form::Script,
+    };
+    let exported = export(&plan, form);
+    report.findings.append(&mut plan.findings);
+    report.findings.extend(exported.findings);
+    report.assumptions.append(&mut plan.assumptions);
+    if plan.steps.is_empty() {
+        report.say("There is nothing to make, so nothing was written.");
+    } else if !report.has_failed() {
+        let outputs: Vec<_> = exported.files.into_iter().map(|(name, text)| Output::New { name, text }).collect();
+        let written = Files::prepare(&outputs, &args.out, &report.sources)?.write_with(if form == Form::Script {
+            0o755
+        } else {
+            0o644
+        })?;
+        report.wrote(written);
+        report.say(format!(
+            "That is {}. Once they are made, `check --live` verifies them, and `apply` uses them as they are.",
+            count(plan.steps.len(), "change")
+        ));
+    }
+    Ok(())
+}
