@@ -11,6 +11,7 @@ os.environ.update(
 
 from bed.cli import Cli, environment  # noqa: E402
 from bed.front import Front  # noqa: E402
+from bed.kube import Server  # noqa: E402
 
 
 @pytest.fixture
@@ -30,3 +31,17 @@ def aws(front, cli):
     cli.env = environment(cli.folder, front.url)
     yield front
     assert not front.malformed, front.malformed[0]
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    started = Server(tmp_path_factory.mktemp("kube"))
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def kube(server, cli):
+    """A cluster that tests share, each in its own namespaces. `cli` is pointed at it."""
+    cli.env["KUBECONFIG"] = str(server.kubeconfig)
+    return server

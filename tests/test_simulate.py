@@ -22,3 +22,8 @@ def test_bad_lines_are_all_named_and_the_rest_answered(cli):
     result = cli("simulate", "iam", "-", stdin="\n".join(["{oops", good, good.replace("StringEquals", "StringEqual")]), code=2)
     assert len(lines(result.out)) == 1
     assert "<stdin>:1:" in result.err and "<stdin>:3:" in result.err and "did you mean `StringEquals`" in result.err
+
+
+def test_rbac_agrees_with_every_case(cli):
+    cases = lines((CASES / "rbac.jsonl").read_text())
+    assert lines(cli("simulate", "rbac", CASES / "rbac.jsonl").out) == [{"id": each["id"], **each["expect"]} for each in cases]

@@ -4,11 +4,15 @@
 
 pub mod aws;
 mod client;
+mod clouds;
 mod execute;
 mod failure;
+mod kubernetes;
 mod observe;
 
 pub use client::{Client, Patience, Transport};
+pub use clouds::Clouds;
 pub use execute::{Attempt, Ending, Progress, Run, State, converge};
 pub use failure::{Failure, FailureKind};
+pub use kubernetes::Kubernetes;
 pub use observe::observe;

@@ -135,7 +135,7 @@ node-pool:
   - why: root volumes may be encrypted with a key of your own
     optional: true
     actions: >-
-      kms:Decrypt kms:GenerateDataKeyWithoutPlainText kms:DescribeKey kms:ReEncrypt
+      kms:Decrypt kms:GenerateDataKeyWithoutPlainText kms:DescribeKey
   - why: EC2 is granted the use of that key
     optional: true
     condition: {Bool: {"kms:GrantIsForAWSResource": "true"}}

@@ -8,6 +8,7 @@ use crate::aws::Fact;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cloud {
     Aws,
+    Kubernetes,
 }
 
 /// Which credentials make a call.
@@ -87,6 +88,7 @@ impl Call {
     /// The name by which the cloud's policies know this call.
     pub fn action(&self) -> String {
         match self.target.cloud {
+            Cloud::Kubernetes => self.api(),
             Cloud::Aws => crate::aws::action(&self.service, &self.operation),
         }
     }

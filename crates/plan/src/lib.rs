@@ -11,6 +11,7 @@ pub mod export;
 pub mod forecast;
 pub mod input;
 pub mod job;
+pub mod kubernetes;
 mod observe;
 mod plan;
 mod proof;

@@ -49,7 +49,7 @@ impl<'a> ProvenPlan<'a> {
 }
 
 /// Judges every read and every step. A call that no judge knows is unknown.
-pub fn prove(mut plan: Plan, judges: &mut [&mut dyn Judge]) -> Proof {
+pub fn prove(mut plan: Plan, judges: &mut [Box<dyn Judge + '_>]) -> Proof {
     let mut judge =
         |call: &Call, origin| judges.iter_mut().find_map(|judge| judge.judge(call, origin)).unwrap_or(Verdict::Unknown);
     let verdicts = plan.steps.iter().map(|step| judge(&step.call, step.origin)).collect();

@@ -16,7 +16,12 @@ pub struct Document {
 impl Document {
     /// A document that came from no file.
     pub fn from_json(json: &serde_json::Value) -> Document {
-        Document { root: Node::from_json(json, Span::NOWHERE), index: 0, prefix: Vec::new() }
+        Document::alone(Node::from_json(json, Span::NOWHERE))
+    }
+
+    /// A part of another document, read as one of its own. It cannot be edited.
+    pub fn alone(root: Node) -> Document {
+        Document { root, index: usize::MAX, prefix: Vec::new() }
     }
 
     pub fn field<'a>(&'a self, problems: &'a Problems) -> Field<'a> {
@@ -36,9 +41,33 @@ impl Document {
         self.root.span.file
     }
 
+    pub fn locator(&self) -> Locator {
+        Locator { file: self.file(), index: self.index, prefix: self.prefix.clone() }
+    }
+
     /// An edit of the value at `path` in this document.
     pub fn edit(&self, path: &[Key], change: Change) -> Edit {
-        Edit { file: self.file(), document: self.index, path: [&self.prefix, path].concat(), change }
+        self.locator().edit(path, change)
+    }
+}
+
+/// Where a document is, for editing it after its tree has been dropped.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Locator {
+    file: FileId,
+    index: usize,
+    prefix: Vec<Key>,
+}
+
+impl Locator {
+    pub fn edit(&self, path: &[Key], change: Change) -> Edit {
+        match (change, self.prefix.split_last()) {
+            // Beside an item of a list goes another item.
+            (Change::AddDocument(new), Some((_, list))) => {
+                Edit { file: self.file, document: self.index, path: list.to_vec(), change: Change::Append(new) }
+            }
+            (change, _) => Edit { file: self.file, document: self.index, path: [&self.prefix, path].concat(), change },
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::document::{is_json, roots};
 use crate::{Document, FileId, Finding, Node, Sources, Span, Value, emit};
 
 /// One step on the way into a document.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
     Name(String),
     Index(usize),
@@ -39,6 +39,8 @@ pub enum Change {
     Rename(String),
     /// Removes a map's entry, if it is there.
     Remove,
+    /// Adds a document at the end of the file.
+    AddDocument(Json),
 }
 
 /// A change at a path. [`crate::Document::edit`] makes one.
@@ -86,6 +88,12 @@ fn uneditable(sources: &Sources, file: FileId) -> Finding {
 }
 
 fn apply(text: &str, edit: &Edit) -> Option<String> {
+    let editor = Editor { text, newline: if text.contains("\r\n") { "\r\n" } else { "\n" } };
+    if let Change::AddDocument(new) = &edit.change {
+        let added = if is_json(text) { format!("\n{new:#}\n") } else { format!("\n---\n{}", emit::yaml(new)) };
+        let text = text.strip_suffix(editor.newline).unwrap_or(text).to_owned() + &added.replace('\n', editor.newline);
+        return (roots(&text, edit.file).ok()?.last()?.to_json() == *new).then_some(text);
+    }
     let meaning = |nodes: &[Node]| nodes.iter().map(Node::to_json).collect::<Vec<_>>();
     let nodes = roots(text, edit.file).ok()?;
     let before = meaning(&nodes);
@@ -94,7 +102,6 @@ fn apply(text: &str, edit: &Edit) -> Option<String> {
     if wanted == before {
         return Some(text.to_owned());
     }
-    let editor = Editor { text, newline: if text.contains("\r\n") { "\r\n" } else { "\n" } };
     let (root, whole) = (nodes.get(edit.document)?, wanted.get(edit.document)?);
     let verified = |(range, with): Splice| {
         let text = format!("{}{with}{}", text.get(..range.start)?, text.get(range.end..)?);

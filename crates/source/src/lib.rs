@@ -15,7 +15,7 @@ mod rule;
 mod sources;
 mod yaml;
 
-pub use document::{Document, parse, parse_lines};
+pub use document::{Document, Locator, parse, parse_lines};
 pub use edit::{Change, Edit, Key, edited, edited_document};
 pub use field::{Field, Problems, is_slip, nearest};
 pub use files::{Found, find, write_atomically};

@@ -63,6 +63,25 @@ pub(crate) struct InputArgs {
     pub(crate) only: Option<Only>,
     #[command(flatten)]
     pub(crate) aws: AwsArgs,
+    #[command(flatten)]
+    pub(crate) kubernetes: KubernetesArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Who acts in Kubernetes, and what is held there")]
+pub(crate) struct KubernetesArgs {
+    /// Who writes the objects that name no creator. In a live run, this user is impersonated
+    #[arg(long = "as", value_name = "USER")]
+    pub(crate) user: Option<String>,
+    /// A group of that user, beside the usual ones; repeatable
+    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    pub(crate) groups: Vec<String>,
+    /// Roles and bindings that exist already; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub(crate) held: Vec<PathBuf>,
+    /// The namespace of objects that name none
+    #[arg(long, short, default_value = "default")]
+    pub(crate) namespace: String,
 }
 
 #[derive(Debug, Args)]
@@ -130,7 +149,7 @@ pub(crate) struct CheckArgs {
     /// The OpenShift release, such as 4.18 [default: 4.20]
     #[arg(long)]
     pub(crate) release: Option<Release>,
-    /// Read the policies and guardrails from the account
+    /// Read the policies and guardrails from the account, and what is held from the cluster
     #[arg(long)]
     pub(crate) live: bool,
     /// Make the edits that are safe, keeping comments, and check again
@@ -238,6 +257,7 @@ pub(crate) struct ExportArgs {
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum Authority {
     Iam,
+    Rbac,
 }
 
 #[derive(Debug, Args)]

@@ -1,10 +1,10 @@
-//! The connection to the user's account.
+//! The connections to the user's account and cluster.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tightship_cloud::aws::{Aws, Identity};
-use tightship_cloud::{Client, Patience};
+use tightship_cloud::{Client, Clouds, Kubernetes, Patience};
 use tightship_iam::Arn;
 use tightship_plan::{Reply, Session, Target, params};
 use tightship_source::{Finding, Rule, Span};
@@ -14,7 +14,13 @@ use crate::report::{Report, Stop};
 
 #[derive(Debug)]
 pub(crate) struct Live {
-    pub(crate) client: Client<Aws>,
+    pub(crate) client: Client<Clouds>,
+    pub(crate) account: Option<Account>,
+}
+
+/// Who acts in AWS.
+#[derive(Debug)]
+pub(crate) struct Account {
     /// Whom the proof is about: `--caller`, or else the holder of the credentials.
     pub(crate) caller: Arn,
     pub(crate) holder: Arn,
@@ -31,8 +37,26 @@ pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Stop>>) -> Result
 }
 
 impl Live {
+    /// A connection to nothing yet.
+    pub(crate) fn new(args: &AwsArgs) -> Live {
+        Live {
+            client: Client::new(Clouds::default(), Patience { timeout: Duration::from_secs(args.timeout.into()) }),
+            account: None,
+        }
+    }
+
+    pub(crate) async fn join_cluster(&mut self) -> Result<(), Stop> {
+        self.client.transport.kubernetes = Some(Kubernetes::new().await?);
+        Ok(())
+    }
+
     /// Finds the credentials, and asks AWS whose they are.
-    pub(crate) async fn connect(args: &AwsArgs, region: Option<&str>, report: &mut Report) -> Result<Live, Stop> {
+    pub(crate) async fn join_aws(
+        &mut self,
+        args: &AwsArgs,
+        region: Option<&str>,
+        report: &mut Report,
+    ) -> Result<(), Stop> {
         let load = async |profile: &Option<String>, role: &Option<Arn>| {
             Identity::load(profile.as_ref().or(args.profile.as_ref()).map(String::as_str), role.as_ref(), region).await
         };
@@ -42,37 +66,38 @@ impl Live {
         if args.has_two_sides() {
             identities.insert(Session::Management, load(&args.management_profile, &args.management_role).await);
         }
-        let client = Client::new(Aws::new(identities)?, Patience { timeout: Duration::from_secs(args.timeout.into()) });
-        let whose = async |session| -> Result<Arn, Stop> {
-            let reply = client
-                .read(&Target::aws(session, "", &region).call("sts:GetCallerIdentity", params! {}))
-                .await
-                .map_err(|failure| {
-                    Finding::new(Rule::CallFailed, "cannot find out whose the AWS credentials are", Span::NOWHERE)
-                        .note(failure.message)
-                        .help("set credentials as for the AWS CLI; `plan --offline` needs none")
-                })?;
-            reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))
-        };
-        let holder = whose(Session::Main).await?;
-        let manager = if args.has_two_sides() { Some(whose(Session::Management).await?) } else { None };
-        match &args.caller {
-            Some(caller) if caller.account() != holder.account() => {
-                let message = format!(
-                    "`--caller` is in account {}, but the credentials are for account {}",
-                    caller.account(),
-                    holder.account()
-                );
-                return Err(Finding::input(message, Span::NOWHERE)
-                    .note(format!("the credentials are `{holder}`'s"))
-                    .into());
-            }
-            Some(caller) if !caller.same_principal(&holder) => {
-                let message = format!("the proof is about `{caller}`, but the calls are made as `{holder}`");
-                report.findings.push(Finding::new(Rule::CallerMismatch, message, Span::NOWHERE));
-            }
-            _ => {}
+        self.client.transport.aws = Some(Aws::new(identities)?);
+        let holder = self.whose(Session::Main, &region).await?;
+        let manager = if args.has_two_sides() { Some(self.whose(Session::Management, &region).await?) } else { None };
+        let caller = args.caller.as_ref().unwrap_or(&holder).clone();
+        if caller.account() != holder.account() {
+            let message = format!(
+                "`--caller` is in account {}, but the credentials are for account {}",
+                caller.account(),
+                holder.account()
+            );
+            return Err(Finding::input(message, Span::NOWHERE)
+                .note(format!("the credentials are `{holder}`'s"))
+                .into());
         }
-        Ok(Live { client, caller: args.caller.as_ref().unwrap_or(&holder).clone(), holder, manager, region })
+        if !caller.same_principal(&holder) {
+            let message = format!("the proof is about `{caller}`, but the calls are made as `{holder}`");
+            report.findings.push(Finding::new(Rule::CallerMismatch, message, Span::NOWHERE));
+        }
+        self.account = Some(Account { caller, holder, manager, region });
+        Ok(())
+    }
+
+    async fn whose(&self, session: Session, region: &str) -> Result<Arn, Stop> {
+        let reply = self
+            .client
+            .read(&Target::aws(session, "", region).call("sts:GetCallerIdentity", params! {}))
+            .await
+            .map_err(|failure| {
+                Finding::new(Rule::CallFailed, "cannot find out whose the AWS credentials are", Span::NOWHERE)
+                    .note(failure.message)
+                    .help("set credentials as for the AWS CLI; `plan --offline` needs none")
+            })?;
+        reply.text("Arn").parse().map_err(|_| Stop::unfinished("STS did not say whose the credentials are"))
     }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tightship_plan::input::{Inputs, PublicKey};
+use tightship_rbac::Object;
 use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span, find, parse};
 
 use crate::cli::InputArgs;
@@ -48,8 +50,17 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     let problems = Problems::default();
     let mut guardrails = Guardrails::read(&args.aws, &mut report.sources, &problems);
     let policies = args.aws.policy.iter().chain(&args.aws.boundary).chain(&args.aws.scp).chain(&args.aws.rcp);
-    let except: Vec<_> = policies.map(PathBuf::as_path).chain(out).collect();
+    let except: Vec<_> = policies.chain(&args.kubernetes.held).map(PathBuf::as_path).chain(out).collect();
     let mut inputs = Inputs::default();
+    let read_objects = |document: &Document| tightship_rbac::read(document, &args.kubernetes.namespace, &problems);
+    let (mut objects, mut held) = (Vec::new(), Vec::new());
+    for file in files(&args.kubernetes.held, &[], &problems) {
+        let Some(id) = read(&file, &["yaml", "yml", "json"], &mut report.sources, &problems) else { continue };
+        held.extend(documents(id, &mut report.sources, &problems).iter().filter_map(read_objects).flatten());
+    }
+    if held.is_empty() && !args.kubernetes.held.is_empty() && !problems.has_errors() {
+        problems.push(Finding::input("`--held` names no role or binding", Span::NOWHERE));
+    }
     let mut passed_over = Vec::new();
     for file in files(&args.paths, &except, &problems) {
         let Some(id) = read(&file, &["yaml", "yml", "json", "public", "pub"], &mut report.sources, &problems) else {
@@ -66,10 +77,13 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
         if documents.is_empty() && file.named && !problems.has_errors() && report.sources.text(id).trim().is_empty() {
             problems.push(Finding::input(format!("`{}` is empty", report.sources.name(id)), Span::NOWHERE));
         }
+        let mut is_object = |document: &Document| read_objects(document).map(|read| objects.extend(read)).is_some();
         let unknown: Vec<_> = documents
             .iter()
             .filter(|document| {
-                !(inputs.take(document, &problems) || guardrails.take(document, &mut report.sources, &problems))
+                !(is_object(document)
+                    || inputs.take(document, &problems)
+                    || guardrails.take(document, &mut report.sources, &problems))
             })
             .collect();
         skipped(&unknown).into_iter().for_each(|finding| problems.push(finding));
@@ -80,6 +94,19 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             format!("skipped {} not named as YAML or JSON", tightship_source::count(passed_over.len(), "file"));
         problems.push(Finding::new(Rule::InputSkipped, message, Span::NOWHERE).note(format!("such as {names}")));
     }
+    let credit = |mut object: Object| {
+        let named = || {
+            inputs
+                .settings
+                .creators
+                .iter()
+                .find(|creator| creator.writes(&object.key))
+                .map(|creator| creator.user.as_str().into())
+        };
+        object.creator = object.creator.clone().or_else(named);
+        Arc::new(object)
+    };
+    (inputs.objects, inputs.held) = (objects.into_iter().map(credit).collect(), held.into_iter().map(credit).collect());
     report.admit(problems.take())?;
     Ok(Loaded { inputs, guardrails })
 }

@@ -22,6 +22,7 @@ use crate::{Failure, FailureKind, Transport};
 pub use credentials::Identity;
 use endpoint::Service;
 use request::Request;
+pub(crate) use request::escape;
 
 #[derive(Debug)]
 pub struct Aws {

@@ -36,7 +36,7 @@ pub(super) struct Request {
     pub(super) body: Vec<u8>,
 }
 
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 

@@ -19,7 +19,7 @@ use tightship_source::Finding;
 
 use crate::aws::{Actor, Occasion, Tally, expand};
 use crate::job::Work;
-use crate::{Call, Goal, Reader, Verdict};
+use crate::{Call, Goal, Verdict};
 use cast::Cast;
 use model::Expected;
 pub use release::Release;
@@ -99,9 +99,7 @@ fn own_calls(work: &Work<'_>, caller: &Actor) -> Vec<Finding> {
         return Vec::new();
     }
     let (caller, mut tally) = (caller.renamed("caller"), Tally::default());
-    for step in
-        work.plan(Goal::Apply, &mut Reader::offline()).steps.iter().filter(|step| origins.contains(&step.origin))
-    {
+    for step in work.aws_offline(Goal::Apply).steps.iter().filter(|step| origins.contains(&step.origin)) {
         tally.judge(&caller, &step.call, &Occasion::at(step.origin));
     }
     tally.take().iter().map(|objection| objection.finding(objection.own_way_out())).collect()

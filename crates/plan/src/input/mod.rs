@@ -10,6 +10,9 @@ pub mod settings;
 mod storage_class;
 pub mod tags;
 
+use std::sync::Arc;
+
+use tightship_rbac::Object;
 use tightship_source::{Document, Field, Finding, Problems, Span};
 
 use crate::aws::Snapshot;
@@ -60,6 +63,9 @@ pub struct Inputs {
     pub public_keys: Vec<PublicKey>,
     /// The issuer in the cluster's Authentication object.
     authentication: Option<Given>,
+    /// The Kubernetes objects to be written, and those that exist already.
+    pub objects: Vec<Arc<Object>>,
+    pub held: Vec<Arc<Object>>,
     pub snapshot: Snapshot,
 }
 

@@ -12,8 +12,33 @@ pub struct Settings {
     pub roles: Roles,
     pub tags: Vec<GivenTag>,
     pub silence: Vec<Silence>,
+    pub creators: Vec<Creator>,
     /// The issuer that the roles of CredentialsRequests trust.
     pub issuer: Option<Given>,
+}
+
+/// Who writes the Kubernetes objects that fit some patterns, for files that cannot be annotated.
+#[derive(Clone, Debug)]
+pub struct Creator {
+    /// For the kind, the namespace and the name.
+    patterns: [String; 3],
+    pub user: String,
+}
+
+impl Creator {
+    fn read(field: Field<'_>) -> Creator {
+        field.only(&["kind", "namespace", "name", "user"]);
+        let patterns = ["kind", "namespace", "name"].map(|key| field.at(key).set_text().unwrap_or("*").to_owned());
+        Creator { patterns, user: field.at("user").required_text().to_owned() }
+    }
+
+    pub fn writes(&self, key: &tightship_rbac::Key) -> bool {
+        let parts = [key.kind.name(), &key.namespace, &key.name];
+        self.patterns
+            .iter()
+            .zip(parts)
+            .all(|(pattern, part)| tightship_iam::text::like(pattern, part) == tightship_iam::Truth::Yes)
+    }
 }
 
 /// Findings that `check` is not to report, and why.
@@ -50,7 +75,14 @@ impl Silence {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { span: Span::NOWHERE, roles: Roles::default(), tags: Vec::new(), silence: Vec::new(), issuer: None }
+        Settings {
+            span: Span::NOWHERE,
+            roles: Roles::default(),
+            tags: Vec::new(),
+            silence: Vec::new(),
+            creators: Vec::new(),
+            issuer: None,
+        }
     }
 }
 
@@ -69,7 +101,7 @@ pub struct Roles {
 
 impl Settings {
     pub(crate) fn read(root: Field<'_>) -> Settings {
-        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL"]);
+        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL", "rbac"]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
         Settings {
@@ -77,6 +109,7 @@ impl Settings {
             roles: Roles::read(root.at("roles")),
             tags: tags::read(root.at("tags")),
             silence: root.at("silence").items().map(Silence::read).collect(),
+            creators: root.at("rbac").only(&["createdBy"]).at("createdBy").items().map(Creator::read).collect(),
             issuer: super::hosted_cluster::issuer(root.at("issuerURL")),
         }
     }

@@ -57,6 +57,8 @@ pub struct Options {
     pub management: Option<Option<String>>,
     /// Who really makes the calls in the cluster's account, if that is known.
     pub creator: Option<Arn>,
+    /// Who writes to Kubernetes, if that is not the holder of the credentials.
+    pub user: Option<tightship_rbac::User>,
     pub exporting: bool,
     /// Random, and the same throughout one run.
     pub nonce: String,

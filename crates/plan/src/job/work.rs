@@ -1,5 +1,8 @@
 //! The inputs, tied to their clusters and ready to be planned any number of times.
 
+use std::sync::Arc;
+
+use tightship_rbac::Object;
 use tightship_source::{Finding, Span};
 
 use super::{Cluster, Hosted, Options, Requests, load_balancer, node_identities, private_link};
@@ -16,6 +19,8 @@ pub struct Work<'a> {
     pub clusters: Vec<Cluster<'a>>,
     pub hosted: Vec<Hosted<'a>>,
     pub requests: Option<Requests<'a>>,
+    /// The Kubernetes objects that are acted on.
+    pub objects: Vec<Arc<Object>>,
     services: Vec<&'a Service>,
 }
 
@@ -69,13 +74,22 @@ impl<'a> Work<'a> {
             .endpoints
             .iter()
             .filter(|each| options.selects("AWSEndpointService", &each.namespace, &each.name.value));
-        if let Some(only) = options.only.as_ref().filter(|_| services.len() + endpoints.count() > 1) {
+        let objects = inputs
+            .objects
+            .iter()
+            .filter(|each| options.selects(each.key.kind.name(), &each.key.namespace, &each.key.name));
+        let objects: Vec<_> = objects.cloned().collect();
+        errors.extend(repeats(
+            "the object",
+            inputs.objects.iter().map(|each| (each.key.to_string().replace('`', ""), each.span)),
+        ));
+        if let Some(only) = options.only.as_ref().filter(|_| services.len() + objects.len() + endpoints.count() > 1) {
             errors.push(
                 Finding::input(format!("`{only}` is in more than one namespace"), Span::NOWHERE)
                     .help("write `--only KIND/NAMESPACE/NAME`"),
             );
         }
-        let mut work = Work { inputs, options, clusters, hosted, requests: None, services };
+        let mut work = Work { inputs, options, clusters, hosted, requests: None, objects, services };
         work.requests = work.bind_requests().map_err(|error| errors.push(error)).ok().flatten();
         errors.extend(work.orphans());
         if errors.is_empty() { Ok(work) } else { Err(errors) }
@@ -208,7 +222,8 @@ impl<'a> Work<'a> {
                 .any(|pool| self.options.selects("NodePool", &hosted.spec.namespace, &pool.name.value));
             self.selects_hosted(hosted) || pool || !self.endpoints(hosted).is_empty()
         };
-        self.selected_clusters().next().is_none()
+        self.objects.is_empty()
+            && self.selected_clusters().next().is_none()
             && self.services.is_empty()
             && self.requests.is_none()
             && !self.hosted.iter().any(has_work)
@@ -221,6 +236,18 @@ impl<'a> Work<'a> {
     }
 
     pub fn plan(&self, goal: Goal, reader: &mut Reader<'_>) -> Plan {
+        let mut cx = self.begin(goal, reader);
+        crate::kubernetes::plan(&mut cx, &self.objects, self.options.user.as_ref());
+        cx.finish()
+    }
+
+    /// The plan for AWS alone, made without looking.
+    pub fn aws_offline(&self, goal: Goal) -> Plan {
+        self.begin(goal, &mut Reader::offline()).finish()
+    }
+
+    /// Plans everything in AWS.
+    fn begin<'r, 's>(&'r self, goal: Goal, reader: &'r mut Reader<'s>) -> Planner<'r, 's> {
         let mut cx = Planner::new(goal, reader, &self.options.nonce);
         if goal == Goal::Apply {
             let configs =
@@ -251,6 +278,6 @@ impl<'a> Work<'a> {
                 )),
             }
         }
-        cx.finish()
+        cx
     }
 }

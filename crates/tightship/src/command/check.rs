@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
+use tightship_plan::Goal;
+use tightship_plan::aws::Snapshot;
 use tightship_plan::forecast::{Forecast, forecast};
-use tightship_plan::{Goal, Reader};
+use tightship_plan::job::Work;
+use tightship_plan::kubernetes::Held;
 use tightship_source::{Edit, FileId, Severity, count, edited, write_atomically};
 
 use super::stages::Stages;
@@ -36,26 +39,54 @@ pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 
 fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let mut loaded = load(&args.input, None, report)?;
-    let mut caller = None;
-    if args.live {
-        let (mut known, holder) = block_on(async {
-            let stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
-            Ok((super::snapshot::take(&stages, &[]).await?, stages.caller))
-        })
-        .map(|(document, holder)| (tightship_plan::aws::Snapshot::from_survey(&document), holder))?;
+    let (snapshot, caller, held) = block_on(async {
+        let mut stages = Stages::offline(&args.input, &loaded);
+        if args.live {
+            stages = stages.connect(&args.input, report).await?;
+        }
+        let snapshot = if stages.account().is_some() { Some(super::snapshot::take(&stages, &[]).await?) } else { None };
+        let work = stages.work()?;
+        Ok((snapshot, stages.caller.clone(), stages.decide(|reader| stages.held(&work, reader)).await?))
+    })?;
+    if let Some(mut known) = snapshot.as_ref().map(Snapshot::from_survey) {
         known.merge(std::mem::take(&mut loaded.inputs.snapshot));
-        (loaded.inputs.snapshot, caller) = (known, holder);
+        loaded.inputs.snapshot = known;
     }
     let mut stages = Stages::offline(&args.input, &loaded);
-    stages.caller = caller.or(stages.caller);
+    stages.caller = caller;
     stages.guess_account(&mut report.assumptions);
     let work = stages.work()?;
     if let Some(installer) = stages.installer(&work, &mut report.assumptions) {
         // What is wrong with the inputs themselves, and with what they bring, shows in planning them.
-        report.findings.extend(work.plan(Goal::Apply, &mut Reader::offline()).findings);
+        report.findings.extend(work.aws_offline(Goal::Apply).findings);
         summarise(forecast(&work, &installer, args.release), report);
     }
+    if let Some(held) = held {
+        check_rbac(&work, held, args, report)?;
+    }
     report.silence(&loaded.inputs.settings.silence);
+    Ok(())
+}
+
+fn check_rbac(work: &Work<'_>, held: Held, args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
+    if let Some(reason) = held.unread {
+        return Err(Stop::unfinished(format!("cannot read what is held in the cluster: {reason}")));
+    }
+    let user = work.options.user.as_ref().or(held.holder.as_ref());
+    let judged = work.objects.iter().filter(|object| user.is_some() || object.creator.is_some()).count();
+    if judged < work.objects.len() {
+        report.assumptions.insert(format!(
+            "{} can be written; `--as` says by whom, and has that checked",
+            count(work.objects.len() - judged, "object")
+        ));
+    }
+    if !args.live && args.input.kubernetes.held.is_empty() {
+        report
+            .assumptions
+            .insert("only Kubernetes' default roles exist; give the rest with `--held` or `--live`".into());
+    }
+    report.findings.extend(tightship_rbac::check(&held.cluster, &work.objects, user));
+    report.say(format!("Judged the writing of {}.", count(judged, "Kubernetes object")));
     Ok(())
 }
 

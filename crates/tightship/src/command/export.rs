@@ -1,7 +1,7 @@
 //! `tightship export`.
 
 use tightship_plan::export::{Form, export};
-use tightship_plan::{Goal, Output, Reader};
+use tightship_plan::{Goal, Output};
 use tightship_source::count;
 
 use super::stages::Stages;
@@ -14,7 +14,12 @@ pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&args.input, Some(&args.out), report)?;
     let mut stages = Stages::offline(&args.input, &loaded);
     stages.options.exporting = true;
-    let mut plan = stages.work()?.plan(Goal::Apply, &mut Reader::offline());
+    let mut plan = stages.work()?.aws_offline(Goal::Apply);
+    if !loaded.inputs.objects.is_empty() {
+        report
+            .assumptions
+            .insert("Kubernetes objects are handed over as they are; an export holds only what is in AWS".into());
+    }
     let form = match args.to {
         ExportForm::Terraform => Form::Terraform,
         ExportForm::Cloudformation => Form::CloudFormation,

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use tightship_plan::aws::least;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::forecast::installer_calls;
-use tightship_plan::{Call, Goal, Reader, Seen, Session};
+use tightship_plan::{Call, Goal, Seen, Session};
 use tightship_source::Rule;
 
 use super::stages::Stages;
@@ -38,7 +38,7 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
                     continue;
                 }
             };
-            let plan = work.plan(goal, &mut Reader::offline());
+            let plan = work.aws_offline(goal);
             calls.extend(least::calls_of(&plan, session).cloned());
             let plan = if args.live { stages.decide(|reader| work.plan(goal, reader)).await? } else { plan };
             calls.extend(least::calls_of(&plan, session).cloned());

@@ -16,6 +16,7 @@ pub(crate) fn run(args: &SimulateArgs, report: &mut Report) -> Result<(), Stop> 
         let answer = line.map_err(|error| problems.push(error)).ok().and_then(|question| {
             let question = Field::new(&question, &problems);
             match args.authority {
+                Authority::Rbac => tightship_rbac::question::answer(question),
                 Authority::Iam => tightship_iam::question::answer(question),
             }
         });

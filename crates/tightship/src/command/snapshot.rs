@@ -20,10 +20,11 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
         let mut stages = Stages::offline(&args.input, &loaded);
         let region =
             Work::new(&loaded.inputs, &stages.options).map_err(Stop)?.target().map(|target| target.region.clone());
-        let live = Live::connect(&args.input.aws, region.as_deref(), report).await?;
-        let other = args.account.as_ref().filter(|account| *account != live.caller.account());
-        let target = other.map(|account| Target::aws(Session::Main, account, &live.region));
+        let mut live = Live::new(&args.input.aws);
+        live.join_aws(&args.input.aws, region.as_deref(), report).await?;
         stages = stages.with(live);
+        let other = args.account.as_ref().zip(stages.account()).filter(|(other, own)| *other != own.caller.account());
+        let target = other.map(|(other, own)| Target::aws(Session::Main, other, &own.region));
         let Some(target) = target else { return take(&stages, &args.role).await };
         let organization = |reader: &mut Reader<'_>| {
             let mut read = |call| reader.read(&call);
@@ -41,13 +42,13 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
 /// Reads the caller, the guardrails, the roles in `named`, and whatever of IAM the inputs' plan would look at.
 pub(super) async fn take(stages: &Stages<'_>, named: &[String]) -> Result<Json, Stop> {
     let inputs = &stages.loaded.inputs;
-    let plan = Work::new(inputs, &stages.options).map_err(Stop)?.plan(Goal::Apply, &mut Reader::offline());
+    let plan = Work::new(inputs, &stages.options).map_err(Stop)?.aws_offline(Goal::Apply);
     let asked = |api: &str, name: &str| -> Vec<String> {
         let reads = plan.reads.iter().filter(|read| read.call.api() == api && read.call.params.is_known());
         reads.filter_map(|read| read.call.params.at(name).text()).collect()
     };
     let (roles, profiles) = (asked("iam:GetRole", "RoleName"), asked("iam:GetInstanceProfile", "InstanceProfileName"));
-    let Some(live) = &stages.live else { return Ok(Json::Null) };
+    let Some(live) = stages.account() else { return Ok(Json::Null) };
     let target = Target::aws(Session::Main, live.caller.account(), &live.region);
     let survey = |reader: &mut Reader<'_>| {
         let mut read = |call| reader.read(&call);

@@ -7,12 +7,13 @@ use tightship_iam::Arn;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::aws::{Actor, AwsJudge, Snapshot};
 use tightship_plan::job::{Options, Work};
-use tightship_plan::{Goal, Proof, Reader, Session, Target, prove};
+use tightship_plan::kubernetes::{self, Held, RbacJudge};
+use tightship_plan::{Goal, Judge, Proof, Reader, Session, Target, prove};
 use tightship_source::{Finding, Span};
 
 use crate::cli::InputArgs;
 use crate::guardrails::{Guardrails, Who};
-use crate::live::Live;
+use crate::live::{Account, Live};
 use crate::load::Loaded;
 use crate::report::{Report, Stop};
 
@@ -44,6 +45,11 @@ impl<'a> Stages<'a> {
                 .filter(|region| !region.is_empty()),
             management: args.aws.has_two_sides().then(|| manager.as_ref().map(|role| role.account().to_owned())),
             creator: caller.clone(),
+            user: args
+                .kubernetes
+                .user
+                .as_ref()
+                .map(|name| tightship_rbac::User::signed_in(name, &args.kubernetes.groups)),
             exporting: false,
             nonce: fastrand::u128(..).to_string(),
         };
@@ -52,15 +58,34 @@ impl<'a> Stages<'a> {
 
     /// Connects only once the inputs are known to make sense.
     pub(crate) async fn connect(self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
-        let region = self.work()?.target().map(|target| target.region.clone());
-        Ok(self.with(Live::connect(&args.aws, region.as_deref(), report).await?))
+        let (work, mut live) = (self.work()?, Live::new(&args.aws));
+        if let Some(target) = work.target() {
+            live.join_aws(&args.aws, Some(&target.region), report).await?;
+        }
+        if !work.objects.is_empty() {
+            live.join_cluster().await?;
+        }
+        Ok(self.with(live))
     }
 
     pub(crate) fn with(mut self, live: Live) -> Stages<'a> {
-        self.options.account = Some(live.caller.account().to_owned());
-        self.options.creator = Some(live.holder.clone());
-        self.options.management = live.manager.as_ref().map(|manager| Some(manager.account().to_owned()));
-        Stages { caller: Some(live.caller.clone()), manager: live.manager.clone(), live: Some(live), ..self }
+        if let Some(account) = &live.account {
+            self.options.account = Some(account.caller.account().to_owned());
+            self.options.creator = Some(account.holder.clone());
+            self.options.management = account.manager.as_ref().map(|manager| Some(manager.account().to_owned()));
+            (self.caller, self.manager) = (Some(account.caller.clone()), account.manager.clone());
+        }
+        Stages { live: Some(live), ..self }
+    }
+
+    /// Who acts in AWS, in a live run that uses it.
+    pub(crate) fn account(&self) -> Option<&Account> {
+        self.live.as_ref()?.account.as_ref()
+    }
+
+    /// The RBAC that the work's objects meet; nothing if it has none.
+    pub(crate) fn held(&self, work: &Work<'_>, reader: &mut Reader<'_>) -> Option<Held> {
+        (!work.objects.is_empty()).then(|| kubernetes::survey(reader, &work.objects, &self.loaded.inputs.held))
     }
 
     /// Where nothing else gives the account, takes the one that the guardrails name, if they name just one.
@@ -153,9 +178,11 @@ impl<'a> Stages<'a> {
         let decided = self.decide(|reader| {
             let mut plan = work.plan(goal, reader);
             let actors = self.actors(work, reader, &mut plan.assumptions);
-            (plan, actors)
+            (plan, actors, self.held(work, reader))
         });
-        let (plan, actors) = decided.await?;
-        Ok(prove(plan, &mut [&mut AwsJudge::new(&actors)]))
+        let (plan, actors, held) = decided.await?;
+        let mut judges: Vec<Box<dyn Judge>> = vec![Box::new(AwsJudge::new(&actors))];
+        judges.extend(held.map(|held| Box::new(RbacJudge::new(held, &work.objects)) as Box<dyn Judge>));
+        Ok(prove(plan, &mut judges))
     }
 }

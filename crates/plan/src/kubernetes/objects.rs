@@ -1,0 +1,75 @@
+//! Roles, bindings and ConfigMaps, written by server-side apply.
+
+use std::sync::Arc;
+
+use tightship_rbac::{Object, User, in_order};
+use tightship_source::{Rule, Severity};
+
+use super::{call_on, stored};
+use crate::{Call, Goal, Param, Planner, Reply, StepId};
+
+/// The annotation on everything that we apply. Only what carries it is changed or deleted.
+pub(super) const APPLIED: &str = "tightship/applied";
+
+/// Each write follows the last, since any of them may grant what the next needs.
+pub fn plan(cx: &mut Planner<'_, '_>, batch: &[Arc<Object>], user: Option<&User>) {
+    let mut ordered = in_order(batch);
+    if cx.goal == Goal::Destroy {
+        ordered.reverse();
+    }
+    let mut last = Vec::new();
+    for object in &ordered {
+        cx.on(object.key.to_string().replace('`', ""), object.span);
+        if object.is_derived {
+            cx.assume("OLM writes the roles of a ClusterServiceVersion, so they are checked but not applied");
+            continue;
+        }
+        if let Some(step) = write(cx, object, object.author(user).as_ref(), &last) {
+            last = vec![step];
+        }
+    }
+}
+
+fn write(cx: &mut Planner<'_, '_>, object: &Object, author: Option<&User>, after: &[StepId]) -> Option<StepId> {
+    let seen = cx.read(call_on(&object.key, "get"));
+    let actual = seen.found().map(|reply| stored(object.key.kind, reply));
+    let is_foreign = actual.as_ref().is_some_and(|actual| !actual.annotations.contains_key(APPLIED));
+    let as_author = |verb: &str, body: Param| {
+        let call = call_on(&object.key, verb);
+        let params = call.params.clone().with("as", author.map(|user| &user.name)).with(
+            "asGroups",
+            author.map(User::impersonated_groups).filter(|groups| !groups.is_empty()).map(Param::list),
+        );
+        Call { params: params.with("body", body), ..call }
+    };
+    let foreign = cx.finding(Rule::NotOurs, format!("{} exists, and tightship did not apply it", object.key));
+    if cx.goal == Goal::Destroy {
+        if is_foreign {
+            cx.report(foreign.severity(Severity::Warning));
+        }
+        // The uid makes sure that what is deleted is what was seen.
+        let options = params! {"preconditions": params! {"uid": seen.found().map(|reply| reply.text("metadata/uid"))}};
+        return (cx.may_exist(seen) && !is_foreign).then(|| cx.delete(as_author("delete", options), after));
+    }
+    let mut marked = object.clone();
+    marked.annotations.insert(APPLIED.into(), "true".into());
+    let body = Param::from(&marked.manifest());
+    match actual {
+        Some(actual) if object.is_met_by(&actual) => None,
+        Some(_) if is_foreign => {
+            cx.report(
+                foreign.help(format!("it differs from this one; to hand it over, annotate it with `{APPLIED}=true`")),
+            );
+            None
+        }
+        Some(actual) if actual.role.as_ref().map(|(role, _)| role) != object.role.as_ref().map(|(role, _)| role) => {
+            cx.report(
+                cx.finding(Rule::ReplacementNeeded, format!("the role of {} cannot be changed", object.key))
+                    .help("destroy it and apply again"),
+            );
+            None
+        }
+        Some(_) => Some(cx.update(as_author("apply", body), after)),
+        None => Some(cx.create(as_author("apply", body), after)),
+    }
+}

@@ -1,0 +1,64 @@
+//! Reads what is held in a cluster, and whose the credentials are.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tightship_rbac::{Cluster, Kind, Object, User};
+
+use super::{call, stored};
+use crate::{Call, Reader, Reply, Seen};
+
+/// The RBAC that a batch meets.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub cluster: Cluster,
+    /// Why there may be more.
+    pub unread: Option<String>,
+    /// The holder of the credentials.
+    pub holder: Option<User>,
+}
+
+/// Offline, that is the defaults and the `files`. Live, it is what the cluster has, since the deployed version of a
+/// role is the one that counts; a file's object stands in where it says the same, so that a fix can edit it.
+pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Object>]) -> Held {
+    let mut held = Held {
+        cluster: if reader.is_live() { Cluster::default() } else { Cluster::with_defaults() },
+        unread: None,
+        holder: None,
+    };
+    let namespaces: BTreeSet<_> =
+        batch.iter().map(|object| object.key.namespace.as_str()).filter(|name| !name.is_empty()).collect();
+    for kind in Kind::RBAC.into_iter().filter(|_| reader.is_live()).collect::<Vec<_>>() {
+        let mut replies = vec![reader.read(&call(kind, "list", params! {}))];
+        if matches!((replies.first(), kind), (Some(Seen::Refused(_)), Kind::Role | Kind::RoleBinding)) {
+            replies = namespaces
+                .iter()
+                .map(|namespace| reader.read(&call(kind, "list", params! {"namespace": *namespace})))
+                .collect();
+        }
+        for seen in replies {
+            if let Seen::Refused(reason) = seen {
+                held.unread = Some(reason.to_owned());
+            }
+            seen.list("items").iter().for_each(|item| held.cluster.insert(stored(kind, item).into()));
+        }
+    }
+    for object in files {
+        if !reader.is_live()
+            || held.cluster.get(&object.key).map_or(held.unread.is_some(), |deployed| object.is_met_by(deployed))
+        {
+            held.cluster.insert(Arc::clone(object));
+        }
+    }
+    let review = Call { service: "selfsubjectreviews".into(), ..call(Kind::Role, "create", params! {}) };
+    let review = Call {
+        params: params! {"group": "authentication.k8s.io", "body": params! {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}},
+        ..review
+    };
+    held.holder = reader
+        .read(&review)
+        .at("status/userInfo")
+        .found()
+        .map(|user| User { name: user.text("username").to_owned(), groups: user.texts("groups", "") });
+    held
+}

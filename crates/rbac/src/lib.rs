@@ -1,0 +1,22 @@
+//! Kubernetes authorisation and the escalation check, as kube-apiserver makes them.
+//!
+//! This crate is internal to tightship and has no stable interface.
+
+mod batch;
+mod chain;
+mod cluster;
+mod lint;
+mod object;
+pub mod question;
+mod refusal;
+mod rule;
+mod write;
+
+pub use batch::in_order;
+pub use chain::check;
+pub use cluster::{Cluster, User};
+pub use lint::lint;
+pub use object::{CREATED_BY, Key, Kind, Object, read};
+pub use refusal::refusal;
+pub use rule::{Access, Atom, PolicyRule};
+pub use write::{Decision, Verb};
