@@ -9,6 +9,7 @@ mod execute;
 mod failure;
 mod kubernetes;
 mod observe;
+mod probe;
 
 pub use client::{Client, Patience, Transport};
 pub use clouds::Clouds;
@@ -16,3 +17,4 @@ pub use execute::{Attempt, Ending, Progress, Run, State, converge};
 pub use failure::{Failure, FailureKind};
 pub use kubernetes::Kubernetes;
 pub use observe::observe;
+pub use probe::{Endpoint, probe};

@@ -8,6 +8,7 @@ pub mod emit;
 mod field;
 mod files;
 mod finding;
+pub mod inventory;
 mod json;
 pub mod limits;
 mod node;

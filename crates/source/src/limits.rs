@@ -8,3 +8,6 @@ pub const DEPTH: usize = 100;
 
 /// Bytes that anchors and aliases may copy in one file.
 pub const ALIAS_BYTES: usize = 64 << 20;
+
+/// Hosts in one inventory, ranges included.
+pub const HOSTS: usize = 20_000;

@@ -28,6 +28,8 @@ pub enum Value {
 pub enum Style {
     Plain,
     Quoted,
+    /// Encrypted with Ansible Vault.
+    Vault,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +93,7 @@ impl Node {
                     _ => text.into(),
                 },
             },
+            Value::Scalar(text, Style::Vault) => serde_json::json!({"__ansible_vault": text.as_str()}),
             Value::Scalar(text, _) => text.as_str().into(),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
             Value::Map(entries) => entries.iter().map(|e| (e.key.to_string(), e.value.to_json())).collect(),

@@ -74,9 +74,11 @@ impl<'a> Reader<'a> {
         }
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
+                let vault = tag.as_ref().is_some_and(|tag| tag.suffix == "vault");
                 let plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
                 let value = match text.as_ref() {
                     "" | "~" | "null" | "Null" | "NULL" if plain => Value::Null,
+                    text if vault => Value::Scalar(text.into(), Style::Vault),
                     text => Value::Scalar(text.into(), if plain { Style::Plain } else { Style::Quoted }),
                 };
                 (Node { span: self.up_to_closing_quote(span, style), value }, anchor)

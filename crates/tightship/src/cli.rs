@@ -46,11 +46,59 @@ pub(crate) enum Command {
     Export(ExportArgs),
     /// Print the account's policies and guardrails as one document, which is an input like any other
     Snapshot(SnapshotArgs),
+    /// Write one TLS policy for every component, or see what endpoints really accept
+    #[command(subcommand)]
+    Tls(Tls),
+    /// Print an Ansible inventory's variables as they are read
+    Inventory { path: PathBuf },
     /// Answer authorisation questions, one JSON object a line
     Simulate(SimulateArgs),
 }
 
+#[derive(Debug, Subcommand)]
+pub(crate) enum Tls {
+    /// Write each component's settings from the policy in Settings, or from an inventory's own variables
+    Render(RenderArgs),
+    /// List the versions and suites that endpoints accept
+    Probe(ProbeArgs),
+}
+
 #[derive(Debug, Args)]
+pub(crate) struct RenderArgs {
+    /// Settings, an inventory, or objects to be amended
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: PathBuf,
+    /// The release that an inventory installs [default: its own openshift_release]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ProbeArgs {
+    #[arg(required = true, value_name = "HOST:PORT")]
+    pub(crate) endpoints: Vec<tightship_cloud::Endpoint>,
+    /// Settings or an inventory, whose policy the endpoints must meet
+    #[arg(long, value_name = "PATH")]
+    pub(crate) against: Vec<PathBuf>,
+    /// The name to ask each server for [default: its host]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) server_name: Option<String>,
+    /// The time limit for each connection
+    #[arg(long, value_name = "SECONDS", default_value_t = 5)]
+    pub(crate) timeout: u32,
+}
+
+impl InputArgs {
+    /// Inputs for a command that neither plans nor proves.
+    pub(crate) fn of(paths: &[PathBuf]) -> InputArgs {
+        InputArgs { paths: paths.to_vec(), ..InputArgs::default() }
+    }
+}
+
+#[derive(Debug, Default, Args)]
 pub(crate) struct InputArgs {
     /// Files, folders, or - for standard input. Documents are recognised by their content
     #[arg(required = true, value_name = "PATH")]
@@ -67,7 +115,7 @@ pub(crate) struct InputArgs {
     pub(crate) kubernetes: KubernetesArgs,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Who acts in Kubernetes, and what is held there")]
 pub(crate) struct KubernetesArgs {
     /// Who writes the objects that name no creator. In a live run, this user is impersonated
@@ -84,7 +132,7 @@ pub(crate) struct KubernetesArgs {
     pub(crate) namespace: String,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Who acts in AWS, and under which policies")]
 pub(crate) struct AwsArgs {
     /// The user, role or session that makes the calls [default: the holder of the credentials]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tightship_plan::input::{Inputs, PublicKey};
 use tightship_rbac::Object;
+use tightship_source::inventory::{self, Inventory};
 use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span, find, parse};
 
 use crate::cli::InputArgs;
@@ -17,6 +18,7 @@ use crate::report::{Report, Stop};
 pub(crate) struct Loaded {
     pub(crate) inputs: Inputs,
     pub(crate) guardrails: Guardrails,
+    pub(crate) tls: tightship_tls::Inputs,
 }
 
 /// The files at `paths`, each once. Those found in a folder are left out if they are under `except`.
@@ -34,11 +36,14 @@ pub(crate) fn files(paths: &[PathBuf], except: &[&Path], problems: &Problems) ->
     all
 }
 
-/// Reads a file. In a folder, only those with one of the `extensions` are read.
+/// Reads a file. In a folder, only those with one of the `extensions`, or named as one, are read.
 pub(crate) fn read(file: &Found, extensions: &[&str], sources: &mut Sources, problems: &Problems) -> Option<FileId> {
     let extension = file.path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
-    (file.named || extensions.contains(&extension.as_str()))
-        .then(|| sources.read(&file.path).map_err(|error| problems.push(error)).ok())?
+    (file.named
+        || extensions
+            .iter()
+            .any(|known| *known == extension || file.path.file_name().is_some_and(|name| name == *known)))
+    .then(|| sources.read(&file.path).map_err(|error| problems.push(error)).ok())?
 }
 
 pub(crate) fn documents(file: FileId, sources: &mut Sources, problems: &Problems) -> Vec<Document> {
@@ -61,9 +66,18 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     if held.is_empty() && !args.kubernetes.held.is_empty() && !problems.has_errors() {
         problems.push(Finding::input("`--held` names no role or binding", Span::NOWHERE));
     }
+    let mut tls = tightship_tls::Inputs::default();
     let mut passed_over = Vec::new();
-    for file in files(&args.paths, &except, &problems) {
-        let Some(id) = read(&file, &["yaml", "yml", "json", "public", "pub"], &mut report.sources, &problems) else {
+    // Ansible's folders of variables are read with the inventory beside them.
+    let holds_variables =
+        |file: &Found| !file.named && file.path.iter().any(|part| part == "group_vars" || part == "host_vars");
+    for file in files(&args.paths, &except, &problems).into_iter().filter(|file| !holds_variables(file)) {
+        let Some(id) = read(
+            &file,
+            &["yaml", "yml", "json", "public", "pub", "ini", "hosts", "inventory", "etcd.conf"],
+            &mut report.sources,
+            &problems,
+        ) else {
             passed_over.push(file.path.display().to_string());
             continue;
         };
@@ -73,7 +87,20 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             inputs.public_keys.extend(key.map_err(|error| problems.push(error)));
             continue;
         }
+        if tls.take_environment(id, &report.sources) {
+            continue;
+        }
+        if inventory::is_ini(text) {
+            tls.inventories.push(Inventory::read(id, None, &mut report.sources, &problems));
+            continue;
+        }
         let documents = documents(id, &mut report.sources, &problems);
+        if let [only] = documents.as_slice()
+            && inventory::is_yaml(only)
+        {
+            tls.inventories.push(Inventory::read(id, Some(only), &mut report.sources, &problems));
+            continue;
+        }
         if documents.is_empty() && file.named && !problems.has_errors() && report.sources.text(id).trim().is_empty() {
             problems.push(Finding::input(format!("`{}` is empty", report.sources.name(id)), Span::NOWHERE));
         }
@@ -81,8 +108,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
         let unknown: Vec<_> = documents
             .iter()
             .filter(|document| {
-                !(is_object(document)
-                    || inputs.take(document, &problems)
+                !(tls.take(document) | is_object(document) | inputs.take(document, &problems)
                     || guardrails.take(document, &mut report.sources, &problems))
             })
             .collect();
@@ -108,7 +134,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     };
     (inputs.objects, inputs.held) = (objects.into_iter().map(credit).collect(), held.into_iter().map(credit).collect());
     report.admit(problems.take())?;
-    Ok(Loaded { inputs, guardrails })
+    Ok(Loaded { inputs, guardrails, tls })
 }
 
 /// One finding for all that was not recognised in a file.

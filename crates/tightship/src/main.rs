@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use cli::{Cli, Command};
+use cli::{Cli, Command, Tls};
 use report::Report;
 use tightship_plan::Goal;
 
@@ -27,6 +27,9 @@ fn main() -> ExitCode {
         Command::Check(args) => command::check::run(args, &mut report),
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Export(args) => command::export::run(args, &mut report),
+        Command::Tls(Tls::Render(args)) => command::tls::run_render(args, &mut report),
+        Command::Tls(Tls::Probe(args)) => command::tls::run_probe(args, &mut report),
+        Command::Inventory { path } => command::tls::run_inventory(path, &mut report),
         Command::Plan(args) => command::plan::run(args, &mut report),
         Command::Apply(args) => command::apply::run(Goal::Apply, args, &mut report),
         Command::Destroy(args) => command::apply::run(Goal::Destroy, args, &mut report),

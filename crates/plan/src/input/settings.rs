@@ -11,6 +11,7 @@ pub struct Settings {
     pub span: Span,
     pub roles: Roles,
     pub tags: Vec<GivenTag>,
+    pub tls: Option<tightship_tls::Policy>,
     pub silence: Vec<Silence>,
     pub creators: Vec<Creator>,
     /// The issuer that the roles of CredentialsRequests trust.
@@ -79,6 +80,7 @@ impl Default for Settings {
             span: Span::NOWHERE,
             roles: Roles::default(),
             tags: Vec::new(),
+            tls: None,
             silence: Vec::new(),
             creators: Vec::new(),
             issuer: None,
@@ -109,6 +111,7 @@ impl Settings {
             roles: Roles::read(root.at("roles")),
             tags: tags::read(root.at("tags")),
             silence: root.at("silence").items().map(Silence::read).collect(),
+            tls: tightship_tls::Policy::read(root.at("tls")),
             creators: root.at("rbac").only(&["createdBy"]).at("createdBy").items().map(Creator::read).collect(),
             issuer: super::hosted_cluster::issuer(root.at("issuerURL")),
         }

@@ -89,6 +89,9 @@ impl<'a> Work<'a> {
                     .help("write `--only KIND/NAMESPACE/NAME`"),
             );
         }
+        // With no cluster beside it, an IngressController is there for its TLS profile alone.
+        let is_wanted = |each: &&Service| each.kind == "Service" || !clusters.is_empty() || !hosted.is_empty();
+        let services = services.into_iter().filter(is_wanted).collect();
         let mut work = Work { inputs, options, clusters, hosted, requests: None, objects, services };
         work.requests = work.bind_requests().map_err(|error| errors.push(error)).ok().flatten();
         errors.extend(work.orphans());

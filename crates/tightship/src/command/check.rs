@@ -39,6 +39,15 @@ pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 
 fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let mut loaded = load(&args.input, None, report)?;
+    super::tls::check(&loaded, args.release, report);
+    let options = Stages::offline(&args.input, &loaded).options;
+    if !loaded.tls.is_empty()
+        && args.input.only.is_none()
+        && Work::new(&loaded.inputs, &options).map_err(Stop)?.is_empty()
+    {
+        report.silence(&loaded.inputs.settings.silence);
+        return Ok(());
+    }
     let (snapshot, caller, held) = block_on(async {
         let mut stages = Stages::offline(&args.input, &loaded);
         if args.live {

@@ -8,3 +8,4 @@ pub(crate) mod policy;
 pub(crate) mod simulate;
 pub(crate) mod snapshot;
 mod stages;
+pub(crate) mod tls;

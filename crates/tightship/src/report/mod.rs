@@ -113,6 +113,20 @@ impl Report {
         self.tail.push(line.into());
     }
 
+    /// Adds a table to the text, above the findings.
+    pub(crate) fn table<const N: usize>(&mut self, rows: &[[String; N]]) {
+        let width = |column: usize| {
+            rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(200)
+        };
+        let widths: Vec<_> = (0..N).map(width).collect();
+        for row in rows {
+            let line: String =
+                row.iter().zip(&widths).map(|(cell, width)| format!("{:width$}  ", text::inert(cell))).collect();
+            self.head.extend([line.trim_end(), "\n"]);
+        }
+        self.head.push('\n');
+    }
+
     pub(crate) fn wrote(&mut self, paths: Vec<String>) {
         paths.iter().for_each(|path| self.say(format!("Wrote {path}")));
         self.fields.insert("wrote".into(), paths.into());
@@ -173,7 +187,7 @@ impl Report {
             self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error)
         };
         ExitCode::from(match () {
-            () if erred(&[Rule::CallFailed]) || self.unwritable => 3,
+            () if erred(&[Rule::CallFailed, Rule::TlsUnknown]) || self.unwritable => 3,
             () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,
             () => u8::from(self.has_failed()),
         })

@@ -1,0 +1,190 @@
+"""TLS: inventories, `check`, `tls render` and `tls probe`."""
+
+import json
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+import yaml
+from bed.cli import EXAMPLES, ROOT
+from bed.hosted import PROGRAMS
+from bed.tls_servers import serving
+
+CASES = ROOT / "tests" / "cases" / "inventory"
+POLICY = EXAMPLES / "settings-tls.yaml"
+RSA, ECDSA, CBC = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256", "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA"
+CHACHA = "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256"
+
+
+def copy(cli, case):
+    return next(Path(shutil.copytree(CASES / case, cli.folder / case)).glob("hosts*"))
+
+
+def ansible(cli, hosts):
+    command = [Path(sys.executable).with_name("ansible-inventory"), "-i", hosts, "--list"]
+    done = subprocess.run(command, env={**cli.env, "LC_ALL": "C.UTF-8"}, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    return json.loads(done.stdout)["_meta"]["hostvars"]
+
+
+def rules(result):
+    return sorted(each["rule"] for each in result.json["findings"] if each["severity"] != "note")
+
+
+@pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
+def test_inventories_are_read_as_ansible_reads_them(cli, case):
+    assert cli("inventory", next((CASES / case).glob("hosts*"))).json == json.loads((CASES / case / "expected.json").read_text())
+
+
+def test_the_dead_node_variables_are_pointed_at_and_rendered_into_every_group(cli):
+    hosts = copy(cli, "node-tls-ignored")
+    before = cli.json("check", hosts, code=1)
+    assert [(each["line"], each["setting"]) for each in before.findings("tls-setting-ignored")] == [
+        (14, "openshift_node_cipher_suites"), (11, "openshift_node_min_tls_version")]
+    assert len(before.findings("tls-left-out")) == 3
+    [mismatch] = cli.json("tls", "render", hosts, "--out", hosts.parent, code=1).json["findings"]
+    assert mismatch["rule"] == "tls-key-mismatch" and ECDSA in mismatch["help"]
+    variables = ansible(cli, hosts)["node1.example.com"]
+    wanted = [{"key": "servingInfo.minTLSVersion", "value": "VersionTLS12"}, {"key": "servingInfo.cipherSuites", "value": variables["openshift_node_cipher_suites"]}]
+    assert [group["edits"][-2:] for group in variables["openshift_node_groups"]] == [wanted] * 10
+    assert set(rules(cli.json("check", hosts, code=1))) == {"tls-key-mismatch"}
+
+
+@pytest.mark.parametrize("case", ["group-vars-folder", "node-groups-one-line", "node-tls-by-edits", "vault-value", "jinja-reference"])
+def test_rendering_keeps_what_is_there_and_is_stable(cli, case):
+    hosts = copy(cli, case)
+    (hosts.parent / "group_vars" / "etcd.yml").unlink(missing_ok=True)
+    before = ansible(cli, hosts)["master1.example.com"]
+    cli("tls", "render", hosts, POLICY, "--out", hosts.parent)
+    after = ansible(cli, hosts)["master1.example.com"]
+    assert {name for name in before if before[name] != after[name] and "tls" not in name and "cipher" not in name} <= {"openshift_node_groups"}
+    assert after["etcd_cipher_suites"] == f"{RSA},{ECDSA},{CHACHA.removesuffix('_SHA256')},{CBC}"
+    if case != "jinja-reference":
+        assert rules(cli.json("check", hosts, POLICY)) == []
+        cli("tls", "render", hosts, POLICY, "--out", hosts.parent)
+        assert ansible(cli, hosts)["master1.example.com"] == after
+
+
+def inventory(*lines):
+    return "[OSEv3:children]\nmasters\nnodes\netcd\n[masters]\nm\n[etcd]\nm\n[nodes]\nm openshift_node_group_name=node-config-master\n[OSEv3:vars]\n" + "\n".join(lines)
+
+
+def groups(*edits, name="node-config-master"):
+    return f"openshift_node_groups={[{'name': name, 'edits': list(edits)}]}"
+
+
+def custom(*ciphers, version="VersionTLS12"):
+    profile = {"type": "Custom", "custom": {"minTLSVersion": version, "ciphers": ciphers}}
+    return {"apiVersion": "config.openshift.io/v1", "kind": "APIServer", "metadata": {"name": "cluster"}, "spec": {"tlsSecurityProfile": profile}}
+
+
+def pod(*command):
+    return {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "main", "command": command}]}}
+
+
+def kubelet(**fields):
+    return {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", **fields}
+
+
+BOTH = ("ECDHE-RSA-AES128-GCM-SHA256", "ECDHE-ECDSA-AES128-GCM-SHA256")
+
+
+@pytest.mark.parametrize(("content", "rule"), [
+    (inventory("openshift_release=3.9", "openshift_node_min_tls_version=VersionTLS12"), None),
+    (inventory("openshift_release=3.10", "openshift_node_min_tls_version=VersionTLS12"), "tls-setting-ignored"),
+    (inventory("openshift_release=3.9", f"etcd_cipher_suites={RSA}"), "tls-setting-ignored"),
+    (inventory("openshift_master_tls_min_version=VersionTLS12"), "tls-setting-ignored"),
+    (inventory(f"openshift_master_cipher_suites=\"['{RSA}']\""), "tls-will-not-start"),
+    (inventory(f"etcd_cipher_suites=['{RSA}']"), "tls-will-not-start"),
+    (inventory(groups({"key": "servingInfo.minTlsVersion", "value": "VersionTLS12"})), "tls-setting-ignored"),
+    (inventory(groups({"key": "servingInfo.minTLSVersion", "value": "VersionTLS12", "action": "update"})), "tls-setting-ignored"),
+    (inventory(groups({"key": "servingInfo.cipherSuites", "value": [ECDSA], "action": "append"})), "tls-will-not-start"),
+    (inventory(groups({"key": "servingInfo.cipherSuites", "value": f"['{ECDSA}']"})), None),
+    (inventory(groups(name="mine")), "node-group-missing"),
+    (custom(*BOTH), None),
+    (custom(*BOTH, CBC), "tls-setting-ignored"),
+    (custom(*BOTH, version="VersionTLS13"), "tls-setting-ignored"),
+    (custom(BOTH[0]), "tls-key-mismatch"),
+    ({**custom(*BOTH), "apiVersion": "machineconfiguration.openshift.io/v1", "kind": "KubeletConfig"}, "tls-setting-ignored"),
+    (pod("kube-apiserver", f"--tls-cipher-suites={CBC},{RSA}"), None),
+    (pod("kube-apiserver", f"--tls-cipher-suites={RSA}, {CBC}"), "tls-will-not-start"),
+    (pod("kube-apiserver", "--tls-cipher-suites", CBC), "tls-will-not-start"),
+    (pod("kube-apiserver", "--tls-min-version=TLSv1.2"), "tls-will-not-start"),
+    (pod("/bin/sh", "-c", f"exec etcd --cipher-suites={CBC},{RSA}"), "tls-will-not-start"),
+    (f'ETCD_CIPHER_SUITES="{RSA},{CHACHA}"\n', "tls-will-not-start"),
+    ({"client-transport-security": {"cipher-suites": [RSA]}}, "tls-setting-ignored"),
+    (kubelet(minTLSVersion="VersionTLS12"), "tls-setting-ignored"),
+    (kubelet(tlsCipherSuites=RSA), "tls-will-not-start"),
+    (kubelet(tlsCipherSuites=[RSA], serverTLSBootstrap=True), "tls-key-mismatch"),
+], ids=lambda value: str(value)[-50:])
+def test_each_trap_is_named(cli, content, rule):
+    assert set(rules(cli.json("check", cli.file("input", content), code=None))) - {"tls-left-out"} == {rule} - {None}
+
+
+def test_components_are_held_to_the_policy_and_shown_as_a_table(cli):
+    result = cli("check", POLICY, cli.file("kubelet.json", kubelet()), cli.file("api.json", pod("kube-apiserver", "--tls-min-version=VersionTLS11")), code=1)
+    assert "the kubelet is left out of the TLS policy" in result.text and "kube-apiserver goes outside" in result.text
+    assert "kube-apiserver TLSv1.1 TLS_ECDHE" in result.text
+
+
+def test_what_is_rendered_for_openshift_4_passes_the_check(cli):
+    cli("tls", "render", POLICY, "--out", "out")
+    assert yaml.safe_load((cli.folder / "out/openshift/apiserver.yaml").read_text())["spec"]["tlsSecurityProfile"]["custom"]["ciphers"][1:3] == list(BOTH)
+    result = cli.json("check", POLICY, "out/openshift", "out/kubernetes/kubelet-config.yaml")
+    assert result.json["findings"] == [] and len(result.json["tls"]) == 5
+
+
+def test_an_inventorys_passwords_are_not_quoted(cli):
+    text = cli("check", cli.file("hosts", "[nodes]\nn ansible_ssh_pass=hunter2 openshift_node_min_tls_version=VersionTLS12\n"), code=1).text
+    assert "openshift_node_min_tls_version" in text and "hunter2" not in text
+    assert "limit" in cli("inventory", cli.file("hosts", "[nodes]\nn[0:99999999999]\n"), code=2).text
+
+
+def test_real_servers_accept_exactly_the_rendered_policy(cli):
+    cli("tls", "render", POLICY, "--out", "out")
+    flags = [(cli.folder / "out" / "kubernetes" / f"{name}.flags").read_text().split() for name in ("etcd", "kube-apiserver")]
+    with serving(cli.folder, *flags) as addresses:
+        result = cli.json("tls", "probe", *addresses, "--against", POLICY)
+    assert result.json["findings"] == [] and len(result.json["endpoints"]) == 2
+    for endpoint in result.json["endpoints"]:
+        assert {version: set(suites) for version, suites in endpoint["versions"].items()} == {
+            "TLSv1.2": {RSA, CBC, CHACHA}, "TLSv1.3": {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"}}
+        assert endpoint["certificates"] == [{"keyType": "RSA", "names": ["127.0.0.1", "testbed"]}]
+
+
+def test_real_servers_without_the_flags_fail_the_policy(cli):
+    with serving(cli.folder, [], [f"--tls-cipher-suites={ECDSA}"]) as (etcd, apiserver):
+        assert "3DES" in cli("tls", "probe", etcd, "--against", POLICY, code=1).text
+        assert "refuses TLSv1.2, which should work" in cli("tls", "probe", apiserver, "--against", POLICY, code=1).text
+
+
+def test_no_answer_is_never_a_pass(cli):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert cli.json("tls", "probe", address, "--timeout", "1", "--against", POLICY, code=3).json["endpoints"][0]["versions"] == {}
+    assert cli.json("tls", "probe", address, code=3).findings("tls-unknown")
+
+
+def test_the_server_name_is_sent_over_ipv6(cli):
+    key, certificate, names = cli.folder / "key", cli.folder / "certificate", set()
+    subprocess.run([PROGRAMS / "bin" / "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key,
+                    "-out", certificate, "-subj", "/CN=apps"], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    context.sni_callback = lambda _, name, __: names.add(name)
+
+    def serve(listener):
+        while listener.fileno() >= 0:
+            try:
+                context.wrap_socket(listener.accept()[0], server_side=True).close()
+            except OSError:
+                continue
+
+    with socket.create_server(("::1", 0), family=socket.AF_INET6) as listener:
+        threading.Thread(target=serve, args=[listener], daemon=True).start()
+        [endpoint] = cli.json("tls", "probe", f"[::1]:{listener.getsockname()[1]}", "--server-name", "apps.example.com").json["endpoints"]
+    assert "apps.example.com" in names and ECDSA in endpoint["versions"]["TLSv1.2"] and endpoint["certificates"][0]["keyType"] == "ECDSA"
