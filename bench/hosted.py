@@ -26,9 +26,12 @@ def run(scratch: Path) -> None:
         (export / "terraform.tfstate").unlink(missing_ok=True)
 
     walls = []
-    for name, command, environ in (("tightship", [TIGHTSHIP, "apply", source, "--yes"], env), ("OpenTofu", [*peer, "apply", "-auto-approve"], peer_env)):
+    ours: list[str | Path] = [TIGHTSHIP, "apply", source, "--yes"]
+    theirs: list[str | Path] = [*peer, "apply", "-auto-approve"]
+    for name, command, environ in (("tightship", ours, env), ("OpenTofu", theirs, peer_env)):
         fresh = measure(f"{name}, empty account", command, runs=3, env=environ, before=empty)
         idle = measure(f"{name}, nothing to do", command, runs=3, env=environ)
         print(f"  at most {front.most_in_flight} calls in flight")
         walls.append((fresh.wall, idle.wall))
-    print(f"  wall time: {walls[1][0] / walls[0][0]:.1f} times as fast in an empty account, {walls[1][1] / walls[0][1]:.1f} with nothing to do")
+    empty_ratio, idle_ratio = (slow / fast for fast, slow in zip(*walls, strict=True))
+    print(f"  wall time: {empty_ratio:.1f} times as fast in an empty account, {idle_ratio:.1f} with nothing to do")

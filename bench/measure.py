@@ -50,6 +50,7 @@ def measure(
     for _ in range(runs):
         before()
         costs.append(once(command, env, cwd, codes))
-    median = Cost(*(statistics.median(getattr(cost, part) for cost in costs) for part in ("wall", "cpu", "megabytes")), costs[-1].output)
+    wall, cpu, megabytes = (statistics.median(getattr(cost, part) for cost in costs) for part in ("wall", "cpu", "megabytes"))
+    median = Cost(wall, cpu, megabytes, costs[-1].output)
     print(f"  {name:34}{median}", flush=True)
     return median

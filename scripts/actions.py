@@ -17,8 +17,11 @@ from typing import Any
 PLAN = Path(__file__).resolve().parent.parent / "crates" / "plan"
 SERVICES = ["autoscaling", "ec2", "elasticloadbalancing", "iam", "kms", "organizations", "route53", "s3", "sqs", "sts", "tag"]
 # Made by a call although the reference marks them optional.
-ALSO_MADE = {("RunInstances", "volume"), ("AuthorizeSecurityGroupIngress", "security-group-rule"),
-             ("AuthorizeSecurityGroupEgress", "security-group-rule")}
+ALSO_MADE = {
+    ("RunInstances", "volume"),
+    ("AuthorizeSecurityGroupIngress", "security-group-rule"),
+    ("AuthorizeSecurityGroupEgress", "security-group-rule"),
+}
 
 
 def keys(names: list[str]) -> set[str]:

@@ -14,13 +14,23 @@ IMDS = {"defaultMachinePlatform": {"metadataService": {"authentication": "Requir
 SUBNETS = {"vpc": {"subnets": [{"id": "subnet-0a"}, {"id": "subnet-0b"}]}}
 ROLES = {"defaultMachinePlatform": {"iamRole": "nodes"}}
 TAGGED = {"userTags": {"cost-center": "1"}, "propagateUserTags": True}
-PLAINTEXT = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "plain"},
-             "provisioner": "ebs.csi.aws.com", "parameters": {"encrypted": "false"}}
+PLAINTEXT = {
+    "apiVersion": "storage.k8s.io/v1",
+    "kind": "StorageClass",
+    "metadata": {"name": "plain"},
+    "provisioner": "ebs.csi.aws.com",
+    "parameters": {"encrypted": "false"},
+}
 
 
 def config(cli, aws=None, more=(), **top):
-    document = {"apiVersion": "v1", "baseDomain": "example.com", "metadata": {"name": "demo"},
-                "platform": {"aws": {"region": "us-east-1", **(aws or {})}}, **top}
+    document = {
+        "apiVersion": "v1",
+        "baseDomain": "example.com",
+        "metadata": {"name": "demo"},
+        "platform": {"aws": {"region": "us-east-1", **(aws or {})}},
+        **top,
+    }
     return cli.file("install-config.yaml", yaml.dump_all([document, *more]))
 
 
@@ -38,22 +48,46 @@ def under(cli, *statements):
     return "--scp", cli.file("scp.json", policy(*statements))
 
 
-@pytest.mark.parametrize(("guardrail", "refused", "expected", "passing"), [
-    ("no-create-role-except-admin", {}, {("installer", "OnlyTheIamTeamCreatesRoles", "iam:CreateRole")}, ROLES),
-    ("role-boundary-and-path", {}, {("installer", sid, "iam:CreateRole") for sid in ("RoleMustCarryPlatformBoundary", "RoleMustLiveUnderPlatformPath")},
-     {"defaultMachinePlatform": {"iamProfile": "nodes"}}),
-    ("no-internet-gateway", {}, {("installer", "NobodyMakesAnInternetGateway", "ec2:CreateInternetGateway"),
-                                 ("installer", "NobodyAttachesAnInternetGateway", "ec2:AttachInternetGateway")}, SUBNETS),
-    ("require-imdsv2", {}, {("installer", "LaunchOnlyWithMetadataTokens", "ec2:RunInstances")}, IMDS),
-    ("require-tag-on-create", {"userTags": {"cost-center": "1"}}, {
-        ("cloud-controller", "SecurityGroupNeedsCostCenter", "ec2:CreateSecurityGroup"),
-        ("cloud-controller", "LoadBalancerNeedsCostCenter", "elasticloadbalancing:CreateLoadBalancer")}, TAGGED),
-    # Cluster API tags each machine again after launching it, so no config passes.
-    ("create-tags-only-on-create", {}, {("installer", "NoEc2TaggingAfterCreation", "ec2:CreateTags")}, None),
-    # This one does not spare the tagging API, which two programs call in us-east-1.
-    ("region-allow-list", {"region": "eu-west-2"},
-     {(actor, "StayInLondonOrIreland", "tag:GetResources") for actor in ("installer", "ingress-operator")}, None),
-])
+@pytest.mark.parametrize(
+    ("guardrail", "refused", "expected", "passing"),
+    [
+        ("no-create-role-except-admin", {}, {("installer", "OnlyTheIamTeamCreatesRoles", "iam:CreateRole")}, ROLES),
+        (
+            "role-boundary-and-path",
+            {},
+            {("installer", sid, "iam:CreateRole") for sid in ("RoleMustCarryPlatformBoundary", "RoleMustLiveUnderPlatformPath")},
+            {"defaultMachinePlatform": {"iamProfile": "nodes"}},
+        ),
+        (
+            "no-internet-gateway",
+            {},
+            {
+                ("installer", "NobodyMakesAnInternetGateway", "ec2:CreateInternetGateway"),
+                ("installer", "NobodyAttachesAnInternetGateway", "ec2:AttachInternetGateway"),
+            },
+            SUBNETS,
+        ),
+        ("require-imdsv2", {}, {("installer", "LaunchOnlyWithMetadataTokens", "ec2:RunInstances")}, IMDS),
+        (
+            "require-tag-on-create",
+            {"userTags": {"cost-center": "1"}},
+            {
+                ("cloud-controller", "SecurityGroupNeedsCostCenter", "ec2:CreateSecurityGroup"),
+                ("cloud-controller", "LoadBalancerNeedsCostCenter", "elasticloadbalancing:CreateLoadBalancer"),
+            },
+            TAGGED,
+        ),
+        # Cluster API tags each machine again after launching it, so no config passes.
+        ("create-tags-only-on-create", {}, {("installer", "NoEc2TaggingAfterCreation", "ec2:CreateTags")}, None),
+        # This one does not spare the tagging API, which two programs call in us-east-1.
+        (
+            "region-allow-list",
+            {"region": "eu-west-2"},
+            {(actor, "StayInLondonOrIreland", "tag:GetResources") for actor in ("installer", "ingress-operator")},
+            None,
+        ),
+    ],
+)
 def test_each_guardrail_refuses_for_the_right_reason(cli, guardrail, refused, expected, passing):
     scp = ("--scp", GUARDRAILS / f"scp-{guardrail}.json")
     assert denials(check(cli, config(cli, refused), *scp)) == expected
@@ -64,13 +98,19 @@ def test_each_guardrail_refuses_for_the_right_reason(cli, guardrail, refused, ex
 def test_volumes_are_encrypted_unless_a_storage_class_says_otherwise(cli):
     scp = ("--scp", GUARDRAILS / "scp-require-encrypted-volumes.json")
     assert check(cli, config(cli), *scp).json["findings"] == []
-    assert denials(check(cli, config(cli, more=[PLAINTEXT]), *scp)) == {("storage-operator", "NoPlaintextVolumeOnItsOwn", "ec2:CreateVolume")}
+    assert denials(check(cli, config(cli, more=[PLAINTEXT]), *scp)) == {
+        ("storage-operator", "NoPlaintextVolumeOnItsOwn", "ec2:CreateVolume")
+    }
 
 
 @pytest.mark.parametrize("mode", ["Mint", "Passthrough", "Manual"])
 def test_a_region_lock_that_spares_global_services_lets_that_region_install(cli, mode):
-    lock = {"Effect": "Deny", "NotAction": ["iam:*", "route53:*", "sts:*", "tag:*"], "Resource": "*",
-            "Condition": {"StringNotEquals": {"aws:RequestedRegion": "eu-west-2"}}}
+    lock = {
+        "Effect": "Deny",
+        "NotAction": ["iam:*", "route53:*", "sts:*", "tag:*"],
+        "Resource": "*",
+        "Condition": {"StringNotEquals": {"aws:RequestedRegion": "eu-west-2"}},
+    }
     assert check(cli, config(cli, {"region": "eu-west-2"}, credentialsMode=mode), *under(cli, lock)).json["findings"] == []
     refused = check(cli, config(cli, credentialsMode=mode), *under(cli, lock)).findings("call-denied")
     assert len({each["actor"] for each in refused}) == len(refused) >= 7
@@ -92,25 +132,42 @@ def test_a_source_address_gives_unknown(cli):
 def test_a_deny_that_no_request_can_satisfy_is_named_as_such(cli):
     scp = under(cli, deny("ec2:CreateSecurityGroup", Condition={"Null": {"aws:RequestTag/cost-center": "true"}}))
     findings = check(cli, config(cli, TAGGED), *scp).findings("call-denied")
-    assert findings and all(each["unsatisfiable"] and "no request can satisfy" in str(each["notes"]) and ":vpc/" in each["help"] for each in findings)
+    assert findings and all(
+        each["unsatisfiable"] and "no request can satisfy" in str(each["notes"]) and ":vpc/" in each["help"] for each in findings
+    )
 
 
-@pytest.mark.parametrize(("statement", "aws", "top", "actors"), [
-    (deny("ec2:RunInstances", "arn:aws:ec2:*:*:instance/*", Condition={"StringNotLike": {"ec2:InstanceType": "m6i.*"}}),
-     {}, {"compute": [{"name": "worker", "platform": {"aws": {"type": "c5.large"}}}]}, {"machine-api"}),
-    (deny("ec2:RunInstances", Condition={"Bool": {"ec2:AssociatePublicIpAddress": "true"}}), {}, {}, {"installer"}),
-    (deny("ec2:RunInstances", Condition={"Bool": {"ec2:AssociatePublicIpAddress": "true"}}), {}, {"publish": "Internal"}, set()),
-    (deny("ec2:RunInstances", "arn:aws:ec2:*:*:network-interface/*", Condition={"Null": {"aws:RequestTag/cost-center": "true"}}),
-     TAGGED, {}, {"machine-api"}),
-    (deny("iam:CreateUser"), {}, {}, {"credentials-operator"}),
-    (deny("iam:CreateUser"), {}, {"credentialsMode": "Manual"}, set()),
-    (deny("iam:TagRole"), ROLES, {}, {"installer"}),
-    (deny("ec2:CreateTags", "arn:aws:ec2:*:*:subnet/subnet-0a"), SUBNETS, {}, {"installer"}),
-    (deny("iam:PassRole", "arn:aws:iam::*:role/demo-*-worker-role"), {}, {}, {"installer", "machine-api"}),
-    (deny("kms:CreateGrant", "arn:aws:kms:*:*:key/k"),
-     {"defaultMachinePlatform": {"rootVolume": {"kmsKeyARN": "arn:aws:kms:us-east-1:111122223333:key/k"}}}, {}, {"installer", "machine-api"}),
-    (deny(["rds:*", "ec2:CreateVpnGateway"]), {}, {}, set()),
-])
+@pytest.mark.parametrize(
+    ("statement", "aws", "top", "actors"),
+    [
+        (
+            deny("ec2:RunInstances", "arn:aws:ec2:*:*:instance/*", Condition={"StringNotLike": {"ec2:InstanceType": "m6i.*"}}),
+            {},
+            {"compute": [{"name": "worker", "platform": {"aws": {"type": "c5.large"}}}]},
+            {"machine-api"},
+        ),
+        (deny("ec2:RunInstances", Condition={"Bool": {"ec2:AssociatePublicIpAddress": "true"}}), {}, {}, {"installer"}),
+        (deny("ec2:RunInstances", Condition={"Bool": {"ec2:AssociatePublicIpAddress": "true"}}), {}, {"publish": "Internal"}, set()),
+        (
+            deny("ec2:RunInstances", "arn:aws:ec2:*:*:network-interface/*", Condition={"Null": {"aws:RequestTag/cost-center": "true"}}),
+            TAGGED,
+            {},
+            {"machine-api"},
+        ),
+        (deny("iam:CreateUser"), {}, {}, {"credentials-operator"}),
+        (deny("iam:CreateUser"), {}, {"credentialsMode": "Manual"}, set()),
+        (deny("iam:TagRole"), ROLES, {}, {"installer"}),
+        (deny("ec2:CreateTags", "arn:aws:ec2:*:*:subnet/subnet-0a"), SUBNETS, {}, {"installer"}),
+        (deny("iam:PassRole", "arn:aws:iam::*:role/demo-*-worker-role"), {}, {}, {"installer", "machine-api"}),
+        (
+            deny("kms:CreateGrant", "arn:aws:kms:*:*:key/k"),
+            {"defaultMachinePlatform": {"rootVolume": {"kmsKeyARN": "arn:aws:kms:us-east-1:111122223333:key/k"}}},
+            {},
+            {"installer", "machine-api"},
+        ),
+        (deny(["rds:*", "ec2:CreateVpnGateway"]), {}, {}, set()),
+    ],
+)
 def test_calls_get_their_keys_from_the_config(cli, statement, aws, top, actors):
     result = check(cli, config(cli, aws, **top), *under(cli, statement))
     assert {actor for actor, *_ in denials(result)} == actors and not result.findings("call-unknown")
@@ -146,24 +203,29 @@ def test_the_readme_example_names_each_way_out(cli):
         assert advice in text
 
 
-@pytest.mark.parametrize(("aws", "top", "rule"), [
-    ({"userTags": {"kubernetes.io/x": "y"}, "propagateUserTags": True}, {}, "tag-invalid"),
-    ({"userTags": {"a": "b;c"}, "propagateUserTags": True}, {}, "tag-invalid"),
-    ({"userTags": {f"k{n}": "v" for n in range(26)}, "propagateUserTags": True}, {}, "tag-invalid"),
-    ({"userTags": {"a": "b"}}, {}, "tags-not-propagated"),
-    ({"defaultMachinePlatform": {"iamRole": "arn:aws:iam::111122223333:role/a/b"}}, {}, "role-field-invalid"),
-    ({"defaultMachinePlatform": {"iamRole": "a", "iamProfile": "b"}}, {}, "role-field-invalid"),
-    ({}, {"controlPlane": {"platform": {"aws": {"iamRole": "a"}}}}, "roles-partly-brought"),
-    ({"usertags": {}}, {}, "field-unknown"),
-])
+@pytest.mark.parametrize(
+    ("aws", "top", "rule"),
+    [
+        ({"userTags": {"kubernetes.io/x": "y"}, "propagateUserTags": True}, {}, "tag-invalid"),
+        ({"userTags": {"a": "b;c"}, "propagateUserTags": True}, {}, "tag-invalid"),
+        ({"userTags": {f"k{n}": "v" for n in range(26)}, "propagateUserTags": True}, {}, "tag-invalid"),
+        ({"userTags": {"a": "b"}}, {}, "tags-not-propagated"),
+        ({"defaultMachinePlatform": {"iamRole": "arn:aws:iam::111122223333:role/a/b"}}, {}, "role-field-invalid"),
+        ({"defaultMachinePlatform": {"iamRole": "a", "iamProfile": "b"}}, {}, "role-field-invalid"),
+        ({}, {"controlPlane": {"platform": {"aws": {"iamRole": "a"}}}}, "roles-partly-brought"),
+        ({"usertags": {}}, {}, "field-unknown"),
+    ],
+)
 def test_static_rules(cli, aws, top, rule):
     assert [each["rule"] for each in check(cli, config(cli, aws, **top)).json["findings"]] == [rule]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_fix_makes_safe_edits_and_keeps_the_rest(cli, encoding):
-    before = ("# ours\r\nbaseDomain: example.com\r\nmetadata: {name: demo}\r\nplatform:\r\n  aws:\r\n    region: us-east-1 # near\r\n"
-              "    userTags: {a: b}\r\n    defaultMachinePlatform:\r\n      iamRol: arn:aws:iam::111122223333:role/a/nodes # given\r\n")
+    before = (
+        "# ours\r\nbaseDomain: example.com\r\nmetadata: {name: demo}\r\nplatform:\r\n  aws:\r\n    region: us-east-1 # near\r\n"
+        "    userTags: {a: b}\r\n    defaultMachinePlatform:\r\n      iamRol: arn:aws:iam::111122223333:role/a/nodes # given\r\n"
+    )
     path = cli.file("install-config.yaml", before.encode(encoding))
     assert cli.json("check", path, "--fix", "--scp", GUARDRAILS / "scp-require-imdsv2.json").json["findings"] == []
     after = before.replace("iamRol: arn:aws:iam::111122223333:role/a/nodes", "iamRole: nodes")
@@ -193,7 +255,9 @@ def test_nothing_recognised_is_never_green(cli):
 
 
 def test_every_rule_is_documented():
-    rules = [line.split('"')[1] for line in (ROOT / "crates/source/src/rule.rs").read_text().split("rules! {")[-1].splitlines() if '"' in line]
+    rules = [
+        line.split('"')[1] for line in (ROOT / "crates/source/src/rule.rs").read_text().split("rules! {")[-1].splitlines() if '"' in line
+    ]
     headings = [line[4:].strip("`") for line in (ROOT / "docs/rules.md").read_text().splitlines() if line.startswith("### ")]
     assert sorted(rules) == sorted(headings)
 
@@ -205,7 +269,11 @@ def test_authorization_details_and_described_policies_are_inputs(aws, cli):
     content = json.dumps(policy(deny("s3:PutBucketPolicy", Sid="NoBucketPolicy")))
     described = cli.file("scp.json", {"Policy": {"PolicySummary": {"Name": "s3", "Type": "SERVICE_CONTROL_POLICY"}, "Content": content}})
     result = check(cli, BYO, details, described)
-    assert {each[:2] for each in denials(result)} == {("installer", "NoVpc"), ("installer", "NoBucketPolicy"), ("cloud-controller", "NoGroups")}
+    assert {each[:2] for each in denials(result)} == {
+        ("installer", "NoVpc"),
+        ("installer", "NoBucketPolicy"),
+        ("cloud-controller", "NoGroups"),
+    }
     assert "corp-payments-worker-role" in result.findings("brought-missing")[0]["message"]
 
 

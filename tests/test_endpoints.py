@@ -6,8 +6,16 @@ from bed.cli import ROOT
 from botocore.config import Config
 
 TABLE = ROOT / "crates" / "cloud" / "src" / "aws" / "endpoints.txt"
-READS = {"ec2": "describe_vpcs", "elb": "describe_load_balancers", "elbv2": "describe_load_balancers", "iam": "list_roles",
-         "organizations": "describe_organization", "sts": "get_caller_identity", "route53": "list_hosted_zones", "s3": "list_buckets"}
+READS = {
+    "ec2": "describe_vpcs",
+    "elb": "describe_load_balancers",
+    "elbv2": "describe_load_balancers",
+    "iam": "list_roles",
+    "organizations": "describe_organization",
+    "sts": "get_caller_identity",
+    "route53": "list_hosted_zones",
+    "s3": "list_buckets",
+}
 
 
 class Caught(Exception):
@@ -16,6 +24,7 @@ class Caught(Exception):
 
 def resolve(session, service, region, fips):
     """Where botocore would send a read, and the region that it signs for. The request is stopped before it is sent."""
+
     def catch(request, **_):
         raise Caught(request.url.split("/")[2], request.headers["Authorization"].decode().split("/")[2])
 

@@ -14,13 +14,17 @@ from test_hosted import LINKED, arrange_link, link_state
 from test_load_balancers import AS_NLB, BYO, ROUTER
 
 TOOLS = Path(sys.executable).parent
-DESCRIPTION = "It's \"{role}\": ${x} $${y} %{z} $(touch pwned) `id` \\n"
+DESCRIPTION = 'It\'s "{role}": ${x} $${y} %{z} $(touch pwned) `id` \\n'
 
 
 @pytest.fixture
 def inputs(cli):
-    settings = {"apiVersion": "tightship/v1", "kind": "Settings", "tags": {"owner": "the platform team"},
-                "roles": {"path": "/platform/", "description": DESCRIPTION}}
+    settings = {
+        "apiVersion": "tightship/v1",
+        "kind": "Settings",
+        "tags": {"owner": "the platform team"},
+        "roles": {"path": "/platform/", "description": DESCRIPTION},
+    }
     return cli.file("in.json", [cluster(brought=False, additionalAllowedPrincipals=[]), settings])
 
 
@@ -68,14 +72,23 @@ def test_the_script_makes_a_private_link(aws, cli):
 def test_the_script_takes_the_network_from_variables(aws, cli):
     network = account.network(aws)
     cli("export", BYO, ROUTER, "--infra-id", account.INFRA, "--only", "Service/router-default", "--to", "script", "--out", "out")
-    run_script(cli, CLUSTER_VPC=network["vpc"], SUBNETS_ONE_ZONE=" ".join(network["public"]), NODES=" ".join(network["nodes"]),
-               NODES_SECURITY_GROUP=network["group"])
+    run_script(
+        cli,
+        CLUSTER_VPC=network["vpc"],
+        SUBNETS_ONE_ZONE=" ".join(network["public"]),
+        NODES=" ".join(network["nodes"]),
+        NODES_SECURITY_GROUP=network["group"],
+    )
     [made] = account.state(aws)["classic"]
     assert len(made["Instances"]) == len(made["Subnets"]) == 2
 
 
 def test_every_kind_of_resource_is_valid_or_named_as_left_out(cli, inputs):
-    key = rsa.generate_private_key(65537, 2048).public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+    key = (
+        rsa.generate_private_key(65537, 2048)
+        .public_key()
+        .public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+    )
     nlb = cli.file("nlb.yaml", cli.variant(ROUTER, *AS_NLB, "router-default", "second", "5f0c", "6f0c").read_text())
     jobs = {"hosted": (inputs, LINK, "--management-profile", "m"), "classic": (BYO, ROUTER, nlb, REQUESTS, cli.file("key.pub", key))}
     for name, job in jobs.items():

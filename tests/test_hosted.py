@@ -27,12 +27,16 @@ def test_roles_are_made_under_the_settings_and_written_out(aws, cli):
     inputs = (cli.file("hc.yaml", yaml.dump(cluster(brought=False))), cli.variant(SETTINGS, "{role}-role", "{role}"))
     cli("apply", *inputs, "--yes", "--out", "out", "--caller", CALLER, "--scp", GUARDRAILS / "scp-role-boundary-and-path.json")
     state = iam_state(aws)
-    assert len(state["roles"]) == 8 and {(each["path"], each["boundary"]) for each in state["roles"].values()} == {("/platform/", account.BOUNDARY)}
+    assert len(state["roles"]) == 8 and {(each["path"], each["boundary"]) for each in state["roles"].values()} == {
+        ("/platform/", account.BOUNDARY)
+    }
     assert state["profiles"]["orders-x7k2p-worker"]["roles"] == ["corp-orders-x7k2p-worker"]
     assert state["providers"][PROVIDER]["clients"] == ["openshift", "sts.amazonaws.com"]
     pools = state["roles"]["corp-orders-x7k2p-node-pool"]
     assert "arn:aws:iam::111122223333:role/platform/corp-orders-x7k2p-worker" in str(pools["policies"])
-    assert list(pools["trust"]["Statement"][0]["Condition"]["StringEquals"].values()) == [["system:serviceaccount:kube-system:capa-controller-manager"]]
+    assert list(pools["trust"]["Statement"][0]["Condition"]["StringEquals"].values()) == [
+        ["system:serviceaccount:kube-system:capa-controller-manager"]
+    ]
     out = cli.folder / "out" / "hostedcluster.yaml"
     refs = yaml.safe_load(out.read_text())["spec"]["platform"]["aws"]["rolesRef"]
     assert len(refs) == 7 and refs["ingressARN"] == "arn:aws:iam::111122223333:role/platform/corp-orders-x7k2p-openshift-ingress"
@@ -43,12 +47,15 @@ def test_roles_are_made_under_the_settings_and_written_out(aws, cli):
     assert iam_state(aws) == EMPTY
 
 
-@pytest.mark.parametrize(("fault", "rule"), [
-    ({"trust": hosted.trusting("system:serviceaccount:kube-system:other")}, "role-trust"),
-    ({"trust": hosted.trusting(provider=PROVIDER + "2")}, "role-trust"),
-    ({"statements": [allow(), deny("iam:PassRole")]}, "role-permissions"),
-    ({"Path": "/elsewhere/"}, "brought-missing"),
-])
+@pytest.mark.parametrize(
+    ("fault", "rule"),
+    [
+        ({"trust": hosted.trusting("system:serviceaccount:kube-system:other")}, "role-trust"),
+        ({"trust": hosted.trusting(provider=PROVIDER + "2")}, "role-trust"),
+        ({"statements": [allow(), deny("iam:PassRole")]}, "role-permissions"),
+        ({"Path": "/elsewhere/"}, "brought-missing"),
+    ],
+)
 def test_an_unfit_brought_role_is_refused(aws, cli, fault, rule):
     hosted.brought_roles(aws, nodePoolManagementARN=fault)
     errors = [each for each in cli.json("apply", HOSTED, "--yes", code=1).json["findings"] if each["severity"] == "error"]
@@ -56,7 +63,10 @@ def test_an_unfit_brought_role_is_refused(aws, cli, fault, rule):
 
 
 def test_a_naming_scheme_that_breaks_a_brought_roles_pass_role_is_reported(aws, cli):
-    upstreams = [{"Effect": "Allow", "NotAction": "iam:PassRole", "Resource": "*"}, allow("iam:PassRole", "arn:*:iam::*:role/*-worker-role")]
+    upstreams = [
+        {"Effect": "Allow", "NotAction": "iam:PassRole", "Resource": "*"},
+        allow("iam:PassRole", "arn:*:iam::*:role/*-worker-role"),
+    ]
     hosted.brought_roles(aws, nodePoolManagementARN={"statements": upstreams})
     cli("plan", HOSTED)
     settings = cli.file("s.yaml", {"apiVersion": "tightship/v1", "kind": "Settings", "roles": {"name": "{cluster}-{role}"}})
@@ -74,7 +84,10 @@ def test_an_existing_provider_is_brought(aws, cli):
 
 def test_credentials_requests_get_roles_secrets_and_a_served_issuer(aws, cli):
     key = rsa.generate_private_key(65537, 2048).public_key()
-    pem, der = (key.public_bytes(form, serialization.PublicFormat.SubjectPublicKeyInfo) for form in (serialization.Encoding.PEM, serialization.Encoding.DER))
+    pem, der = (
+        key.public_bytes(form, serialization.PublicFormat.SubjectPublicKeyInfo)
+        for form in (serialization.Encoding.PEM, serialization.Encoding.DER)
+    )
     twin = cli.file("twin.yaml", REQUESTS.read_text().split("---")[1].replace("name: cloud-credentials", "name: cloud-credentials-2"))
     inputs = (REQUESTS, twin, cli.file("signer.public", pem), "--infra-id", "payments", "--yes")
     cli("apply", *inputs, "--out", "out")
@@ -82,12 +95,15 @@ def test_credentials_requests_get_roles_secrets_and_a_served_issuer(aws, cli):
     assert len(roles) == 3 and max(map(len, roles)) == 64 and "aws:RequestedRegion" in str(roles)
     secret = yaml.safe_load((cli.folder / "out/manifests/openshift-ingress-operator-cloud-credentials-credentials.yaml").read_text())
     assert secret["stringData"]["credentials"].splitlines() == [
-        "[default]", "sts_regional_endpoints = regional",
+        "[default]",
+        "sts_regional_endpoints = regional",
         "role_arn = arn:aws:iam::111122223333:role/payments-openshift-ingress-operator-cloud-credentials",
         "web_identity_token_file = /var/run/secrets/openshift/serviceaccount/token",
     ]
     s3 = aws.client("s3")
-    discovery, keys = (json.load(s3.get_object(Bucket="payments-oidc", Key=name)["Body"]) for name in (".well-known/openid-configuration", "keys.json"))
+    discovery, keys = (
+        json.load(s3.get_object(Bucket="payments-oidc", Key=name)["Body"]) for name in (".well-known/openid-configuration", "keys.json")
+    )
     assert discovery["jwks_uri"] == "https://payments-oidc.s3.us-east-1.amazonaws.com/keys.json"
     [jwk] = keys["keys"]
     assert base64.urlsafe_b64decode(jwk["kid"] + "=") == hashlib.sha256(der).digest()
@@ -105,7 +121,11 @@ def arrange_link(aws, cli, management=None):
     client("elbv2").create_load_balancer(Name="orders-api", Type="network", Subnets=[subnet])
     hosted.brought_roles(aws)
     network = account.network(aws, "orders-x7k2p", nodes=0)
-    return cli.variant(HOSTED, "vpc-0123456789abcdef0", network["vpc"]), cli.variant(LINK, "subnet-0123456789abcdef0", "\n  - ".join(network["private"] + network["public"])), "--yes"
+    return (
+        cli.variant(HOSTED, "vpc-0123456789abcdef0", network["vpc"]),
+        cli.variant(LINK, "subnet-0123456789abcdef0", "\n  - ".join(network["private"] + network["public"])),
+        "--yes",
+    )
 
 
 def link_state(aws, management=None):
@@ -113,12 +133,17 @@ def link_state(aws, management=None):
     services = ec2.describe_vpc_endpoint_service_configurations()["ServiceConfigurations"]
     allowed = [ec2.describe_vpc_endpoint_service_permissions(ServiceId=each["ServiceId"])["AllowedPrincipals"] for each in services]
     endpoints = [each for each in aws.client("ec2").describe_vpc_endpoints()["VpcEndpoints"] if each["State"] != "deleted"]
-    zones = [route53.list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"] for zone in route53.list_hosted_zones()["HostedZones"]]
+    zones = [
+        route53.list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
+        for zone in route53.list_hosted_zones()["HostedZones"]
+    ]
     addresses = [each["DnsEntries"][0]["DnsName"] for each in endpoints]
     return {
         "principals": [sorted(each["Principal"] for each in principals) for principals in allowed],
         "endpoints": [len(each["SubnetIds"]) for each in endpoints],
-        "names": [{each["Name"]: each["ResourceRecords"][0]["Value"] in addresses for each in zone if each["Type"] == "CNAME"} for zone in zones],
+        "names": [
+            {each["Name"]: each["ResourceRecords"][0]["Value"] in addresses for each in zone if each["Type"] == "CNAME"} for zone in zones
+        ],
         "rest": account.state(aws),
     }
 
@@ -142,7 +167,9 @@ def test_the_link_is_born_tagged_with_pathless_principals(aws, cli):
     aws.requests.clear()
     cli("destroy", *inputs)
     order = [write.operation for write in aws.writes()]
-    assert order.index("DeleteVpcEndpoints") < min(order.index("DeleteVpcEndpointServiceConfigurations"), order.index("DeleteSecurityGroup"))
+    assert order.index("DeleteVpcEndpoints") < min(
+        order.index("DeleteVpcEndpointServiceConfigurations"), order.index("DeleteSecurityGroup")
+    )
     assert link_state(aws) == before
 
 
@@ -155,7 +182,9 @@ def test_across_accounts_the_creator_must_be_allowed(aws, cli):
 
     inputs = (*arrange_link(aws, cli, management), "--management-role", MANAGER)
     before = link_state(aws, management)
-    [refusal] = cli.json("apply", *inputs, "--cluster-role", "arn:aws:iam::111122223333:role/ops/other", code=1).findings("principal-invalid")
+    [refusal] = cli.json("apply", *inputs, "--cluster-role", "arn:aws:iam::111122223333:role/ops/other", code=1).findings(
+        "principal-invalid"
+    )
     assert "`arn:aws:iam::111122223333:role/other`" in refusal["help"] and aws.writes() == []
     inputs = (*inputs, "--cluster-role", "arn:aws:iam::111122223333:role/corp/security/network-audit")
     cli("apply", *inputs)
@@ -179,8 +208,12 @@ def test_the_link_survives_a_kill_after_any_write(aws, cli):
 def test_in_a_brought_zone_only_our_records_are_touched(aws, cli):
     inputs, route53 = arrange_link(aws, cli), aws.client("route53")
     vpc = aws.client("ec2").describe_vpcs(Filters=[{"Name": "cidr", "Values": ["10.0.0.0/16"]}])["Vpcs"][0]["VpcId"]
-    zone = route53.create_hosted_zone(Name="orders.hypershift.local", CallerReference="theirs", VPC={"VPCRegion": "us-east-1", "VPCId": vpc},
-                                      HostedZoneConfig={"PrivateZone": True})["HostedZone"]["Id"]
+    zone = route53.create_hosted_zone(
+        Name="orders.hypershift.local",
+        CallerReference="theirs",
+        VPC={"VPCRegion": "us-east-1", "VPCId": vpc},
+        HostedZoneConfig={"PrivateZone": True},
+    )["HostedZone"]["Id"]
     cli("apply", *inputs)
     cli("destroy", *inputs)
     assert link_state(aws)["names"] == [{}] and not aws.sent("CreateHostedZone")
@@ -232,18 +265,27 @@ def test_check_names_paths_that_upstream_would_send(cli):
     assert cli.json("check", copy, "--fix").json["findings"] == [] and "role/corp/openshift/" in copy.read_text()
 
 
-@pytest.mark.parametrize(("guardrail", "refused", "passing"), [
-    ("require-encrypted-volumes", ({}, {"rootVolume": {"encrypted": False}}), ({}, {"rootVolume": {"encrypted": True}})),
-    ("require-imdsv2", ({}, {}), ({"hypershift.openshift.io/ec2-instance-metadata-http-tokens": "required"}, {})),
-])
+@pytest.mark.parametrize(
+    ("guardrail", "refused", "passing"),
+    [
+        ("require-encrypted-volumes", ({}, {"rootVolume": {"encrypted": False}}), ({}, {"rootVolume": {"encrypted": True}})),
+        ("require-imdsv2", ({}, {}), ({"hypershift.openshift.io/ec2-instance-metadata-http-tokens": "required"}, {})),
+    ],
+)
 def test_node_pools_are_forecast(cli, guardrail, refused, passing):
     def check(annotations, aws):
-        pool = {"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "NodePool", "metadata": {"name": "a", "annotations": annotations},
-                "spec": {"clusterName": "orders", "platform": {"aws": {"instanceType": "m6i.large", **aws}}}}
+        pool = {
+            "apiVersion": "hypershift.openshift.io/v1beta1",
+            "kind": "NodePool",
+            "metadata": {"name": "a", "annotations": annotations},
+            "spec": {"clusterName": "orders", "platform": {"aws": {"instanceType": "m6i.large", **aws}}},
+        }
         inputs = cli.file("in.json", [cluster(additionalAllowedPrincipals=[]), pool])
         return cli.json("check", inputs, "--scp", GUARDRAILS / f"scp-{guardrail}.json", code=None).json["findings"]
 
-    assert [(each["rule"], each["actor"], each["actions"]) for each in check(*refused)] == [("call-denied", "node-pool", ["ec2:RunInstances"])]
+    assert [(each["rule"], each["actor"], each["actions"]) for each in check(*refused)] == [
+        ("call-denied", "node-pool", ["ec2:RunInstances"])
+    ]
     assert check(*passing) == []
 
 
@@ -254,5 +296,47 @@ def test_each_roles_calls_meet_the_guardrails(cli):
     assert [each["actor"] for each in cli.json("check", HOSTED, "--scp", scp, code=1).findings("call-denied")] == ["control-plane-operator"]
     made = cli.file("hc.json", cluster(brought=False, additionalAllowedPrincipals=[]))
     assert cli.json("check", made, "--caller", CALLER).json["findings"] == []
-    [denial] = cli.json("check", made, "--caller", CALLER, "--scp", GUARDRAILS / "scp-no-create-role-except-admin.json", code=1).findings("call-denied")
+    [denial] = cli.json("check", made, "--caller", CALLER, "--scp", GUARDRAILS / "scp-no-create-role-except-admin.json", code=1).findings(
+        "call-denied"
+    )
     assert "tightship export" in denial["help"]
+
+
+def request(cli, name, namespace, secret):
+    document = next(each for each in yaml.safe_load_all(REQUESTS.read_text()) if each)
+    document["metadata"]["name"], document["spec"]["secretRef"] = name, {"namespace": namespace, "name": secret}
+    return cli.file(f"{name}.yaml", yaml.dump(document))
+
+
+def test_the_issuer_goes_with_the_last_role_that_trusts_it(aws, cli):
+    one, two, flags = request(cli, "one", "a", "one"), request(cli, "two", "a", "two"), ("--infra-id", "pay", "--yes")
+    cli("apply", one, two, *flags)
+    assert cli.json("destroy", one, *flags).findings("left-behind") and len(iam_state(aws)["providers"]) == 1
+    cli("destroy", two, *flags)
+    assert iam_state(aws) == EMPTY
+    inputs = (cli.file("hc.yaml", yaml.dump(cluster(brought=False))), one, "--yes")
+    cli("apply", *inputs)
+    assert not cli.json("destroy", *inputs).findings("left-behind") and iam_state(aws) == EMPTY
+
+
+def test_a_request_never_takes_the_role_of_another(aws, cli):
+    flags = ("--infra-id", "pay", "--yes")
+    cli("apply", request(cli, "one", "a-b", "c"), *flags)
+    before = iam_state(aws)
+    for command in ("apply", "destroy"):
+        assert cli.json(command, request(cli, "two", "a", "b-c"), *flags, code=1).findings("name-invalid") and iam_state(aws) == before
+
+
+@pytest.mark.parametrize(("source", "right", "slip"), [(HOSTED, "rolesRef", "roleRef"), (REQUESTS, "policyCondition", "policyConditions")])
+def test_a_slip_in_a_key_that_matters_is_an_error(cli, source, right, slip):
+    findings = cli.json("plan", "--offline", cli.variant(source, right, slip), "--infra-id", "pay", code=2).json["findings"]
+    assert f"did you mean `{right}`?" in [each.get("help") for each in findings]
+
+
+def test_a_name_in_the_private_zone_has_one_owner(aws, cli):
+    routed = cluster()
+    routed["spec"]["services"] = [{"service": "APIServer", "servicePublishingStrategy": {"type": "Route"}}]
+    link = next(each for each in yaml.safe_load_all(LINK.read_text()) if each)
+    links = [link | {"metadata": link["metadata"] | {"name": name}} for name in ("kube-apiserver-private", "private-router")]
+    steps = cli.json("plan", "--offline", cli.file("in.yaml", yaml.dump_all([routed, *links]))).json["steps"]
+    assert [step["action"] for step in steps].count("route53:ChangeResourceRecordSets") == 2

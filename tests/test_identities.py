@@ -23,7 +23,11 @@ def test_brought_roles_get_profiles_and_are_never_changed(aws, cli):
         f"{INFRA}-{pool}-profile": [f"corp-payments-{pool}-role"] for pool in ("master", "worker")
     }
     assert after["profiles"][f"{INFRA}-master-profile"]["tags"] == {
-        "cost-center": "4711", "managed": "true", "team": "payments", "tightship:cluster": INFRA, "tightship:domain": "payments.example.com"
+        "cost-center": "4711",
+        "managed": "true",
+        "team": "payments",
+        "tightship:cluster": INFRA,
+        "tightship:domain": "payments.example.com",
     }
     assert cli.json("apply", *PAYMENTS, "--yes").actions == []
     cli("destroy", *PAYMENTS, "--yes")
@@ -45,12 +49,15 @@ def test_a_guardrail_stops_apply_before_any_write_until_settings_meet_it(aws, cl
     assert "kubernetes.io" not in json.dumps(roles)
 
 
-@pytest.mark.parametrize(("worker", "rule"), [
-    (None, "brought-missing"),
-    ({"trust": account.trusting("lambda.amazonaws.com")}, "role-trust"),
-    ({"statements": [allow("ec2:DescribeInstances")]}, "role-permissions"),
-    ({"PermissionsBoundary": BOUNDARY}, "role-permissions"),
-])
+@pytest.mark.parametrize(
+    ("worker", "rule"),
+    [
+        (None, "brought-missing"),
+        ({"trust": account.trusting("lambda.amazonaws.com")}, "role-trust"),
+        ({"statements": [allow("ec2:DescribeInstances")]}, "role-permissions"),
+        ({"PermissionsBoundary": BOUNDARY}, "role-permissions"),
+    ],
+)
 def test_an_unfit_brought_role_is_refused(aws, cli, worker, rule):
     account.boundary(aws, allow(), deny("ec2:DescribeRegions"))
     account.role(aws, "corp-payments-master-role")
@@ -86,12 +93,17 @@ def test_the_amended_config_names_profiles_and_keeps_comments(aws, cli):
 def test_a_default_role_reaches_pools_that_the_config_leaves_out(aws, cli):
     account.role(aws, "nodes")
     account.role(aws, "boot")
-    config = {"baseDomain": "example.com", "metadata": {"name": "tiny"},
-              "platform": {"aws": {"region": "us-east-1", "defaultMachinePlatform": {"iamRole": "nodes"}}}}
+    config = {
+        "baseDomain": "example.com",
+        "metadata": {"name": "tiny"},
+        "platform": {"aws": {"region": "us-east-1", "defaultMachinePlatform": {"iamRole": "nodes"}}},
+    }
     settings = {"apiVersion": "tightship/v1", "kind": "Settings", "roles": {"bootstrap": "boot"}}
     cli("apply", cli.file("both.yaml", yaml.dump_all([settings, config])), "--yes", "--out", "out")
     assert {name: each["roles"] for name, each in iam_state(aws)["profiles"].items()} == {
-        "tiny-master-profile": ["nodes"], "tiny-worker-profile": ["nodes"], "tiny-bootstrap-profile": ["boot"]
+        "tiny-master-profile": ["nodes"],
+        "tiny-worker-profile": ["nodes"],
+        "tiny-bootstrap-profile": ["boot"],
     }
     amended = yaml.safe_load((cli.folder / "out" / "install-config.yaml").read_text())
     assert amended["controlPlane"]["platform"]["aws"] == {"iamProfile": "tiny-master-profile"}

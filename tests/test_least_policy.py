@@ -21,21 +21,44 @@ def random_inputs(rng):
         return {"name": name, "platform": {"aws": rng.choice([{}, {"iamRole": f"corp-demo-{name}"}, {"iamProfile": "given"}])}}
 
     aws = {"region": rng.choice(["us-east-1", "eu-west-2"]), **maybe(userTags={"a b": "c"}, propagateUserTags=True, subnets=["subnet-1"])}
-    config = {"baseDomain": "example.com", "metadata": {"name": "demo"}, "platform": {"aws": aws},
-              "controlPlane": pool("master"), "compute": [pool("worker")]}
+    config = {
+        "baseDomain": "example.com",
+        "metadata": {"name": "demo"},
+        "platform": {"aws": aws},
+        "controlPlane": pool("master"),
+        "compute": [pool("worker")],
+    }
     roles = maybe(name="corp-{cluster}-{role}", path="/platform/", permissionsBoundary=BOUNDARY)
     documents = [config, {"apiVersion": "tightship/v1", "kind": "Settings", "roles": roles}]
     for number in range(rng.randrange(3)):
-        annotations = maybe(**{"type": "nlb", "internal": "true", "cross-zone-load-balancing-enabled": "true", "security-groups": "sg-1",
-                               "ssl-cert": "arn:aws:acm:::x", "ssl-negotiation-policy": "p", "proxy-protocol": "*"})
-        metadata = {"name": f"s{number}", "annotations": {PREFIX + key: value for key, value in annotations.items()}, **maybe(uid=f"{number}-f")}
+        annotations = maybe(
+            **{
+                "type": "nlb",
+                "internal": "true",
+                "cross-zone-load-balancing-enabled": "true",
+                "security-groups": "sg-1",
+                "ssl-cert": "arn:aws:acm:::x",
+                "ssl-negotiation-policy": "p",
+                "proxy-protocol": "*",
+            }
+        )
+        metadata = {
+            "name": f"s{number}",
+            "annotations": {PREFIX + key: value for key, value in annotations.items()},
+            **maybe(uid=f"{number}-f"),
+        }
         ports = [{"port": port, **maybe(nodePort=30000 + port)} for port in rng.sample(range(1, 999), rng.randint(1, 3))]
         documents.append({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"type": "LoadBalancer", "ports": ports}})
     return documents
 
 
 def actions_of(policy):
-    return {action for part in (policy if isinstance(policy, list) else [policy]) for statement in part["Statement"] for action in statement["Action"]}
+    return {
+        action
+        for part in (policy if isinstance(policy, list) else [policy])
+        for statement in part["Statement"]
+        for action in statement["Action"]
+    }
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -72,11 +95,19 @@ def test_the_policy_is_scoped(cli):
 def test_the_offline_policy_covers_what_is_really_sent(aws, cli, kind):
     account.brought_roles(aws)
     account.network(aws)
-    inputs = (cli.variant(BYO, "      iamRole: corp-payments-master-role\n", ""), cli.variant(ROUTER, *kind), "--infra-id", INFRA, "--caller", CALLER)
+    inputs = (
+        cli.variant(BYO, "      iamRole: corp-payments-master-role\n", ""),
+        cli.variant(ROUTER, *kind),
+        "--infra-id",
+        INFRA,
+        "--caller",
+        CALLER,
+    )
     for command in ("apply", "apply", "destroy"):
         policy = cli("policy", "--for", command, "--with-proof", *inputs).json
+        allowed = actions_of(policy) | {"sts:GetCallerIdentity"}
 
-        def refuse(request, allowed=actions_of(policy) | {"sts:GetCallerIdentity"}):
+        def refuse(request, allowed=allowed):
             if request.action not in allowed:
                 raise Refusal("AccessDenied", status=403)
 

@@ -10,8 +10,14 @@ BYO, ROUTER = EXAMPLES / "install-config-byo.yaml", EXAMPLES / "service-router.y
 NAME = "a5f0c7a1e3b524d8e9a47c1e2d3f4a5b"
 PREFIX = "service.beta.kubernetes.io/aws-load-balancer-"
 AS_NLB = (f'{PREFIX}proxy-protocol: "*"', f"{PREFIX}type: nlb")
-TAGS = {"cost-center": "4711", "managed": "true", "team": "payments", f"kubernetes.io/cluster/{INFRA}": "owned",
-        "tightship:cluster": INFRA, "tightship:domain": "payments.example.com"}
+TAGS = {
+    "cost-center": "4711",
+    "managed": "true",
+    "team": "payments",
+    f"kubernetes.io/cluster/{INFRA}": "owned",
+    "tightship:cluster": INFRA,
+    "tightship:domain": "payments.example.com",
+}
 
 
 def apply(cli, service=ROUTER, command="apply", **options):
@@ -20,8 +26,11 @@ def apply(cli, service=ROUTER, command="apply", **options):
 
 def rules(aws, group):
     permissions = aws.client("ec2").describe_security_groups(GroupIds=[group])["SecurityGroups"][0]["IpPermissions"]
-    return {(each["IpProtocol"], each.get("FromPort"), source.get("CidrIp") or source["GroupId"])
-            for each in permissions for source in each["IpRanges"] + each["UserIdGroupPairs"]}
+    return {
+        (each["IpProtocol"], each.get("FromPort"), source.get("CidrIp") or source["GroupId"])
+        for each in permissions
+        for source in each["IpRanges"] + each["UserIdGroupPairs"]
+    }
 
 
 def refuse_tagging(request):
@@ -42,7 +51,13 @@ def test_a_classic_balancer_is_born_tagged(aws, cli):
     [made] = aws.client("elb").describe_load_balancers(LoadBalancerNames=[NAME])["LoadBalancerDescriptions"]
     assert sorted(made["Subnets"]) == sorted(network["public"])
     assert sorted(each["InstanceId"] for each in made["Instances"]) == network["nodes"]
-    assert made["HealthCheck"] == {"Target": "HTTP:32100/healthz", "Interval": 5, "Timeout": 4, "UnhealthyThreshold": 2, "HealthyThreshold": 2}
+    assert made["HealthCheck"] == {
+        "Target": "HTTP:32100/healthz",
+        "Interval": 5,
+        "Timeout": 4,
+        "UnhealthyThreshold": 2,
+        "HealthyThreshold": 2,
+    }
     assert {each["InstancePort"]: each["PolicyNames"] for each in made["BackendServerDescriptions"]} == {
         port: ["k8s-proxyprotocol-enabled"] for port in (31080, 31443)
     }
@@ -60,7 +75,10 @@ def test_a_network_balancer_has_a_target_group_for_each_port(aws, cli):
     apply(cli, cli.variant(ROUTER, *AS_NLB))
     made = state(aws)
     assert [sorted(each["Port"] for each in balancer["Listeners"]) for balancer in made["balancers"]] == [[80, 443]]
-    assert {(each["Port"], each["HealthCheckPort"], len(each["Targets"])) for each in made["targets"]} == {(31080, "32100", 2), (31443, "32100", 2)}
+    assert {(each["Port"], each["HealthCheckPort"], len(each["Targets"])) for each in made["targets"]} == {
+        (31080, "32100", 2),
+        (31443, "32100", 2),
+    }
     assert all(each["TargetGroupName"].startswith("k8s-openshif-routerde-") for each in made["targets"])
     assert all(TAGS.items() <= tags(each["Tags"]).items() for each in aws.sent("CreateTargetGroup") + aws.sent("CreateListener"))
     assert rules(aws, network["group"]) >= {("tcp", 31080, "203.0.113.0/24"), ("tcp", 32100, "10.0.2.0/24"), ("icmp", 3, "203.0.113.0/24")}
@@ -72,8 +90,21 @@ def test_changes_are_followed_and_destroy_leaves_the_account_as_it_was(aws, cli,
     before = state(aws)
     apply(cli, cli.variant(ROUTER, *kind))
     assert apply(cli, cli.variant(ROUTER, *kind)).actions == []
-    changed = cli.variant(ROUTER, *kind, "port: 80\n", "port: 8080\n", "31443", "31444", "203.0.113.0", "198.51.100.7", "team=payments", "tier=web",
-                          'threshold: "2"', 'threshold: "3"', *(() if kind else (AS_NLB[0], "")))
+    changed = cli.variant(
+        ROUTER,
+        *kind,
+        "port: 80\n",
+        "port: 8080\n",
+        "31443",
+        "31444",
+        "203.0.113.0",
+        "198.51.100.7",
+        "team=payments",
+        "tier=web",
+        'threshold: "2"',
+        'threshold: "3"',
+        *(() if kind else (AS_NLB[0], "")),
+    )
     aws.client("ec2").terminate_instances(InstanceIds=network["nodes"][:1])
     apply(cli, changed)
     assert apply(cli, changed).actions == []
@@ -88,9 +119,18 @@ def test_changes_are_followed_and_destroy_leaves_the_account_as_it_was(aws, cli,
 def test_tls_and_attributes_are_applied_once(aws, cli):
     network = account.network(aws)
     certificate = aws.client("acm").request_certificate(DomainName="example.com")["CertificateArn"]
-    annotations = {"ssl-cert": certificate, "ssl-ports": "https", "ssl-negotiation-policy": "ELBSecurityPolicy-TLS-1-2-2017-01",
-                   "backend-protocol": "ssl", "internal": "true", "cross-zone-load-balancing-enabled": "true", "connection-idle-timeout": "300"}
-    service = cli.variant(ROUTER, "  annotations:\n", "  annotations:\n" + "".join(f"    {PREFIX}{k}: '{v}'\n" for k, v in annotations.items()))
+    annotations = {
+        "ssl-cert": certificate,
+        "ssl-ports": "https",
+        "ssl-negotiation-policy": "ELBSecurityPolicy-TLS-1-2-2017-01",
+        "backend-protocol": "ssl",
+        "internal": "true",
+        "cross-zone-load-balancing-enabled": "true",
+        "connection-idle-timeout": "300",
+    }
+    service = cli.variant(
+        ROUTER, "  annotations:\n", "  annotations:\n" + "".join(f"    {PREFIX}{k}: '{v}'\n" for k, v in annotations.items())
+    )
     assert not apply(cli, service).findings("annotation-ignored")
     [created] = aws.sent("CreateLoadBalancer")
     assert (created["Scheme"], created["Subnets"]) == ("internal", network["private"])
@@ -135,10 +175,15 @@ def test_an_annotation_that_is_not_honoured_is_a_warning(cli):
 
 
 def test_an_ingress_controller_is_planned_offline_but_not_applied(aws, cli):
-    controller = cli.file("ingress.yaml", {
-        "apiVersion": "operator.openshift.io/v1", "kind": "IngressController", "metadata": {"name": "default"},
-        "spec": {"endpointPublishingStrategy": {"loadBalancer": {"providerParameters": {"aws": {"type": "NLB"}}}}},
-    })
+    controller = cli.file(
+        "ingress.yaml",
+        {
+            "apiVersion": "operator.openshift.io/v1",
+            "kind": "IngressController",
+            "metadata": {"name": "default"},
+            "spec": {"endpointPublishingStrategy": {"loadBalancer": {"providerParameters": {"aws": {"type": "NLB"}}}}},
+        },
+    )
     assert cli.json("plan", "--offline", BYO, controller).actions.count("elasticloadbalancing:CreateTargetGroup") == 2
     assert "kubectl get service -n openshift-ingress router-default" in cli("apply", BYO, controller, "--yes", code=2).text
     assert aws.writes() == []
@@ -157,7 +202,9 @@ def test_someone_elses_rule_that_names_our_group_stays(aws, cli):
 def test_two_balancers_share_the_path_mtu_rule_until_the_last_goes(aws, cli):
     network, first = account.network(aws), cli.variant(ROUTER, *AS_NLB)
     before = state(aws)
-    second = cli.file("second.yaml", first.read_text().replace("5f0c7a1e", "6f0c7a1e").replace("openshift-ingress", "b").replace("ort: 3", "ort: 2"))
+    second = cli.file(
+        "second.yaml", first.read_text().replace("5f0c7a1e", "6f0c7a1e").replace("openshift-ingress", "b").replace("ort: 3", "ort: 2")
+    )
     assert "more than one namespace" in cli("destroy", BYO, first, second, "--only", "Service/router-default", code=2).text
     for service in (first, second):
         apply(cli, service)

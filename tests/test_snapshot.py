@@ -46,7 +46,10 @@ def test_the_two_halves_together_name_the_level_that_lacks_an_allow(aws, cli, me
     alone = cli.json("check", BYO, ours).json["summary"]
     assert alone["unknown"] == alone["calls"]
     denials = cli.json("check", BYO, ours, theirs, code=1).findings("call-denied")
-    assert {(each["actor"], each["level"], each["sid"]) for each in denials} == {("installer", unit, None), ("ingress-operator", unit, None)}
+    assert {(each["actor"], each["level"], each["sid"]) for each in denials} == {
+        ("installer", unit, None),
+        ("ingress-operator", unit, None),
+    }
     assert all(action.startswith("route53:") for each in denials for action in each["actions"])
 
 

@@ -44,12 +44,17 @@ def test_the_dead_node_variables_are_pointed_at_and_rendered_into_every_group(cl
     hosts = copy(cli, "node-tls-ignored")
     before = cli.json("check", hosts, code=1)
     assert [(each["line"], each["setting"]) for each in before.findings("tls-setting-ignored")] == [
-        (14, "openshift_node_cipher_suites"), (11, "openshift_node_min_tls_version")]
+        (14, "openshift_node_cipher_suites"),
+        (11, "openshift_node_min_tls_version"),
+    ]
     assert len(before.findings("tls-left-out")) == 3
     [mismatch] = cli.json("tls", "render", hosts, "--out", hosts.parent, code=1).json["findings"]
     assert mismatch["rule"] == "tls-key-mismatch" and ECDSA in mismatch["help"]
     variables = ansible(cli, hosts)["node1.example.com"]
-    wanted = [{"key": "servingInfo.minTLSVersion", "value": "VersionTLS12"}, {"key": "servingInfo.cipherSuites", "value": variables["openshift_node_cipher_suites"]}]
+    wanted = [
+        {"key": "servingInfo.minTLSVersion", "value": "VersionTLS12"},
+        {"key": "servingInfo.cipherSuites", "value": variables["openshift_node_cipher_suites"]},
+    ]
     assert [group["edits"][-2:] for group in variables["openshift_node_groups"]] == [wanted] * 10
     assert set(rules(cli.json("check", hosts, code=1))) == {"tls-key-mismatch"}
 
@@ -61,7 +66,9 @@ def test_rendering_keeps_what_is_there_and_is_stable(cli, case):
     before = ansible(cli, hosts)["master1.example.com"]
     cli("tls", "render", hosts, POLICY, "--out", hosts.parent)
     after = ansible(cli, hosts)["master1.example.com"]
-    assert {name for name in before if before[name] != after[name] and "tls" not in name and "cipher" not in name} <= {"openshift_node_groups"}
+    assert {name for name in before if before[name] != after[name] and "tls" not in name and "cipher" not in name} <= {
+        "openshift_node_groups"
+    }
     assert after["etcd_cipher_suites"] == f"{RSA},{ECDSA},{CHACHA.removesuffix('_SHA256')},{CBC}"
     if case != "jinja-reference":
         assert rules(cli.json("check", hosts, POLICY)) == []
@@ -70,7 +77,10 @@ def test_rendering_keeps_what_is_there_and_is_stable(cli, case):
 
 
 def inventory(*lines):
-    return "[OSEv3:children]\nmasters\nnodes\netcd\n[masters]\nm\n[etcd]\nm\n[nodes]\nm openshift_node_group_name=node-config-master\n[OSEv3:vars]\n" + "\n".join(lines)
+    return (
+        "[OSEv3:children]\nmasters\nnodes\netcd\n[masters]\nm\n[etcd]\nm\n"
+        "[nodes]\nm openshift_node_group_name=node-config-master\n[OSEv3:vars]\n" + "\n".join(lines)
+    )
 
 
 def groups(*edits, name="node-config-master"):
@@ -79,7 +89,12 @@ def groups(*edits, name="node-config-master"):
 
 def custom(*ciphers, version="VersionTLS12"):
     profile = {"type": "Custom", "custom": {"minTLSVersion": version, "ciphers": ciphers}}
-    return {"apiVersion": "config.openshift.io/v1", "kind": "APIServer", "metadata": {"name": "cluster"}, "spec": {"tlsSecurityProfile": profile}}
+    return {
+        "apiVersion": "config.openshift.io/v1",
+        "kind": "APIServer",
+        "metadata": {"name": "cluster"},
+        "spec": {"tlsSecurityProfile": profile},
+    }
 
 
 def pod(*command):
@@ -93,47 +108,59 @@ def kubelet(**fields):
 BOTH = ("ECDHE-RSA-AES128-GCM-SHA256", "ECDHE-ECDSA-AES128-GCM-SHA256")
 
 
-@pytest.mark.parametrize(("content", "rule"), [
-    (inventory("openshift_release=3.9", "openshift_node_min_tls_version=VersionTLS12"), None),
-    (inventory("openshift_release=3.10", "openshift_node_min_tls_version=VersionTLS12"), "tls-setting-ignored"),
-    (inventory("openshift_release=3.9", f"etcd_cipher_suites={RSA}"), "tls-setting-ignored"),
-    (inventory("openshift_master_tls_min_version=VersionTLS12"), "tls-setting-ignored"),
-    (inventory(f"openshift_master_cipher_suites=\"['{RSA}']\""), "tls-will-not-start"),
-    (inventory(f"etcd_cipher_suites=['{RSA}']"), "tls-will-not-start"),
-    (inventory(groups({"key": "servingInfo.minTlsVersion", "value": "VersionTLS12"})), "tls-setting-ignored"),
-    (inventory(groups({"key": "servingInfo.minTLSVersion", "value": "VersionTLS12", "action": "update"})), "tls-setting-ignored"),
-    (inventory(groups({"key": "servingInfo.cipherSuites", "value": [ECDSA], "action": "append"})), "tls-will-not-start"),
-    (inventory(groups({"key": "servingInfo.cipherSuites", "value": f"['{ECDSA}']"})), None),
-    (inventory(groups(name="mine")), "node-group-missing"),
-    (custom(*BOTH), None),
-    (custom(*BOTH, CBC), "tls-setting-ignored"),
-    (custom(*BOTH, version="VersionTLS13"), "tls-setting-ignored"),
-    (custom(BOTH[0]), "tls-key-mismatch"),
-    ({**custom(*BOTH), "apiVersion": "machineconfiguration.openshift.io/v1", "kind": "KubeletConfig"}, "tls-setting-ignored"),
-    (pod("kube-apiserver", f"--tls-cipher-suites={CBC},{RSA}"), None),
-    (pod("kube-apiserver", f"--tls-cipher-suites={RSA}, {CBC}"), "tls-will-not-start"),
-    (pod("kube-apiserver", "--tls-cipher-suites", CBC), "tls-will-not-start"),
-    (pod("kube-apiserver", "--tls-min-version=TLSv1.2"), "tls-will-not-start"),
-    (pod("/bin/sh", "-c", f"exec etcd --cipher-suites={CBC},{RSA}"), "tls-will-not-start"),
-    (f'ETCD_CIPHER_SUITES="{RSA},{CHACHA}"\n', "tls-will-not-start"),
-    ({"client-transport-security": {"cipher-suites": [RSA]}}, "tls-setting-ignored"),
-    (kubelet(minTLSVersion="VersionTLS12"), "tls-setting-ignored"),
-    (kubelet(tlsCipherSuites=RSA), "tls-will-not-start"),
-    (kubelet(tlsCipherSuites=[RSA], serverTLSBootstrap=True), "tls-key-mismatch"),
-], ids=lambda value: str(value)[-50:])
+@pytest.mark.parametrize(
+    ("content", "rule"),
+    [
+        (inventory("openshift_release=3.9", "openshift_node_min_tls_version=VersionTLS12"), None),
+        (inventory("openshift_release=3.10", "openshift_node_min_tls_version=VersionTLS12"), "tls-setting-ignored"),
+        (inventory("openshift_release=3.9", f"etcd_cipher_suites={RSA}"), "tls-setting-ignored"),
+        (inventory("openshift_master_tls_min_version=VersionTLS12"), "tls-setting-ignored"),
+        (inventory(f"openshift_master_cipher_suites=\"['{RSA}']\""), "tls-will-not-start"),
+        (inventory(f"etcd_cipher_suites=['{RSA}']"), "tls-will-not-start"),
+        (inventory(groups({"key": "servingInfo.minTlsVersion", "value": "VersionTLS12"})), "tls-setting-ignored"),
+        (inventory(groups({"key": "servingInfo.minTLSVersion", "value": "VersionTLS12", "action": "update"})), "tls-setting-ignored"),
+        (inventory(groups({"key": "servingInfo.cipherSuites", "value": [ECDSA], "action": "append"})), "tls-will-not-start"),
+        (inventory(groups({"key": "servingInfo.cipherSuites", "value": f"['{ECDSA}']"})), None),
+        (inventory(groups(name="mine")), "node-group-missing"),
+        (custom(*BOTH), None),
+        (custom(*BOTH, CBC), "tls-setting-ignored"),
+        (custom(*BOTH, version="VersionTLS13"), "tls-setting-ignored"),
+        (custom(BOTH[0]), "tls-key-mismatch"),
+        ({**custom(*BOTH), "apiVersion": "machineconfiguration.openshift.io/v1", "kind": "KubeletConfig"}, "tls-setting-ignored"),
+        (pod("kube-apiserver", f"--tls-cipher-suites={CBC},{RSA}"), None),
+        (pod("kube-apiserver", f"--tls-cipher-suites={RSA}, {CBC}"), "tls-will-not-start"),
+        (pod("kube-apiserver", "--tls-cipher-suites", CBC), "tls-will-not-start"),
+        (pod("kube-apiserver", "--tls-min-version=TLSv1.2"), "tls-will-not-start"),
+        (pod("/bin/sh", "-c", f"exec etcd --cipher-suites={CBC},{RSA}"), "tls-will-not-start"),
+        (f'ETCD_CIPHER_SUITES="{RSA},{CHACHA}"\n', "tls-will-not-start"),
+        ({"client-transport-security": {"cipher-suites": [RSA]}}, "tls-setting-ignored"),
+        (kubelet(minTLSVersion="VersionTLS12"), "tls-setting-ignored"),
+        (kubelet(tlsCipherSuites=RSA), "tls-will-not-start"),
+        (kubelet(tlsCipherSuites=[RSA], serverTLSBootstrap=True), "tls-key-mismatch"),
+    ],
+    ids=lambda value: str(value)[-50:],
+)
 def test_each_trap_is_named(cli, content, rule):
     assert set(rules(cli.json("check", cli.file("input", content), code=None))) - {"tls-left-out"} == {rule} - {None}
 
 
 def test_components_are_held_to_the_policy_and_shown_as_a_table(cli):
-    result = cli("check", POLICY, cli.file("kubelet.json", kubelet()), cli.file("api.json", pod("kube-apiserver", "--tls-min-version=VersionTLS11")), code=1)
+    result = cli(
+        "check",
+        POLICY,
+        cli.file("kubelet.json", kubelet()),
+        cli.file("api.json", pod("kube-apiserver", "--tls-min-version=VersionTLS11")),
+        code=1,
+    )
     assert "the kubelet is left out of the TLS policy" in result.text and "kube-apiserver goes outside" in result.text
     assert "kube-apiserver TLSv1.1 TLS_ECDHE" in result.text
 
 
 def test_what_is_rendered_for_openshift_4_passes_the_check(cli):
     cli("tls", "render", POLICY, "--out", "out")
-    assert yaml.safe_load((cli.folder / "out/openshift/apiserver.yaml").read_text())["spec"]["tlsSecurityProfile"]["custom"]["ciphers"][1:3] == list(BOTH)
+    assert yaml.safe_load((cli.folder / "out/openshift/apiserver.yaml").read_text())["spec"]["tlsSecurityProfile"]["custom"]["ciphers"][
+        1:3
+    ] == list(BOTH)
     result = cli.json("check", POLICY, "out/openshift", "out/kubernetes/kubelet-config.yaml")
     assert result.json["findings"] == [] and len(result.json["tls"]) == 5
 
@@ -152,7 +179,9 @@ def test_real_servers_accept_exactly_the_rendered_policy(cli):
     assert result.json["findings"] == [] and len(result.json["endpoints"]) == 2
     for endpoint in result.json["endpoints"]:
         assert {version: set(suites) for version, suites in endpoint["versions"].items()} == {
-            "TLSv1.2": {RSA, CBC, CHACHA}, "TLSv1.3": {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"}}
+            "TLSv1.2": {RSA, CBC, CHACHA},
+            "TLSv1.3": {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"},
+        }
         assert endpoint["certificates"] == [{"keyType": "RSA", "names": ["127.0.0.1", "testbed"]}]
 
 
@@ -171,8 +200,26 @@ def test_no_answer_is_never_a_pass(cli):
 
 def test_the_server_name_is_sent_over_ipv6(cli):
     key, certificate, names = cli.folder / "key", cli.folder / "certificate", set()
-    subprocess.run([PROGRAMS / "bin" / "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key,
-                    "-out", certificate, "-subj", "/CN=apps"], check=True, capture_output=True)
+    subprocess.run(
+        [
+            PROGRAMS / "bin" / "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+            "-nodes",
+            "-keyout",
+            key,
+            "-out",
+            certificate,
+            "-subj",
+            "/CN=apps",
+        ],
+        check=True,
+        capture_output=True,
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     context.sni_callback = lambda _, name, __: names.add(name)

@@ -82,8 +82,11 @@ def iam_state(aws):
         whole = iam.get_role(RoleName=name)["Role"]
         inline = iam.list_role_policies(RoleName=name)["PolicyNames"]
         roles[name] = {
-            "path": whole["Path"], "trust": whole["AssumeRolePolicyDocument"], "tags": tags(whole.get("Tags", [])),
-            "description": whole.get("Description"), "boundary": whole.get("PermissionsBoundary", {}).get("PermissionsBoundaryArn"),
+            "path": whole["Path"],
+            "trust": whole["AssumeRolePolicyDocument"],
+            "tags": tags(whole.get("Tags", [])),
+            "description": whole.get("Description"),
+            "boundary": whole.get("PermissionsBoundary", {}).get("PermissionsBoundaryArn"),
             "policies": {policy: iam.get_role_policy(RoleName=name, PolicyName=policy)["PolicyDocument"] for policy in inline},
         }
     profiles = {}

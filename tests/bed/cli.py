@@ -15,8 +15,13 @@ CALLER = "arn:aws:iam::111122223333:role/installer"
 
 def environment(home, endpoint="http://127.0.0.1:9"):
     return {
-        "HOME": str(home), "PATH": os.environ["PATH"], "AWS_ENDPOINT_URL": endpoint, "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "us-east-1",
+        "HOME": str(home),
+        "PATH": os.environ["PATH"],
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ACCESS_KEY_ID": "tester",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_REGION": "us-east-1",
     }
 
 

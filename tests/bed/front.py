@@ -88,7 +88,11 @@ class Front(ThreadingHTTPServer):
         self.requests.append(request)
         try:
             if faults.random.random() < faults.throttle:
-                raise Refusal(*{"ec2": ("RequestLimitExceeded", "slow down", 503)}.get(request.service, ("SlowDown" if request.service == "s3" else "Throttling",)))
+                raise Refusal(
+                    *{"ec2": ("RequestLimitExceeded", "slow down", 503)}.get(
+                        request.service, ("SlowDown" if request.service == "s3" else "Throttling",)
+                    )
+                )
             if faults.refuse:
                 faults.refuse(request)
             if (unseen := self.unseen(request)) is not None:
@@ -99,8 +103,12 @@ class Front(ThreadingHTTPServer):
             request.refused = refusal.code
             return refusal.status, error(request, refusal)
         start = re.search(rb"&(?:Marker|NextToken)=page(\d+)", body)
-        status, reply = self.forward(method, path, {k: v for k, v in headers.items() if k.lower() != "content-length"},
-                                     body.replace(start.group(0), b"") if start else body)
+        status, reply = self.forward(
+            method,
+            path,
+            {k: v for k, v in headers.items() if k.lower() != "content-length"},
+            body.replace(start.group(0), b"") if start else body,
+        )
         if status >= 400:
             request.refused = str(status)
         elif request.operation == "AssumeRole":
@@ -159,7 +167,7 @@ def one_page(request, reply, start):
             for old in result.findall(token_name):
                 result.remove(old)
             ElementTree.SubElement(result, token_name).text = f"page{start + 1}"
-        items[:] = items[start:start + 1]
+        items[:] = items[start : start + 1]
     return ElementTree.tostring(root)
 
 

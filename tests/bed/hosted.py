@@ -23,8 +23,14 @@ def cluster(brought=True, **aws):
 
 
 def trusting(subject="system:serviceaccount:*", provider=PROVIDER):
-    return account.policy({"Effect": "Allow", "Principal": {"Federated": provider}, "Action": "sts:AssumeRoleWithWebIdentity",
-                           "Condition": {"StringLike": {f"{ISSUER}:sub": subject}}})
+    return account.policy(
+        {
+            "Effect": "Allow",
+            "Principal": {"Federated": provider},
+            "Action": "sts:AssumeRoleWithWebIdentity",
+            "Condition": {"StringLike": {f"{ISSUER}:sub": subject}},
+        }
+    )
 
 
 def brought_roles(aws, **exceptions):

@@ -82,7 +82,11 @@ def rule(resources, verbs, group="", **more):
 
 
 def manifest(kind, name, namespace, by):
-    metadata = {"name": name, **({"namespace": namespace} if namespace else {}), **({"annotations": {"tightship/created-by": by}} if by else {})}
+    metadata = {
+        "name": name,
+        **({"namespace": namespace} if namespace else {}),
+        **({"annotations": {"tightship/created-by": by}} if by else {}),
+    }
     return {"apiVersion": f"{GROUP}/v1", "kind": kind if namespace else f"Cluster{kind}", "metadata": metadata}
 
 
@@ -92,7 +96,11 @@ def role(name, namespace, *rules, by=None):
 
 def binding(name, namespace, user, by=None, kind=None, to=None):
     reference = {"apiGroup": GROUP, "kind": kind or ("Role" if namespace else "ClusterRole"), "name": to or name}
-    return {**manifest("RoleBinding", name, namespace, by), "roleRef": reference, "subjects": [{"apiGroup": GROUP, "kind": "User", "name": user}]}
+    return {
+        **manifest("RoleBinding", name, namespace, by),
+        "roleRef": reference,
+        "subjects": [{"apiGroup": GROUP, "kind": "User", "name": user}],
+    }
 
 
 WRITER = rule("roles rolebindings", "create update patch delete", GROUP)

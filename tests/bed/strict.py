@@ -83,8 +83,12 @@ def ec2_ModifyVpcEndpointServicePermissions(params, client):
 
 
 def ec2_CreateVpcEndpointServiceConfiguration(params, client):
-    taken = [each["NetworkLoadBalancerArns"] for each in client("ec2").describe_vpc_endpoint_service_configurations()["ServiceConfigurations"]]
-    require(params["NetworkLoadBalancerArns"] not in taken, "InvalidParameter", "LBs are already associated with another VPC Endpoint Service")
+    taken = [
+        each["NetworkLoadBalancerArns"] for each in client("ec2").describe_vpc_endpoint_service_configurations()["ServiceConfigurations"]
+    ]
+    require(
+        params["NetworkLoadBalancerArns"] not in taken, "InvalidParameter", "LBs are already associated with another VPC Endpoint Service"
+    )
 
 
 def ec2_CreateVpcEndpoint(params, client):

@@ -13,16 +13,55 @@ from .kube import free_ports
 def serving(folder, etcd_flags, apiserver_flags):
     """Yields the addresses of etcd and of the API server."""
     key, certificate, port = folder / "tls.key", folder / "tls.crt", free_ports(4)
-    subprocess.run([PROGRAMS / "bin" / "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate,
-                    "-subj", "/CN=testbed", "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
+    subprocess.run(
+        [
+            PROGRAMS / "bin" / "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-keyout",
+            key,
+            "-out",
+            certificate,
+            "-subj",
+            "/CN=testbed",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+        ],
+        check=True,
+        capture_output=True,
+    )
     secure, plain, peer = f"https://127.0.0.1:{port}", f"http://127.0.0.1:{port + 2}", f"http://127.0.0.1:{port + 3}"
-    etcd = ["etcd", f"--data-dir={folder}/etcd", f"--listen-client-urls={secure},{plain}", f"--advertise-client-urls={plain}",
-            f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
-            f"--cert-file={certificate}", f"--key-file={key}", *etcd_flags]
-    apiserver = ["kube-apiserver", f"--etcd-servers={plain}", "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
-                 f"--secure-port={port + 1}", f"--tls-cert-file={certificate}", f"--tls-private-key-file={key}", "--authorization-mode=RBAC",
-                 "--service-account-issuer=https://127.0.0.1", f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}",
-                 "--service-cluster-ip-range=10.96.0.0/24", "--endpoint-reconciler-type=none", *apiserver_flags]
+    etcd = [
+        "etcd",
+        f"--data-dir={folder}/etcd",
+        f"--listen-client-urls={secure},{plain}",
+        f"--advertise-client-urls={plain}",
+        f"--listen-peer-urls={peer}",
+        f"--initial-advertise-peer-urls={peer}",
+        f"--initial-cluster=default={peer}",
+        f"--cert-file={certificate}",
+        f"--key-file={key}",
+        *etcd_flags,
+    ]
+    apiserver = [
+        "kube-apiserver",
+        f"--etcd-servers={plain}",
+        "--bind-address=127.0.0.1",
+        "--advertise-address=127.0.0.1",
+        f"--secure-port={port + 1}",
+        f"--tls-cert-file={certificate}",
+        f"--tls-private-key-file={key}",
+        "--authorization-mode=RBAC",
+        "--service-account-issuer=https://127.0.0.1",
+        f"--service-account-key-file={key}",
+        f"--service-account-signing-key-file={key}",
+        "--service-cluster-ip-range=10.96.0.0/24",
+        "--endpoint-reconciler-type=none",
+        *apiserver_flags,
+    ]
     with ExitStack() as stack:
         for (program, *flags), ready in ((etcd, "serving client requests"), (apiserver, "Serving securely")):
             log = folder / f"{program}.log"

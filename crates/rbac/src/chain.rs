@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tightship_source::{Change, Edit, Finding, Rule, Severity, Span};
 
 use crate::batch::LONGEST_CHAIN;
-use crate::object::Subject;
+use crate::object::{GROUP, Subject};
 use crate::{Atom, CREATED_BY, Cluster, Decision, Key, Kind, Object, PolicyRule, User, in_order, lint, refusal};
 
 /// The findings for writing `batch` in `cluster`. `user` writes whatever names no creator; without one, that is not judged.
@@ -150,7 +150,9 @@ impl Chain<'_> {
     ) {
         let Some(mut finding) = refusal(cluster, author, object, decision) else { return };
         let mut mended_by = None;
-        if let (Decision::Escalation(missing), Some(new)) =
+        if matches!(decision, Decision::Escalation(missing) if !may_be_given(missing, object)) {
+            finding = finding.note("`--fix` does not add these: no Role can hold them, or they lift the check itself");
+        } else if let (Decision::Escalation(missing), Some(new)) =
             (decision, repair_for(cluster, author, object, finding.span))
         {
             let key = mended_by.insert(new.role.key.clone());
@@ -188,6 +190,23 @@ impl Chain<'_> {
         }
         !grown.is_empty()
     }
+}
+
+/// Whether `missing` may be added unasked. `escalate`, `bind` and `impersonate` never are, nor a wildcard over them.
+fn may_be_given(missing: &BTreeSet<Atom>, object: &Object) -> bool {
+    let is_unsafe = |rule: &PolicyRule| {
+        let over_roles = rule.groups.iter().any(|group| matches!(group.as_str(), "*" | GROUP))
+            && rule.resources.iter().any(|resource| matches!(resource.as_str(), "*" | "roles" | "clusterroles"));
+        let over_users = rule.groups.iter().any(|group| matches!(group.as_str(), "*" | ""))
+            && rule.resources.iter().any(|resource| matches!(resource.as_str(), "*" | "users" | "groups"));
+        let lifts = |verb: &str| {
+            matches!(verb, "escalate" | "bind")
+                || verb.starts_with("impersonate")
+                || (verb == "*" && (over_roles || over_users))
+        };
+        rule.verbs.iter().any(|verb| lifts(verb)) || (!rule.urls.is_empty() && !object.key.namespace.is_empty())
+    };
+    !PolicyRule::fold(missing).iter().any(is_unsafe)
 }
 
 /// Where to give `author` what it lacks for `object`: in a role of exactly that scope which only it holds, or else in

@@ -131,8 +131,11 @@ pub fn read(document: &Document, namespace: &str, problems: &Problems) -> Option
     let kind = Kind::RBAC
         .into_iter()
         .chain([Kind::ConfigMap])
-        .find(|kind| kind.name() == document.kind() && kind.group() == group)?;
-    Some(vec![Object::read(kind, root, namespace, document.locator())])
+        .find(|kind| kind.name() == document.kind() && kind.group() == group);
+    if kind.is_none() && document.group() == GROUP {
+        root.at("kind").one_of(&Kind::RBAC.map(Kind::name));
+    }
+    Some(vec![Object::read(kind?, root, namespace, document.locator())])
 }
 
 impl Object {
@@ -241,6 +244,8 @@ impl Object {
             ["kind", "name", "namespace"]
                 .into_iter()
                 .filter_map(|key| Some((key, subject.at(key).set_text()?)))
+                // Kubernetes knows OpenShift's `SystemUser` and `SystemGroup` as plain users and groups.
+                .map(|(key, text)| (key, if key == "kind" { text.trim_start_matches("System") } else { text }))
                 .chain(group)
                 .collect()
         };
@@ -307,14 +312,22 @@ impl Object {
         head.into_iter().chain(rules).chain(role).chain(self.rest.iter().cloned()).filter(is_set).collect()
     }
 
-    /// Whether applying this object would leave `stored` as it is. Labels and annotations that others added stay.
+    /// Whether `stored` says all that this object does. Labels, annotations and data that others added do not count.
     pub fn is_met_by(&self, stored: &Object) -> bool {
         let within = |own: &Pairs, all: &Pairs| own.iter().all(|(key, value)| all.get(key) == Some(value));
-        within(&self.labels, &stored.labels)
-            && within(&self.annotations, &stored.annotations)
-            && Object { labels: stored.labels.clone(), annotations: stored.annotations.clone(), ..self.clone() }
-                .manifest()
-                == stored.manifest()
+        let is_stored = |(field, own): &(&str, Json)| {
+            let all = stored.rest.iter().find(|(name, _)| name == field).map_or(&Json::Null, |(_, all)| all);
+            own.as_object().map_or(own == all, |own| own.iter().all(|(key, value)| all.get(key) == Some(value)))
+        };
+        let same_body = match self.key.kind {
+            Kind::ConfigMap => self.rest.iter().all(is_stored),
+            _ => {
+                let relabelled =
+                    Object { labels: stored.labels.clone(), annotations: stored.annotations.clone(), ..self.clone() };
+                relabelled.manifest() == stored.manifest()
+            }
+        };
+        within(&self.labels, &stored.labels) && within(&self.annotations, &stored.annotations) && same_body
     }
 }
 

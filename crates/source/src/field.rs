@@ -180,6 +180,17 @@ impl<'a> Field<'a> {
         }
         self
     }
+
+    /// Reports each key that is a slip for one of `read`, in a mapping that may have other keys too.
+    pub fn without_slips(self, read: &[&str]) -> Field<'a> {
+        for field in self.entries().filter(|field| !read.contains(&field.name)) {
+            if let Some(right) = read.iter().find(|right| is_slip(field.name, right)) {
+                let finding = Finding::input(format!("unknown key `{}`", field.name), field.span);
+                self.problems.push(finding.help(format!("did you mean `{right}`?")));
+            }
+        }
+        self
+    }
 }
 
 /// Whether `word` differs from `right` only by case and at most two keystrokes, so that it cannot have meant another.

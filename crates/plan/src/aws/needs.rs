@@ -15,6 +15,8 @@ static ROLES: LazyLock<Json> = LazyLock::new(|| crate::data("roles.yaml", includ
 pub struct Needs {
     pub statements: Vec<Statement>,
     wildcards: Vec<String>,
+    /// Actions of the statements that a brought role may do without.
+    spare: Vec<String>,
 }
 
 /// Actions on resources, perhaps under a condition. A resource may have holes.
@@ -36,7 +38,7 @@ fn words(text: &str) -> Vec<String> {
 
 impl Needs {
     pub fn new(statements: Vec<Statement>) -> Needs {
-        Needs { statements, wildcards: Vec::new() }
+        Needs { statements, wildcards: Vec::new(), spare: Vec::new() }
     }
 
     /// The needs of one of the roles in `data/roles.yaml`, with each `{name}` in `values` filled in.
@@ -56,7 +58,19 @@ impl Needs {
         Needs {
             statements: std::iter::once(entry).chain(entry.list("also")).map(statement).collect(),
             wildcards: words(entry.text("wildcards")),
+            spare: words(entry.text("spare")),
         }
+    }
+
+    /// The statements as a brought role is tested by them: spare actions stand apart, as optional.
+    pub fn tests(&self) -> impl Iterator<Item = Statement> {
+        self.statements.iter().flat_map(|each| {
+            let (spare, needed) = each.actions.iter().cloned().partition(|action| self.spare.contains(action));
+            [
+                Statement { actions: needed, ..each.clone() },
+                Statement { actions: spare, optional: true, ..each.clone() },
+            ]
+        })
     }
 
     pub fn policy(&self) -> Json {

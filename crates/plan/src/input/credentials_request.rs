@@ -54,7 +54,12 @@ impl CredentialsRequest {
             optional: false,
         };
         let entries = spec.path("providerSpec.statementEntries").required();
-        let needs = Needs::new(entries.items().map(statement).collect());
+        let needs = Needs::new(
+            entries
+                .items()
+                .map(|entry| statement(entry.only(&["effect", "action", "resource", "policyCondition"])))
+                .collect(),
+        );
         match Policy::from_json("", &needs.policy()) {
             Err(fault) if !root.problems().has_errors() => {
                 entries.reject(format!("these entries make no valid policy: {fault}"))

@@ -118,6 +118,15 @@ impl HostedCluster {
         if !aws.exists() {
             return None;
         }
+        spec.without_slips(&["infraID", "issuerURL", "networking", "services", "release", "configuration"]);
+        aws.without_slips(&[
+            "rolesRef",
+            "endpointAccess",
+            "additionalAllowedPrincipals",
+            "resourceTags",
+            "cloudProviderConfig",
+            "sharedVPC",
+        ]);
         let refs = aws.at("rolesRef").only(&OPERATORS.map(|operator| operator.key));
         let brought = |operator: Operator| {
             let given = Given::text(refs.at(operator.key))?;
@@ -194,7 +203,12 @@ impl NodePool {
 
     /// Nothing, if it is for another platform.
     pub(crate) fn read(root: Field<'_>) -> Option<NodePool> {
-        let aws = root.path("spec.platform.aws");
+        let aws = root.path("spec.platform.aws").without_slips(&[
+            "instanceType",
+            "instanceProfile",
+            "rootVolume",
+            "resourceTags",
+        ]);
         let (disk, text) = (aws.at("rootVolume"), |field: Field<'_>| field.set_text().map(str::to_owned));
         aws.exists().then(|| NodePool {
             name: dns_name(root.path("metadata.name")),
@@ -222,6 +236,7 @@ pub struct EndpointRequest {
 
 impl EndpointRequest {
     pub(crate) fn read(root: Field<'_>) -> EndpointRequest {
+        root.at("spec").without_slips(&["subnetIDs", "resourceTags"]);
         EndpointRequest {
             name: dns_name(root.path("metadata.name")),
             namespace: namespace(root),

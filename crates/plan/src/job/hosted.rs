@@ -247,7 +247,7 @@ impl<'a> Hosted<'a> {
             );
         }
         if !is_still_trusted {
-            self.issuer().remove(cx, site);
+            self.issuer().remove(cx, site, self.inputs.credentials_requests.is_empty());
         }
     }
 }

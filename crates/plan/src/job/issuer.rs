@@ -1,13 +1,14 @@
 //! A cluster's token issuer: the IAM provider and, given a key, the documents behind it.
 
-use tightship_source::{Finding, Rule, Span};
+use tightship_source::{Finding, Rule, Span, listed};
 
 use crate::aws::resource::Site;
 use crate::aws::resource::issuer_bucket::IssuerBucket;
 use crate::aws::resource::oidc_provider::OidcProvider;
-use crate::aws::resource::role::Trust;
+use crate::aws::resource::role::{Role, Trust};
+use crate::aws::{Claim, Tags, survey};
 use crate::input::{Given, Inputs};
-use crate::{Planner, StepId};
+use crate::{Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Issuer<'a> {
@@ -64,11 +65,35 @@ impl<'a> Issuer<'a> {
         ready
     }
 
-    pub(super) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
-        if cx.shared(self.url()).is_none() {
+    /// The roles that we made, that trust the provider and that the plan so far leaves.
+    fn dependants(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Vec<String> {
+        let arn = serde_json::Value::from(self.provider.arn(site).as_str()).to_string();
+        let mut names = Vec::new();
+        for role in cx.read(site.target.call("iam:ListRoles", params! {})).list("Roles") {
+            let (name, trust) = (role.text("RoleName"), survey::document(role.text("AssumeRolePolicyDocument")));
+            if trust.is_ok_and(|trust| trust.to_string().contains(&arn)) && !Role::is_deleted(cx, name) {
+                let seen = cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": name}));
+                let is_ours = site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours;
+                names.extend((is_ours || matches!(seen, Seen::Refused(_))).then(|| name.to_owned()));
+            }
+        }
+        names
+    }
+
+    /// Call it once the roles are removed. Unless it `is_last`, a later job may remove more and try again.
+    pub(super) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, is_last: bool) {
+        if cx.shared(self.url()).is_some() {
+            return;
+        }
+        let dependants = self.dependants(cx, site);
+        if dependants.is_empty() {
             self.provider.remove(cx, site);
             self.bucket(site).iter().for_each(|bucket| bucket.remove(cx, site));
             cx.share(self.url(), &[]);
+        } else if is_last {
+            let message = format!("the issuer `{}` stays, because of {}", self.url(), listed(dependants));
+            let finding = Finding::new(Rule::LeftBehind, message, self.provider.origin);
+            cx.report(finding.help("it goes with the last role that trusts it; run `destroy` with those inputs too"));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use sha2::Sha256;
-use tightship_source::emit;
+use tightship_source::{Finding, Rule, emit};
 
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
@@ -10,10 +10,10 @@ use super::{Options, cluster};
 use crate::aws::resource::Site;
 use crate::aws::resource::network_balancer::short_hash;
 use crate::aws::resource::role::{NAME_LIMIT, Role};
-use crate::aws::{Claim, Owner, Tags};
+use crate::aws::{Claim, Owner, Tags, survey};
 use crate::input::tags::GivenTag;
 use crate::input::{CredentialsRequest, Given, Inputs};
-use crate::{Goal, Output, Planner, Target};
+use crate::{Goal, Output, Planner, Reply, Target};
 
 /// The CredentialsRequests, and the cluster that they are for.
 #[derive(Clone, Debug)]
@@ -87,6 +87,9 @@ impl<'a> Requests<'a> {
             claims.iter().any(|claim| matches!(claim, Claim::Ours | Claim::Exported))
         };
         for site in cluster::sites_in_use(cx, now, earlier, was_begun) {
+            if self.takes_anothers_role(cx, &site) {
+                continue;
+            }
             match cx.goal {
                 Goal::Apply => self.ensure(cx, &site),
                 Goal::Destroy => {
@@ -95,10 +98,33 @@ impl<'a> Requests<'a> {
                     self.issuer(&site)
                         .iter()
                         .filter(|_| options.only.is_none())
-                        .for_each(|issuer| issuer.remove(cx, &site));
+                        .for_each(|issuer| issuer.remove(cx, &site, true));
                 }
             }
         }
+    }
+
+    /// The Secrets `a-b/c` and `a/b-c` give one role name. Reports each role that serves the other one already.
+    fn takes_anothers_role(&self, cx: &mut Planner<'_, '_>, site: &Site) -> bool {
+        let mut is_taken = false;
+        for (request, role) in self.selected.iter().zip(self.roles_at(site)) {
+            let seen = cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": &role.name}));
+            let trust =
+                seen.found().and_then(|reply| survey::document(reply.text("Role/AssumeRolePolicyDocument")).ok());
+            let trust = trust.unwrap_or_default().to_string();
+            let serves = |namespace: &&str| trust.contains(&format!("system:serviceaccount:{namespace}:"));
+            let purpose = format!("{}-{}", request.secret_namespace, request.secret_name);
+            let other = purpose.match_indices('-').filter_map(|(end, _)| purpose.get(..end)).find(serves);
+            if let Some(other) = other.filter(|_| !serves(&request.secret_namespace.as_str())) {
+                let message = format!("the role `{}` serves a Secret in the namespace `{other}`", role.name);
+                cx.report(
+                    Finding::new(Rule::NameInvalid, message, request.name.span)
+                        .help("give this request's Secret another name"),
+                );
+                is_taken = true;
+            }
+        }
+        is_taken
     }
 
     fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site) {

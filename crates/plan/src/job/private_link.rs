@@ -98,9 +98,25 @@ pub(super) fn plan(
         let Some(group) = link.group().ensure(cx, &link.group_site(), &place.vpc) else { continue };
         let address = link.endpoint().ensure(cx, &link.site, &service, &group, &place);
         let opened = opened.get_or_insert_with(|| zone.ensure(cx, &zone_site, &place.vpc.id));
-        for label in link.labels() {
+        // A name has one owner: the first router that wants it, or else the first request.
+        let owner = |label| {
+            requests.iter().filter(|other| labels(other, hosted).contains(label)).min_by_key(|other| !other.is_router())
+        };
+        for label in labels(link.request, hosted)
+            .iter()
+            .filter(|label| owner(*label).is_some_and(|owner| owner.name.value == link.request.name.value))
+        {
             opened.point(cx, &link.site, label, &link.request.name.value, &address, link.request.name.span);
         }
+    }
+}
+
+/// The names in the private zone that lead to a request's endpoint.
+fn labels(request: &EndpointRequest, hosted: &Hosted<'_>) -> &'static [&'static str] {
+    match (request.is_router(), hosted.spec.api_is_routed) {
+        (true, true) => &["api", "*.apps"],
+        (true, false) => &["*.apps"],
+        (false, _) => &["api"],
     }
 }
 
@@ -127,14 +143,6 @@ impl Link<'_> {
     fn group_site(&self) -> Site {
         self.site
             .with_tags(&Tags::default().with(self.site.owner.kubernetes_key(), "owned").with("Name", self.group().name))
-    }
-
-    fn labels(&self) -> &'static [&'static str] {
-        match (self.request.is_router(), self.hosted.spec.api_is_routed) {
-            (true, true) => &["api", "*.apps"],
-            (true, false) => &["*.apps"],
-            (false, _) => &["api"],
-        }
     }
 
     fn placement(&self, cx: &mut Planner<'_, '_>) -> Option<Placement> {
@@ -188,7 +196,7 @@ impl Link<'_> {
     fn remove(&self, cx: &mut Planner<'_, '_>, zones: &mut [Zone<'_>]) {
         let mut unnamed = Vec::new();
         for zone in zones {
-            for label in self.labels() {
+            for label in labels(self.request, self.hosted) {
                 unnamed.extend(zone.remove_record(
                     cx,
                     &self.site,

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use tightship_rbac::{Object, User, in_order};
+use serde_json::Value as Json;
+use tightship_rbac::{Kind, Object, User, in_order};
 use tightship_source::{Rule, Severity};
 
-use super::{call_on, stored};
-use crate::{Call, Goal, Param, Planner, Reply, StepId};
+use super::{call, call_on, stored};
+use crate::{Call, Goal, Param, Planner, Reply, Seen, StepId};
 
 /// The annotation on everything that we apply. Only what carries it is changed or deleted.
 pub(super) const APPLIED: &str = "tightship/applied";
@@ -53,9 +54,11 @@ fn write(cx: &mut Planner<'_, '_>, object: &Object, author: Option<&User>, after
     }
     let mut marked = object.clone();
     marked.annotations.insert(APPLIED.into(), "true".into());
-    let body = Param::from(&marked.manifest());
+    let manifest = marked.manifest();
+    let body = Param::from(&manifest);
+    let drops_a_key = seen.found().is_some_and(|reply| drops_a_key(&manifest, reply));
     match actual {
-        Some(actual) if object.is_met_by(&actual) => None,
+        Some(actual) if object.is_met_by(&actual) && !drops_a_key => None,
         Some(_) if is_foreign => {
             cx.report(
                 foreign.help(format!("it differs from this one; to hand it over, annotate it with `{APPLIED}=true`")),
@@ -70,6 +73,31 @@ fn write(cx: &mut Planner<'_, '_>, object: &Object, author: Option<&User>, after
             None
         }
         Some(_) => Some(cx.update(as_author("apply", body), after)),
-        None => Some(cx.create(as_author("apply", body), after)),
+        None => {
+            check_namespace(cx, object);
+            Some(cx.create(as_author("apply", body), after))
+        }
+    }
+}
+
+/// Whether an earlier apply set a label, an annotation or a datum that `manifest` no longer has.
+fn drops_a_key(manifest: &Json, stored: &Json) -> bool {
+    let ours = stored.list("metadata/managedFields").iter().filter(|entry| entry.text("manager") == "tightship");
+    ours.into_iter().any(|entry| {
+        ["metadata/labels", "metadata/annotations", "data", "binaryData"].into_iter().any(|path| {
+            let owned = entry.at(&format!("fieldsV1/f:{}", path.replace('/', "/f:"))).as_object();
+            let mut keys = owned.into_iter().flatten().filter_map(|(key, _)| key.strip_prefix("f:"));
+            keys.any(|key| manifest.at(path).get(key).is_none())
+        })
+    })
+}
+
+/// A namespace that may not be read is taken to exist.
+fn check_namespace(cx: &mut Planner<'_, '_>, object: &Object) {
+    let name = object.key.namespace.as_str();
+    let get = Call { service: "namespaces".into(), ..call(Kind::ConfigMap, "get", params! {"name": name}) };
+    if !name.is_empty() && cx.is_live() && matches!(cx.peek(&get), Seen::Missing) {
+        let finding = cx.finding(Rule::BroughtMissing, format!("the namespace `{name}` does not exist"));
+        cx.report(finding.help("make it first; tightship makes no namespaces"));
     }
 }

@@ -12,6 +12,8 @@ use crate::{Call, Reader, Reply, Seen};
 #[derive(Clone, Debug)]
 pub struct Held {
     pub cluster: Cluster,
+    /// The same once the files are deployed, if that differs.
+    pub ahead: Option<Cluster>,
     /// Why there may be more.
     pub unread: Option<String>,
     /// The holder of the credentials.
@@ -23,6 +25,7 @@ pub struct Held {
 pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Object>]) -> Held {
     let mut held = Held {
         cluster: if reader.is_live() { Cluster::default() } else { Cluster::with_defaults() },
+        ahead: None,
         unread: None,
         holder: None,
     };
@@ -43,12 +46,18 @@ pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Objec
             seen.list("items").iter().for_each(|item| held.cluster.insert(stored(kind, item).into()));
         }
     }
+    let mut undeployed = Vec::new();
     for object in files {
         if !reader.is_live()
             || held.cluster.get(&object.key).map_or(held.unread.is_some(), |deployed| object.is_met_by(deployed))
         {
             held.cluster.insert(Arc::clone(object));
+        } else {
+            undeployed.push(Arc::clone(object));
         }
+    }
+    for object in undeployed {
+        held.ahead.get_or_insert_with(|| held.cluster.clone()).insert(object);
     }
     let review = Call { service: "selfsubjectreviews".into(), ..call(Kind::Role, "create", params! {}) };
     let review = Call {

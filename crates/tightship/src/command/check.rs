@@ -8,7 +8,7 @@ use tightship_plan::aws::Snapshot;
 use tightship_plan::forecast::{Forecast, forecast};
 use tightship_plan::job::Work;
 use tightship_plan::kubernetes::Held;
-use tightship_source::{Edit, FileId, Severity, count, edited, write_atomically};
+use tightship_source::{Edit, FileId, Rule, Severity, count, edited, write_atomically};
 
 use super::stages::Stages;
 use crate::cli::CheckArgs;
@@ -94,7 +94,21 @@ fn check_rbac(work: &Work<'_>, held: Held, args: &CheckArgs, report: &mut Report
             .assumptions
             .insert("only Kubernetes' default roles exist; give the rest with `--held` or `--live`".into());
     }
-    report.findings.extend(tightship_rbac::check(&held.cluster, &work.objects, user));
+    let mut findings = tightship_rbac::check(&held.cluster, &work.objects, user);
+    if let Some(ahead) = &held.ahead {
+        // A fix edits files, so it is worked out against them and not against what is deployed.
+        let remaining = tightship_rbac::check(ahead, &work.objects, user);
+        for finding in findings.iter_mut().filter(|finding| finding.rule == Rule::RbacEscalation) {
+            match remaining.iter().find(|other| (other.rule, other.span) == (finding.rule, finding.span)) {
+                Some(other) => (finding.fix, finding.notes) = (other.fix.clone(), other.notes.clone()),
+                None => {
+                    finding.fix.clear();
+                    finding.notes = vec!["the `--held` files grant this, but are not deployed yet".into()];
+                }
+            }
+        }
+    }
+    report.findings.extend(findings);
     report.say(format!("Judged the writing of {}.", count(judged, "Kubernetes object")));
     Ok(())
 }

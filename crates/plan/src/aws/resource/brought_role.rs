@@ -186,8 +186,8 @@ pub(crate) fn check_permissions(
     needs: &Needs,
     severity: Severity,
 ) {
-    for statement in &needs.statements {
-        check_statement(cx, site, actor, statement, if statement.optional { Severity::Warning } else { severity });
+    for statement in needs.tests() {
+        check_statement(cx, site, actor, &statement, if statement.optional { Severity::Warning } else { severity });
     }
 }
 

@@ -136,7 +136,7 @@ impl EndpointService {
         );
         let mut ready = Vec::new();
         if !added.is_empty() || !removed.is_empty() {
-            let some = |items: Vec<Param>| (!items.is_empty()).then(|| Param::List(items));
+            let some = |items: Vec<Param>| (!items.is_empty()).then_some(Param::List(items));
             let params = params! {"ServiceId": id, "AddAllowedPrincipals": some(added), "RemoveAllowedPrincipals": some(removed)};
             ready.push(
                 cx.update(site.target.call("ec2:ModifyVpcEndpointServicePermissions", params).about(&fact), after),

@@ -204,6 +204,11 @@ impl Role {
         )
     }
 
+    /// Whether the plan so far deletes the role of this name.
+    pub fn is_deleted(cx: &Planner<'_, '_>, name: &str) -> bool {
+        cx.shared(&format!("deleted role {name}")).is_some()
+    }
+
     /// Removes the role `after` those steps, which take it out of `profiles`.
     pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, profiles: &[String], after: &[StepId]) {
         let seen = self.observe(cx, site);
@@ -232,6 +237,7 @@ impl Role {
         for policy in cx.read(call("iam:ListAttachedRolePolicies", params! {})).list("AttachedPolicies") {
             after.push(cx.delete(call("iam:DetachRolePolicy", params! {"PolicyArn": policy.text("PolicyArn")}), &[]));
         }
-        cx.delete(call("iam:DeleteRole", params! {}), &after);
+        let deleted = cx.delete(call("iam:DeleteRole", params! {}), &after);
+        cx.share(&format!("deleted role {}", self.name), &[deleted]);
     }
 }
