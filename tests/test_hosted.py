@@ -15,6 +15,7 @@ from bed.hosted import HOSTED, LINK, PROVIDER, REQUESTS, cluster
 from bed.strict import Refusal
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from moto.iam.aws_managed_policies import aws_managed_policies_data
 
 SETTINGS = EXAMPLES / "settings.yaml"
 EMPTY = {"roles": {}, "profiles": {}, "providers": {}}
@@ -340,3 +341,18 @@ def test_a_name_in_the_private_zone_has_one_owner(aws, cli):
     links = [link | {"metadata": link["metadata"] | {"name": name}} for name in ("kube-apiserver-private", "private-router")]
     steps = cli.json("plan", "--offline", cli.file("in.yaml", yaml.dump_all([routed, *links]))).json["steps"]
     assert [step["action"] for step in steps].count("route53:ChangeResourceRecordSets") == 2
+
+
+def test_roles_with_the_rosa_policies_of_aws_are_not_refused(aws, cli):
+    names = {
+        "ingressARN": "IngressOperator",
+        "imageRegistryARN": "ImageRegistryOperator",
+        "storageARN": "AmazonEBSCSIDriverOperator",
+        "networkARN": "CloudNetworkConfigOperator",
+        "kubeCloudControllerARN": "KubeController",
+        "controlPlaneOperatorARN": "ControlPlaneOperator",
+    }
+    managed = json.loads(aws_managed_policies_data)
+    hosted.brought_roles(aws, **{key: {"statements": managed[f"ROSA{name}Policy"]["Document"]["Statement"]} for key, name in names.items()})
+    findings = cli.json("plan", HOSTED).json["findings"]
+    assert "brought-unverified" in [each["rule"] for each in findings] and "error" not in [each["severity"] for each in findings]

@@ -42,7 +42,14 @@ impl Tally {
     pub fn judge_action(&mut self, actor: &Actor, call: &Call, occasion: &Occasion) -> Verdict {
         let action = call.action();
         let own = expand(call).into_iter().filter(|each| each.action == action && each.need != Need::Welcome);
-        own.map(|authorisation| self.authorise(actor, &authorisation, occasion)).min().unwrap_or(Verdict::Unknown)
+        let judge = |mut authorisation: Authorisation| {
+            // AWS's own ROSA policies allow a new rule only by its group's tags, so it may not always be asked about.
+            if authorisation.resources.iter().any(|arn| arn.contains(":security-group-rule/")) {
+                authorisation.need = Need::Maybe("AWS asks about the new rule too".into());
+            }
+            self.authorise(actor, &authorisation, occasion)
+        };
+        own.map(judge).min().unwrap_or(Verdict::Unknown)
     }
 
     fn authorise(&mut self, actor: &Actor, authorisation: &Authorisation, occasion: &Occasion) -> Verdict {
