@@ -235,3 +235,50 @@ def test_the_server_name_is_sent_over_ipv6(cli):
         threading.Thread(target=serve, args=[listener], daemon=True).start()
         [endpoint] = cli.json("tls", "probe", f"[::1]:{listener.getsockname()[1]}", "--server-name", "apps.example.com").json["endpoints"]
     assert "apps.example.com" in names and ECDSA in endpoint["versions"]["TLSv1.2"] and endpoint["certificates"][0]["keyType"] == "ECDSA"
+
+
+def test_render_never_replaces_a_real_config_with_a_fragment(cli):
+    hosts = copy(cli, "node-tls-ignored")
+    for _ in range(2):
+        cli("tls", "render", hosts, POLICY, "--out", "out")
+    real = cli.file("out/etcd.conf", "ETCD_NAME=a\n")
+    cli("tls", "render", hosts, POLICY, "--out", "out", code=2)
+    assert real.read_text() == "ETCD_NAME=a\n"
+
+
+def inventory(cli, variables, node="n openshift_node_group_name=g"):
+    return cli.file(
+        "hosts", f"[OSEv3:children]\nmasters\nnodes\netcd\n[masters]\nm\n[etcd]\nm\n[nodes]\n{node}\n[OSEv3:vars]\n{variables}\n"
+    )
+
+
+def test_render_never_loosens_a_group(cli):
+    groups = [{"name": "g", "edits": [{"key": "servingInfo.cipherSuites", "value": [RSA, ECDSA]}]}]
+    master = f"openshift_master_min_tls_version=VersionTLS10\nopenshift_master_cipher_suites={[RSA, ECDSA, CBC]}"
+    cli("tls", "render", inventory(cli, f"{master}\nopenshift_node_groups={groups}"), "--out", "out")
+    text = (cli.folder / "out/group_vars/OSEv3.yml").read_text()
+    assert CBC + "\n" not in text and "VersionTLS10" not in text
+
+
+@pytest.mark.parametrize(
+    ("variables", "setting"),
+    [
+        (f"openshift_release=3.10.14\netcd_cipher_suites={RSA}", "etcd_cipher_suites"),
+        (f"openshift_release={{{{ r }}}}\nopenshift_image_tag=v3.9.40\netcd_cipher_suites={RSA}", "etcd_cipher_suites"),
+        ("openshift_node_groups=[{'name': 'g', 'edit': []}]", "edit"),
+        (
+            "openshift_node_groups=[{'name': 'g', 'edits': [{'key': 'servingInfo', 'value': {'minTlsVersion': 'x'}}]}]",
+            "servingInfo.minTlsVersion",
+        ),
+    ],
+)
+def test_what_an_inventory_sets_in_vain_is_named(cli, variables, setting):
+    assert setting in [each["setting"] for each in cli.json("check", inventory(cli, variables), code=1).findings("tls-setting-ignored")]
+
+
+@pytest.mark.parametrize(("label", "profile"), [("true", {"type": "Modern", "modern": {}}), ("", {"Type": "Modern"}), ("", {"modern": {}})])
+def test_a_kubelet_profile_that_reaches_nothing_is_an_error(cli, label, profile):
+    selector = {"matchLabels": {"pools.operator.machineconfiguration.openshift.io/worker": label}}
+    spec = {"machineConfigPoolSelector": selector, "tlsSecurityProfile": profile}
+    config = {"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "KubeletConfig", "metadata": {"name": "a"}, "spec": spec}
+    assert cli.json("check", cli.file("k.json", config), code=1).findings("tls-setting-ignored")

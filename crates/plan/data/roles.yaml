@@ -94,7 +94,7 @@ cloud-controller:
   # AWS's own ROSAKubeControllerPolicy leaves these out.
   spare: >-
     ec2:AttachVolume ec2:CreateVolume ec2:DeleteVolume ec2:DetachVolume ec2:ModifyVolume ec2:DescribeVolumes
-    ec2:DescribeImages ec2:DescribeRegions iam:CreateServiceLinkedRole kms:DescribeKey
+    ec2:DescribeImages ec2:DescribeRegions ec2:ModifyInstanceAttribute iam:CreateServiceLinkedRole kms:DescribeKey
   also:
   - why: it may manage routes, scaling groups and the groups of network load balancers
     optional: true

@@ -46,6 +46,10 @@ pub(crate) enum Command {
     Export(ExportArgs),
     /// Print the account's policies and guardrails as one document, which is an input like any other
     Snapshot(SnapshotArgs),
+    /// Find late tags, denials and stray roles in CloudTrail's records, or replay them under a new guardrail
+    Audit(AuditArgs),
+    /// Give the cause and the fix of each refusal in a log or a pasted message
+    Explain(ExplainArgs),
     /// Write one TLS policy for every component, or see what endpoints really accept
     #[command(subcommand)]
     Tls(Tls),
@@ -91,6 +95,45 @@ pub(crate) struct ProbeArgs {
     pub(crate) timeout: u32,
 }
 
+#[derive(Debug, Args)]
+pub(crate) struct AuditArgs {
+    /// Files, folders, s3://BUCKET/PREFIX, or - for standard input. Settings and snapshots may be among them
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Only records from this time on, such as 2026-03-04 or 2026-03-04T09:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = tightship_audit::moment)]
+    pub(crate) since: Option<jiff::Timestamp>,
+    /// Only records before this time
+    #[arg(long, value_name = "TIME", value_parser = tightship_audit::moment)]
+    pub(crate) until: Option<jiff::Timestamp>,
+    /// Only records of principals whose ARN holds this text
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) principal: Option<String>,
+    /// Only records that name this infra id, and the resources that they make or tag
+    #[arg(long, value_name = "ID")]
+    pub(crate) cluster: Option<String>,
+    /// How soon after a create a first tagging counts as a late tag
+    #[arg(long, value_name = "SECONDS", default_value_t = 3600)]
+    pub(crate) window: u32,
+    /// Replay the calls under a snapshot among the paths; giving a policy by its flag implies this
+    #[arg(long)]
+    pub(crate) replay: bool,
+    #[command(flatten)]
+    pub(crate) aws: AwsArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExplainArgs {
+    /// Logs, folders of them, or - for standard input
+    #[arg(value_name = "PATH", default_value = "-")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// A snapshot in which to look for the deciding statement
+    #[arg(long, value_name = "FILE")]
+    pub(crate) snapshot: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) aws: AwsArgs,
+}
+
 impl InputArgs {
     /// Inputs for a command that neither plans nor proves.
     pub(crate) fn of(paths: &[PathBuf]) -> InputArgs {
@@ -132,7 +175,7 @@ pub(crate) struct KubernetesArgs {
     pub(crate) namespace: String,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Who acts in AWS, and under which policies")]
 pub(crate) struct AwsArgs {
     /// The user, role or session that makes the calls [default: the holder of the credentials]
@@ -171,6 +214,10 @@ pub(crate) struct AwsArgs {
 }
 
 impl AwsArgs {
+    pub(crate) fn has_policies(&self) -> bool {
+        self.boundary.is_some() || [&self.policy, &self.scp, &self.rcp].iter().any(|paths| !paths.is_empty())
+    }
+
     /// Whether the cluster's account and the management account have credentials of their own.
     pub(crate) fn has_two_sides(&self) -> bool {
         self.cluster_profile.is_some()
@@ -263,7 +310,11 @@ pub(crate) enum Purpose {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("from_trail")))]
 pub(crate) struct PolicyArgs {
+    /// Allow what `--caller` did in these CloudTrail records; repeatable
+    #[arg(long, value_name = "PATH", requires = "caller", conflicts_with_all = ["paths", "live", "purposes"])]
+    pub(crate) from_trail: Vec<PathBuf>,
     /// What the policy is for; several may be given, separated by commas
     #[arg(long = "for", value_name = "PURPOSE", default_value = "apply", value_delimiter = ',')]
     pub(crate) purposes: Vec<Purpose>,

@@ -7,6 +7,7 @@ mod live;
 mod load;
 mod outputs;
 mod report;
+mod trail;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,8 @@ fn main() -> ExitCode {
         Command::Tls(Tls::Render(args)) => command::tls::run_render(args, &mut report),
         Command::Tls(Tls::Probe(args)) => command::tls::run_probe(args, &mut report),
         Command::Inventory { path } => command::tls::run_inventory(path, &mut report),
+        Command::Audit(args) => command::audit::run(args, cli.format, &mut report),
+        Command::Explain(args) => command::audit::run_explain(args, &mut report),
         Command::Plan(args) => command::plan::run(args, &mut report),
         Command::Apply(args) => command::apply::run(Goal::Apply, args, &mut report),
         Command::Destroy(args) => command::apply::run(Goal::Destroy, args, &mut report),

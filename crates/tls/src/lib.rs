@@ -14,4 +14,5 @@ mod yedit;
 pub use component::{Component, Program};
 pub use policy::{Policy, Version};
 pub use read::{Inputs, Reading};
+pub use render::would_lose;
 pub use suite::{KeyType, Suite};

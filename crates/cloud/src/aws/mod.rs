@@ -1,5 +1,6 @@
 //! The transport to AWS. It signs and sends a `Call` as it is, so no SDK stands between the proof and the wire.
 
+mod bucket;
 mod credentials;
 mod endpoint;
 mod errors;
@@ -19,6 +20,7 @@ use serde_json::Value as Json;
 use tightship_plan::{Call, Reply, Session};
 
 use crate::{Failure, FailureKind, Transport};
+pub use bucket::Bucket;
 pub use credentials::Identity;
 use endpoint::Service;
 use request::Request;

@@ -1,5 +1,6 @@
 //! A call as an HTTP request, and a response's body as a reply.
 
+use base64::Engine;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::Value as Json;
@@ -100,7 +101,10 @@ impl Service {
     pub(super) fn decode(self, body: &[u8], call: &Call, succeeded: bool) -> Option<Json> {
         if self.protocol == Protocol::Rest && succeeded {
             if matches!(call.operation.as_str(), "GetObject" | "GetBucketPolicy") {
-                return Some(serde_json::json!({"Body": String::from_utf8_lossy(body)}));
+                return Some(match str::from_utf8(body) {
+                    Ok(text) => serde_json::json!({"Body": text}),
+                    Err(_) => serde_json::json!({"Base64": base64::engine::general_purpose::STANDARD.encode(body)}),
+                });
             } else if body.is_empty() {
                 return Some(Json::Null);
             }

@@ -42,7 +42,11 @@ fn route(api: &str) -> Option<(Method, &'static str, Body)> {
         "s3:GetObject" => (Method::GET, "/{Bucket}/{Key}", Body::None),
         "s3:GetObjectTagging" => (Method::GET, "/{Bucket}/{Key}?tagging", Body::None),
         "s3:GetPublicAccessBlock" => (Method::GET, "/{Bucket}?publicAccessBlock", Body::None),
-        "s3:ListObjectsV2" => (Method::GET, "/{Bucket}?list-type=2&max-keys={MaxKeys}", Body::None),
+        "s3:ListObjectsV2" => (
+            Method::GET,
+            "/{Bucket}?list-type=2&max-keys={MaxKeys}&prefix={Prefix}&continuation-token={ContinuationToken}",
+            Body::None,
+        ),
         "s3:PutBucketPolicy" => (Method::PUT, "/{Bucket}?policy", Body::Text("Policy")),
         "s3:PutBucketTagging" => (Method::PUT, "/{Bucket}?tagging", Body::Xml("Tagging")),
         "s3:PutObject" => (Method::PUT, "/{Bucket}/{Key}", Body::Text("Body")),
@@ -69,7 +73,12 @@ pub(super) fn encode(call: &Call) -> Option<Request> {
     };
     let (path, query) = template.split_once('?').unwrap_or((template, ""));
     let mut path = path.split('/').map(fill).collect::<Option<Vec<_>>>()?.join("/");
-    let query: Vec<_> = query.split('&').filter(|part| !part.is_empty()).filter_map(fill).collect();
+    let query: Vec<_> = query
+        .split('&')
+        .filter(|part| !part.is_empty())
+        .filter_map(fill)
+        .map(|part| part.replace('/', "%2F"))
+        .collect();
     if !query.is_empty() {
         path = format!("{path}?{}", query.join("&"));
     }

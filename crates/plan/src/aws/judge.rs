@@ -1,6 +1,6 @@
 //! Verdicts on AWS calls, and their reasons gathered by deciding statement and actor.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_iam::{Truth, Why};
 use tightship_source::{Finding, Span};
@@ -81,6 +81,14 @@ impl Tally {
             }
         }
         if denied { Verdict::Denied } else { Verdict::Unknown }
+    }
+
+    /// The findings, denials first, each with the numbers of the occasions that it is about.
+    pub fn numbered_findings(&mut self) -> Vec<(Finding, BTreeSet<usize>)> {
+        let numbered = |objection: &Objection| {
+            (objection.finding(objection.exception()), objection.hits.iter().map(|hit| hit.occasion.number).collect())
+        };
+        self.take().iter().map(numbered).collect()
     }
 
     /// The objections, denials first. A statement that certainly refuses an actor is not also said to maybe do so.

@@ -5,7 +5,7 @@ use tightship_iam::least::{self, Conditions, Grant};
 use tightship_iam::text::ANY;
 
 use crate::aws::tags::CLUSTER;
-use crate::aws::{Authorisation, expand};
+use crate::aws::{Authorisation, Need, expand};
 use crate::{Call, Cloud, Plan, Session};
 
 /// The keys that scope a grant wherever a request is sure to carry them.
@@ -22,6 +22,23 @@ pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
 pub fn policies(ours: &[Call], theirs: &[Call]) -> Vec<Json> {
     let scoped = ours.iter().flat_map(|call| expand(call).into_iter().flat_map(|each| grants(call, each)));
     least::policies(scoped.chain(theirs.iter().flat_map(expand).map(by_action)), least::MANAGED_POLICY_LIMIT)
+}
+
+/// Managed policies that allow these calls to be made again, on resources of the same kinds. Ids and generated names
+/// differ from run to run, so only the names of IAM's entities and S3's buckets are kept.
+pub fn for_recorded<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<Json> {
+    let widened = |mut grant: Grant| {
+        let is_iam = grant.resource.split(':').nth(2) == Some("iam");
+        if let Some((kind, _)) = grant.resource.split_once('/').filter(|_| !is_iam) {
+            grant.resource = format!("{kind}/*");
+        }
+        grant
+    };
+    // A record that has no parameters does not show that tags were sent, or that a linked role was made.
+    let made = |call: &'a Call| {
+        expand(call).into_iter().filter(|each| each.need == Need::Always).flat_map(move |each| grants(call, each))
+    };
+    least::policies(calls.flat_map(made).map(widened), least::MANAGED_POLICY_LIMIT)
 }
 
 /// Another program's call is granted by its action, since no model of it is exact enough to scope it by more.

@@ -15,6 +15,7 @@ mod tags;
 pub use actor::Actor;
 pub use expand::{Authorisation, Fact, Need, action, expand, is_referenced};
 pub use judge::{AwsJudge, Occasion, Tally};
+pub(crate) use needs::ROLES;
 pub use needs::{Needs, Statement};
 pub(crate) use objection::Objection;
 pub use snapshot::{Entity, Organization, Snapshot};

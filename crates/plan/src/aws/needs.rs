@@ -9,7 +9,8 @@ use tightship_iam::{least, text};
 use crate::aws::Fact;
 use crate::{Call, Reply, Target};
 
-static ROLES: LazyLock<Json> = LazyLock::new(|| crate::data("roles.yaml", include_str!("../../data/roles.yaml")));
+pub(crate) static ROLES: LazyLock<Json> =
+    LazyLock::new(|| crate::data("roles.yaml", include_str!("../../data/roles.yaml")));
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Needs {

@@ -22,6 +22,7 @@ use crate::job::Work;
 use crate::{Call, Goal, Verdict};
 use cast::Cast;
 use model::Expected;
+pub use model::knows;
 pub use release::Release;
 
 /// What a forecast found, and how far it can be trusted.

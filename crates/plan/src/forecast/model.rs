@@ -114,6 +114,17 @@ fn fact(kind: &str, known: &Param) -> Fact {
     }
 }
 
+/// Whether any program is forecast to make the call with this action, or to ask for its permission.
+pub fn knows(action: &str) -> bool {
+    static ACTIONS: LazyLock<std::collections::BTreeSet<String>> = LazyLock::new(|| {
+        let text =
+            [&INSTALLER, &LISTS, &OPERATORS, &HOSTED, &crate::aws::ROLES].map(|model| model.to_string()).concat();
+        let calls = text.split([' ', '"']).filter_map(|word| word.split_once(':'));
+        calls.map(|(service, operation)| crate::aws::action(service, operation)).collect()
+    });
+    ACTIONS.contains(action)
+}
+
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;

@@ -227,7 +227,11 @@ impl Inventory {
 
 fn conceal(entry: &Entry, sources: &mut Sources) {
     let key = entry.key.to_lowercase();
-    if ["pass", "secret", "token", "key", "auth", "identity_providers"].iter().any(|word| key.contains(word)) {
+    if ["pass", "pw", "proxy", "credential", "secret", "token", "key", "auth", "identity_providers"]
+        .iter()
+        .any(|word| key.contains(word))
+        || entry.value.text().is_some_and(|text| text.contains("://") && text.contains('@'))
+    {
         sources.conceal(entry.value.span);
     }
 }

@@ -1,6 +1,7 @@
 //! One file for each command, and the stages that they share.
 
 pub(crate) mod apply;
+pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod export;
 pub(crate) mod plan;

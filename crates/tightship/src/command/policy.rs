@@ -1,20 +1,25 @@
 //! `tightship policy`.
 
 use serde_json::Value as Json;
+use tightship_audit::Scope;
 use tightship_plan::aws::least;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::forecast::installer_calls;
 use tightship_plan::{Call, Goal, Seen, Session};
-use tightship_source::Rule;
+use tightship_source::{Finding, Rule, Span, count};
 
 use super::stages::Stages;
 use crate::cli::{PolicyArgs, Purpose};
 use crate::live::block_on;
 use crate::load::load;
 use crate::report::{Report, Stop};
+use crate::trail;
 
 pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
     report.keep_stdout_clear();
+    if !args.from_trail.is_empty() {
+        return from_trail(args, report);
+    }
     let loaded = load(&args.input, None, report)?;
     block_on(async {
         let mut stages = Stages::offline(&args.input, &loaded);
@@ -57,6 +62,21 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         }
         Ok(())
     })
+}
+
+fn from_trail(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
+    let scope = Scope { caller: args.input.aws.caller.clone(), keeps_calls: true, ..Scope::default() };
+    let ledger = trail::read(&args.from_trail, &scope, &args.input.aws, report)?;
+    if ledger.calls().next().is_none() {
+        return Err(Finding::input("the trail has no call of `--caller` that went through", Span::NOWHERE).into());
+    }
+    if ledger.denied() > 0 {
+        report.say(format!("Left out: {}; `audit` lists them.", count(ledger.denied(), "denied call")));
+    }
+    if !report.has_errors() {
+        print(&least::for_recorded(ledger.calls()), report);
+    }
+    Ok(())
 }
 
 fn print(policies: &[Json], report: &mut Report) {

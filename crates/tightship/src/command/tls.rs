@@ -63,6 +63,13 @@ pub(super) fn check(loaded: &Loaded, release: Option<Release>, report: &mut Repo
 pub(crate) fn run_render(args: &RenderArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&InputArgs::of(&args.paths), Some(&args.out), report)?;
     let rendering = render(&policy(&loaded)?, &loaded.tls, numbers(args.release), &report.sources)?;
+    for (name, _) in &rendering.files {
+        let path = args.out.join(name);
+        if std::fs::read(&path).is_ok_and(|old| tightship_tls::would_lose(name, &String::from_utf8_lossy(&old))) {
+            let message = format!("`{}` holds other settings, and would be replaced by a fragment", path.display());
+            return Err(Finding::input(message, Span::NOWHERE).help("give another folder to `--out`").into());
+        }
+    }
     let outputs: Vec<_> = rendering.files.into_iter().map(|(name, text)| Output::New { name, text }).collect();
     let written = Files::prepare(&outputs, &args.out, &report.sources)?.write()?;
     report.findings.extend(rendering.findings);

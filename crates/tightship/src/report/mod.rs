@@ -187,7 +187,7 @@ impl Report {
             self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error)
         };
         ExitCode::from(match () {
-            () if erred(&[Rule::CallFailed, Rule::TlsUnknown]) || self.unwritable => 3,
+            () if erred(&[Rule::CallFailed, Rule::TlsUnknown, Rule::TrailDamaged]) || self.unwritable => 3,
             () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,
             () => u8::from(self.has_failed()),
         })

@@ -32,22 +32,27 @@ fn text(node: &Node) -> String {
     node.text().map_or_else(|| node.to_json().to_string(), str::to_owned)
 }
 
+/// The minor version of 3.x and the patch, from each variable that gives them.
+fn versions(inventory: &Inventory) -> impl Iterator<Item = (u16, Option<u16>)> {
+    ["openshift_release", "openshift_image_tag", "openshift_pkg_version"].into_iter().filter_map(|name| {
+        let entry = inventory.hosts.values().find_map(|host| host.variables.get(name))?;
+        let mut numbers = entry.value.text()?.trim_start_matches(['v', '-']).strip_prefix("3.")?.split(['.', '-']);
+        let (minor, patch) = (numbers.next()?.parse().ok()?, numbers.next().and_then(|patch| patch.parse().ok()));
+        // Unquoted, 3.10 is the number 3.1.
+        Some((
+            if minor == 1 && matches!(entry.value.value, Value::Scalar(_, Style::Plain)) { 10 } else { minor },
+            patch,
+        ))
+    })
+}
+
 /// The minor version of 3.x that an inventory installs, if it says.
 pub(crate) fn release(inventory: &Inventory) -> Option<u16> {
-    let variables = ["openshift_release", "openshift_image_tag", "openshift_pkg_version"];
-    let entry =
-        variables.iter().find_map(|name| inventory.hosts.values().find_map(|host| host.variables.get(*name)))?;
-    let minor = entry
-        .value
-        .text()?
-        .trim_start_matches(['v', '-'])
-        .strip_prefix("3.")?
-        .split(['.', '-'])
-        .next()?
-        .parse()
-        .ok()?;
-    // Unquoted, 3.10 is the number 3.1.
-    Some(if minor == 1 && matches!(entry.value.value, Value::Scalar(_, Style::Plain)) { 10 } else { minor })
+    versions(inventory).next().map(|(minor, _)| minor)
+}
+
+pub(crate) fn reads_etcd_suites(inventory: &Inventory, minor: u16) -> bool {
+    minor > 10 || (minor == 10 && !versions(inventory).any(|version| matches!(version, (10, Some(1..44)))))
 }
 
 /// A master, or a node before 3.10, from its two variables.
@@ -116,7 +121,8 @@ pub(super) fn read(inventory: &Inventory, chosen: Option<(u16, u16)>, reading: &
     let mut components = per_host(inventory, "masters", |host| {
         or_default("the master", Program::Origin, 6, &|host| origin("the master", host, MASTER), host)
     });
-    components.extend(per_host(inventory, "etcd", |host| or_default("etcd", Program::Etcd, 10, &etcd, host)));
+    let etcd_since = if reads_etcd_suites(inventory, minor) { 10 } else { 11 };
+    components.extend(per_host(inventory, "etcd", |host| or_default("etcd", Program::Etcd, etcd_since, &etcd, host)));
     let nodes = match minor {
         10.. => node_groups::read(inventory, &mut reading.findings),
         _ => per_host(inventory, "nodes", |host| {
@@ -142,7 +148,7 @@ pub(super) fn read(inventory: &Inventory, chosen: Option<(u16, u16)>, reading: &
         reading.findings.extend(match name {
             _ if minor < 6 && (MASTER.contains(&name) || NODE.contains(&name)) => Some(dead("it is read from 3.6 on")),
             _ if minor >= 10 && NODE.contains(&name) => Some(dead_node_variable(entry, host, &nodes)),
-            ETCD if minor < 10 => Some(dead("it is read from 3.10.44 on")),
+            ETCD if minor < etcd_since => Some(dead("it is read from 3.10.44 on")),
             ETCD => (!reaches("etcd")).then(|| dead("it is set for no host of the `etcd` group")),
             _ if MASTER.contains(&name) => {
                 (!reaches("masters")).then(|| dead("it is set for no host of the `masters` group"))

@@ -102,6 +102,12 @@ pub(super) fn read(inventory: &Inventory, findings: &mut Vec<Finding>) -> Vec<Co
             );
         }
     }
+    for host in
+        nodes().filter(|host| !named.is_empty() && !host.variables.contains_key("openshift_node_group_name")).take(20)
+    {
+        let finding = Finding::new(Rule::NodeGroupMissing, "this node is in no node group", host.span);
+        findings.push(finding.help("set its `openshift_node_group_name`"));
+    }
     // A default group that no host names is no part of this cluster.
     let place = |group: &Node| {
         let user = named
@@ -119,6 +125,9 @@ pub(crate) fn component(group: &Node, span: Span) -> Component {
         Component::new(format!("node group {}", group.text_at("name").unwrap_or_default()), Program::Origin, span);
     let (mut config, mut last) = (yedit::template(), [span, span]);
     let edits = group.get("edits");
+    if let Some(slip) = ["edit", "Edits", "Edit"].into_iter().find(|key| group.get(key).is_some()) {
+        component.findings.push(ignored(slip, "nothing reads this key", span).help("did you mean `edits`?"));
+    }
     let mut unknown = [edits.is_some_and(is_opaque); 2];
     for edit in edits.map_or(&[][..], Node::items) {
         let (key, here) =
@@ -148,6 +157,13 @@ pub(crate) fn component(group: &Node, span: Span) -> Component {
                     ignored(key, "nothing reads this key", here)
                         .help(format!("the keys are {}", listed(KEYS.iter().flatten()))),
                 );
+            }
+            Ok(()) => {
+                let inner = edit.get("value").map(Node::to_json).unwrap_or_default();
+                let names = inner.as_object().into_iter().flatten().map(|(name, _)| format!("{key}.{name}"));
+                let strays =
+                    names.filter(|name| sounds_like_tls(name) && !KEYS.iter().flatten().any(|real| real == name));
+                component.findings.extend(strays.map(|name| ignored(&name, "nothing reads this key", here)));
             }
             _ => {}
         }

@@ -23,6 +23,23 @@ fn under(name: String, program: Program, profile: Field<'_>, minor: u16) -> Comp
     let custom = profile.at("custom");
     let mut findings = Vec::new();
     strays(profile, "", &["custom.ciphers", "custom.minTLSVersion"], &mut findings);
+    let block = kind.to_lowercase();
+    for stray in profile.entries().filter(|each| !["type", "custom", &block].contains(&each.name())) {
+        let is_named =
+            ["type", "old", "intermediate", "modern", "custom"].contains(&stray.name().to_lowercase().as_str());
+        findings
+            .extend(is_named.then(|| ignored(stray.name(), format!("the profile's `type` is `{kind}`"), stray.span())));
+    }
+    let is_refused = match kind {
+        "Custom" => {
+            custom.at("minTLSVersion").text() == Some("VersionTLS13") && custom.at("ciphers").items().next().is_some()
+        }
+        _ => profile.at("type").exists() && !profile.at(&block).exists(),
+    };
+    if is_refused && component.name.starts_with("the control plane") {
+        let why = "an APIServer is refused unless it has its type's block and, at TLS 1.3, no `ciphers`";
+        findings.push(ignored("tlsSecurityProfile", why, profile.span()).severity(tightship_source::Severity::Warning));
+    }
     if kind != "Custom" && custom.exists() {
         findings.push(
             ignored("custom", format!("the profile's type is `{kind}`"), custom.span()).help("set `type: Custom`"),
@@ -127,7 +144,24 @@ pub(super) fn read(
         let pools: Vec<_> = keys
             .map(|key| key.strip_prefix(POOL_LABEL).map_or_else(|| format!("labelled {key}"), str::to_owned))
             .collect();
-        if pools.is_empty() || minor < 8 {
+        // A pool's own label has an empty value.
+        let wants_a_value = |label: Field<'_>| label.name().starts_with(POOL_LABEL) && label.set_text().is_some();
+        let excludes = |each: Field<'_>| {
+            let has_empty = each.at("values").items().any(|value| value.set_text().is_none());
+            let holds = match each.at("operator").text() {
+                Some("Exists") => true,
+                Some("In") => has_empty,
+                _ => false,
+            };
+            each.at("key").text().is_some_and(|key| key.starts_with(POOL_LABEL)) && !holds
+        };
+        if selector.at("matchLabels").entries().any(wants_a_value)
+            || selector.at("matchExpressions").items().any(excludes)
+        {
+            let finding =
+                ignored("tlsSecurityProfile", "the selector does not select the pool that it names", selector.span());
+            problems.push(finding.help("match the pool's label with the value `\"\"`"));
+        } else if pools.is_empty() || minor < 8 {
             let why = if pools.is_empty() {
                 "with no `machineConfigPoolSelector`, it reaches no pool"
             } else {

@@ -23,7 +23,7 @@ pub fn policy_of(inventory: &Inventory) -> Result<Option<Policy>, Finding> {
         Finding::input(format!("`{}` gives no policy: it is Jinja, in a vault or misspelt", entry.key), line(entry))
             .help("give the policy under `tls` in Settings")
     };
-    let min = mins
+    let mut min = mins
         .iter()
         .map(|entry| entry.value.text().and_then(Version::from_go).ok_or_else(|| unusable(entry)))
         .collect::<Result<Vec<_>, _>>()?;
@@ -41,6 +41,23 @@ pub fn policy_of(inventory: &Inventory) -> Result<Option<Policy>, Finding> {
             if kept.is_empty() {
                 return Err(Finding::input("the inventory's lists of suites have none in common", line(entry))
                     .help("give one policy under `tls` in Settings"));
+            }
+        }
+    }
+    // Nodes are not lowered for the master's sake, and no group loses what its own edits ask for.
+    min.extend(entries(&[node_min]).is_empty().then_some(Version::Tls12));
+    for group in node_groups::given(inventory).map_or(&[][..], |entry| entry.value.items()) {
+        let config = protected(group, &[json!([]), json!([])]).1.unwrap_or_default();
+        let [own_min, own_suites] =
+            KEYS.map(|keys| keys.iter().find_map(|key| at(&config, key)).map(Json::to_string).unwrap_or_default());
+        min.extend(own_min.split('"').filter_map(Version::from_go));
+        let own: Vec<_> = own_suites.split(['"', ',']).filter_map(Suite::from_iana).collect();
+        if !own.is_empty() {
+            let kept = common.get_or_insert_with(|| own.clone());
+            kept.retain(|suite| own.contains(suite));
+            if kept.is_empty() {
+                let message = "this group's suites and the inventory's other lists have none in common";
+                return Err(Finding::input(message, group.span).help("give one policy under `tls` in Settings"));
             }
         }
     }
@@ -92,6 +109,12 @@ pub(super) fn render(
         .map(|(_, minor)| minor)
         .or_else(|| ansible::release(inventory))
         .unwrap_or(11);
+    if minor < 6 {
+        return Err(Finding::input(format!("3.{minor} has no TLS settings; they came with 3.6"), Span::NOWHERE));
+    }
+    if minor == 10 && !ansible::reads_etcd_suites(inventory, minor) {
+        out.findings.push(ignored(ETCD, "it is read from 3.10.44 on", policy.span));
+    }
     let (min, suites, etcd) =
         (json!(policy.min.go_name()), json!(names(policy, Program::Origin)), names(policy, Program::Etcd).join(","));
     let wanted = [min.clone(), suites.clone()];
@@ -113,6 +136,17 @@ pub(super) fn render(
                 format!("`{VARIABLE}` is not written out as a list, so it cannot be extended"),
                 line(entry),
             ));
+        }
+        let loses_a_tag = |entry: &&Entry| {
+            let text = entry.value.to_json().to_string();
+            text.contains("__ansible_vault")
+                || (text.contains("{{") && sources.text(entry.key_span.file).contains("!unsafe"))
+        };
+        if let Some(entry) = given.filter(loses_a_tag) {
+            let message = format!("`{VARIABLE}` cannot be written again with its `!vault` or `!unsafe` values");
+            return Err(
+                Finding::input(message, entry.key_span).help("move each into a variable of its own, in another file")
+            );
         }
         let (groups, configs): (Vec<_>, Vec<_>) =
             given.map_or(&built_in, |entry| &entry.value).items().iter().map(|group| protected(group, &wanted)).unzip();

@@ -34,11 +34,29 @@ pub fn render(
         );
     }
     match inputs.inventories.as_slice() {
-        [] => objects::render(policy, inputs, sources, &mut rendering)?,
+        [] => {
+            if let Some((4, minor @ ..19)) = release.filter(|_| policy.profile == Some("Modern")) {
+                let why = format!("4.{minor} supports Modern only on a router");
+                rendering.findings.push(crate::component::ignored("profile", why, policy.span));
+            }
+            objects::render(policy, inputs, sources, &mut rendering)?
+        }
         [one] => inventory::render(policy, one, release, sources, &mut rendering)?,
         _ => return Err(Finding::input("give one inventory at a time", tightship_source::Span::NOWHERE)),
     }
     Ok(rendering)
+}
+
+/// Whether `old`, the text now at the path `name`, says more than the fragment that would replace it can.
+pub fn would_lose(name: &str, old: &str) -> bool {
+    const KEYS: &str = "ETCD_CIPHER_SUITES servingInfo minTLSVersion cipherSuites apiVersion kind tlsMinVersion \
+        tlsCipherSuites --tls-min-version --tls-cipher-suites --cipher-suites";
+    let is_ours = |line: &str| {
+        let key = line.split([':', '=']).next().unwrap_or_default();
+        line.is_empty() || line.starts_with("- TLS_") || KEYS.split(' ').any(|ours| ours == key)
+    };
+    (matches!(name, "etcd.conf" | "master-config.yaml") || name.starts_with("kubernetes/"))
+        && !old.lines().map(str::trim).all(is_ours)
 }
 
 /// The policy's suites as `program` spells and orders them. If it can serve none, they stay, so that it will not start

@@ -58,8 +58,15 @@ pub(super) fn render(policy: &Policy, inputs: &Inputs, sources: &Sources, out: &
             "HostedCluster" => ("hypershift", &["spec", "configuration", "apiServer", "tlsSecurityProfile"][..]),
             _ => ("openshift", &["spec", "tlsSecurityProfile"][..]),
         };
-        let edit =
-            document.edit(&path.iter().copied().map(Key::from).collect::<Vec<_>>(), Change::Set(profile.clone()));
+        let (path, mut profile) = (path.iter().copied().map(Key::from).collect::<Vec<_>>(), profile.clone());
+        // A policy that leaves the suites open does not widen the object's own list.
+        let is_open = policy.profile.is_none() && policy.suites.is_empty() && policy.min != Version::Tls13;
+        let own = document.root.at(&path).filter(|own| is_open && own.text_at("type") == Some("Custom"));
+        let own = own.and_then(|own| own.get("custom")?.get("ciphers")).filter(|own| !own.items().is_empty());
+        if let Some((own, ciphers)) = own.zip(profile.pointer_mut("/custom/ciphers")) {
+            *ciphers = own.to_json();
+        }
+        let edit = document.edit(&path, Change::Set(profile));
         let name = document.root.get("metadata").and_then(|metadata| metadata.text_at("name")).unwrap_or_default();
         let name =
             format!("{}-{name}", document.kind()).to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");

@@ -1,0 +1,85 @@
+//! A record as the call that was made, with its parameters under the names of the API reference.
+
+use serde_json::Value as Json;
+use tightship_iam::text::ANY;
+use tightship_plan::{Call, Param, Session, Target};
+
+use crate::record::{Record, raw, text};
+
+/// CloudTrail's names for lists, and the API's.
+const LISTS: [(&str, &str); 8] = [
+    ("BlockDeviceMapping", "BlockDeviceMappings"),
+    ("FilterSet", "Filters"),
+    ("NetworkInterfaceSet", "NetworkInterfaces"),
+    ("ResourcesSet", "Resources"),
+    ("Tag", "Tags"),
+    ("TagSet", "Tags"),
+    ("TagSpecification", "TagSpecifications"),
+    ("TagSpecificationSet", "TagSpecifications"),
+];
+
+fn capitalised(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+fn normal(json: &Json) -> Param {
+    match json {
+        Json::String(text) if text == "HIDDEN_DUE_TO_SECURITY_REASONS" => ANY.to_string().into(),
+        Json::Array(items) => Param::list(items.iter().map(normal)),
+        Json::Object(map) if map.is_empty() => Param::Null,
+        Json::Object(map) => {
+            if let Some(items) = map.get("items").or(map.get("item")) {
+                return Param::List(normal(items).items().to_vec());
+            }
+            if let Some(content) = map.get("content").filter(|_| map.contains_key("tag")) {
+                return normal(content);
+            }
+            // A lower-case `tag` is an item's number in its list. User data may be a secret, and decides nothing.
+            let entries = map.iter().filter(|(name, _)| !matches!(name.as_str(), "tag" | "userData" | "UserData"));
+            let entry = |(name, value): (&String, &Json)| {
+                let (name, value) = (capitalised(name), normal(value));
+                match LISTS.iter().find(|(recorded, _)| *recorded == name) {
+                    Some((_, list)) => ((*list).to_owned(), Param::List(value.items().to_vec())),
+                    None => (name, value),
+                }
+            };
+            Param::Map(entries.map(entry).filter(|(_, value)| *value != Param::Null).collect())
+        }
+        scalar => scalar.into(),
+    }
+}
+
+/// The request's or the response's elements, without the wrapper that newer EC2 calls have.
+fn elements(json: &str, wrapper: String) -> Param {
+    let json: Json = serde_json::from_str(json).unwrap_or_default();
+    normal(json.get(wrapper).unwrap_or(&json))
+}
+
+impl Record<'_> {
+    pub(crate) fn request(&self) -> Param {
+        elements(raw(self.request_parameters), format!("{}Request", self.operation()))
+    }
+
+    pub(crate) fn response(&self) -> Param {
+        elements(raw(self.response_elements), format!("{}Response", self.operation()))
+    }
+
+    /// What is described is not authorised on any resource, so its parameters are not kept.
+    pub(crate) fn has_telling_parameters(&self) -> bool {
+        !(self.operation().starts_with("Describe") && matches!(self.service(), "ec2" | "elasticloadbalancing"))
+    }
+
+    pub(crate) fn call(&self) -> Call {
+        let mut params = if self.has_telling_parameters() { self.request() } else { Param::Null };
+        if let Some(bucket) = params.at("BucketName").text() {
+            params = params.with("Bucket", bucket);
+        }
+        // Only these services' records are known to spell everything that bears on authorisation as the API does.
+        let is_whole = matches!(self.service(), "ec2" | "elasticloadbalancing" | "iam")
+            && !params.entries().is_empty()
+            && [params.at("Omitted"), params.at("LaunchTemplate")] == [&Param::Null; 2];
+        let target = Target::aws(Session::Main, self.account(), text(&self.aws_region));
+        Call { partial: !is_whole, ..target.call(&format!("{}:{}", self.service(), self.operation()), params) }
+    }
+}

@@ -1,0 +1,19 @@
+//! What really happened: CloudTrail's records, and errors that someone pasted.
+//!
+//! Nothing here touches a network. This crate is internal to tightship and has no stable interface.
+
+mod archive;
+mod call;
+mod denial;
+mod explain;
+mod findings;
+mod ledger;
+mod record;
+mod replay;
+mod resource;
+
+pub use archive::{Archive, scan};
+pub use explain::explain;
+pub use findings::{Standards, findings};
+pub use ledger::{Ledger, Scope, moment};
+pub use replay::replay;

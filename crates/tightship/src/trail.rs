@@ -1,0 +1,96 @@
+//! From the paths and `s3://` prefixes on the command line to a ledger.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish};
+use tightship_audit::{Archive, Ledger, Scope, scan};
+use tightship_cloud::aws::Bucket;
+use tightship_source::{Finding, Problems, Rule, Span};
+
+use crate::cli::AwsArgs;
+use crate::live::{Live, block_on};
+use crate::load::files;
+use crate::report::{Report, Stop};
+
+/// How many objects are held in memory at once.
+const BATCH: usize = 32;
+
+fn is_digest(name: &str) -> bool {
+    name.contains("_CloudTrail-Digest_") || name.contains("/CloudTrail-Digest/")
+}
+
+fn is_named_as_trail(name: &str) -> bool {
+    [".json", ".gz", ".jsonl", ".ndjson"].iter().any(|end| name.to_lowercase().ends_with(end))
+}
+
+/// Reads every trail at `paths`. What is another kind of input is left in the ledger's `others`.
+pub(crate) fn read(paths: &[PathBuf], scope: &Scope, aws: &AwsArgs, report: &mut Report) -> Result<Ledger, Stop> {
+    let prefix = |path: &Path| path.to_str()?.strip_prefix("s3://").map(str::to_owned);
+    let local: Vec<_> = paths.iter().filter(|path| prefix(path).is_none()).cloned().collect();
+    let problems = Problems::default();
+    for path in local.iter().filter(|path| !path.exists() && path.as_os_str() != "-") {
+        problems.push(Finding::input(format!("`{}` does not exist", path.display()), Span::NOWHERE));
+    }
+    let policies: Vec<_> =
+        [&aws.policy, &aws.scp, &aws.rcp].into_iter().flatten().chain(&aws.boundary).map(PathBuf::as_path).collect();
+    let (mut archives, mut others) = (Vec::new(), Vec::new());
+    for file in files(&local, &policies, &problems) {
+        let name = file.path.to_string_lossy().to_lowercase();
+        if name.ends_with(".yaml") || name.ends_with(".yml") {
+            others.push(file.path);
+        } else if !is_digest(&file.path.to_string_lossy()) && (file.named || is_named_as_trail(&name)) {
+            archives.push(Archive::File(file.path));
+        }
+    }
+    report.admit(problems.take())?;
+    let bar = ProgressBar::new(archives.len() as u64).with_finish(ProgressFinish::AndClear);
+    let mut ledger = scan(&archives, scope, || bar.inc(1));
+    for prefix in paths.iter().filter_map(|path| prefix(path)) {
+        ledger = ledger.merge(block_on(fetch(&prefix, scope, aws, &bar, report))?);
+    }
+    ledger.others.extend(others);
+    ledger.others.sort();
+    ledger.damaged.sort();
+    for (name, reason) in &ledger.damaged {
+        let finding =
+            Finding::new(Rule::TrailDamaged, format!("`{name}` could not be read whole: {reason}"), Span::NOWHERE);
+        report
+            .findings
+            .push(finding.help("the other files were read, so the result is incomplete").field("file", &**name));
+    }
+    if ledger.files == 0 && ledger.damaged.is_empty() {
+        return Err(Finding::input("there is no CloudTrail record among the inputs", Span::NOWHERE).into());
+    }
+    Ok(ledger)
+}
+
+async fn fetch(
+    place: &str,
+    scope: &Scope,
+    aws: &AwsArgs,
+    bar: &ProgressBar,
+    report: &mut Report,
+) -> Result<Ledger, Stop> {
+    let (name, prefix) = place.split_once('/').unwrap_or((place, ""));
+    // `--caller` says whose records are wanted, not who reads them.
+    let reader = AwsArgs { profile: aws.profile.clone(), timeout: aws.timeout, ..AwsArgs::default() };
+    let mut live = Live::new(&reader);
+    live.join_aws(&reader, None, report).await?;
+    let bucket = Bucket::new(&live.client, name, live.account.as_ref().map_or("", |account| &account.region));
+    let mut keys = bucket.keys(prefix).await?;
+    keys.retain(|key| is_named_as_trail(key) && !is_digest(key));
+    bar.inc_length(keys.len() as u64);
+    let mut ledger = Ledger::default();
+    for batch in keys.chunks(BATCH) {
+        let mut archives = Vec::new();
+        for (key, object) in batch.iter().zip(bucket.objects(batch).await) {
+            let name = format!("s3://{name}/{key}");
+            match object {
+                Ok(bytes) => archives.push(Archive::Fetched { name, bytes }),
+                Err(failure) => ledger.damaged.push((name.into(), failure.message)),
+            }
+        }
+        ledger = ledger.merge(scan(&archives, scope, || bar.inc(1)));
+    }
+    Ok(ledger)
+}
