@@ -206,3 +206,44 @@ def test_explain_turns_a_real_servers_message_into_rules_that_suffice(kube, cli)
         kube.create(each)
     kube.settle("told")
     assert kube.create(wanted, "w")[0] == 201
+
+
+HELD = 'user "u" (groups=["g"]) is attempting to grant RBAC permissions not currently held:'
+RULE = '{APIGroups:[""], Resources:["secrets"], Verbs:["get"]}'
+
+
+@pytest.mark.parametrize(
+    ("log", "field", "values"),
+    [
+        (f"level=error msg={HELD}\nlevel=error msg={RULE}", "user", ["u"]),
+        (HELD.replace("to grant", "to\n grant").replace("y held", "y\n held") + "\n" + RULE, "user", ["u"]),
+        (HELD, "user", ["u"]),
+        ("level=warning msg=Action not allowed with tested creds action=iam:CreateRole", "actions", [["iam:CreateRole"]]),
+        ("AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity", "blamed", ["role trust policy"]),
+        (
+            "[pod/a] operation error Route 53: CreateHostedZone, AccessDenied\n"
+            "[pod/a] operation error EC2: CreateVpc, UnauthorizedOperation",
+            "actions",
+            [["route53:CreateHostedZone"], ["ec2:CreateVpc"]],
+        ),
+    ],
+)
+def test_explain_reads_messages_as_logs_mangle_them(cli, log, field, values):
+    findings = cli.json("explain", stdin=log, code=1).json["findings"]
+    assert [each[field] for each in findings] == values and bool(findings[0].get("rules")) == (RULE in log)
+
+
+def test_events_are_named_by_their_actions_and_keep_their_resources(cli):
+    key = "arn:aws:kms:us-east-1:111122223333:key/1"
+    records = [record("s3:PutBucketLifecycle", {"bucketName": "b"}), record("kms:Decrypt", {}, resources=[{"ARN": key}])]
+    policy = cli("policy", "--from-trail", cli.file("t.json", records), "--caller", MASTER).json
+    assert {each["Action"][0]: each["Resource"] for each in policy["Statement"]} == {
+        "kms:Decrypt": key,
+        "s3:PutLifecycleConfiguration": "arn:aws:s3:::b",
+    }
+
+
+def test_the_tagging_service_tags_late_too(cli):
+    request = {"resourceARNList": [f"arn:aws:ec2:us-east-1:111122223333:security-group/{GROUP_ID}"], "tags": {"team": "a"}}
+    tagged = record("tagging:TagResources", request, eventTime="2025-03-04T09:14:05Z")
+    assert late(cli.json("audit", cli.file("t.json", [RECORDS[0], tagged]), code=1)) == [GROUP_ID]

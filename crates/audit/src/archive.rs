@@ -8,7 +8,7 @@ use flate2::bufread::MultiGzDecoder;
 use rayon::prelude::*;
 
 use crate::record::{Record, text};
-use crate::{Ledger, Scope};
+use crate::{Ledger, Scope, skim};
 
 /// The most that one document may hold once inflated. JSON Lines are read a line at a time, and have no limit.
 const LIMIT: u64 = 256 << 20;
@@ -31,8 +31,11 @@ pub fn scan(archives: &[Archive], scope: &Scope, done: impl Fn() + Sync) -> Ledg
             Archive::File(path) => path.display().to_string().into(),
             Archive::Fetched { name, .. } => name.as_str().into(),
         };
-        let outcome = open(archive)
-            .and_then(|input| read_all(input, &mut buffer, &mut |record| ledger.take(record, &name, scope)));
+        let outcome = open(archive).and_then(|input| {
+            read_all(input, &mut buffer, name.ends_with(".gz") && !scope.looks_at_reads(), &mut |record| {
+                ledger.take(record, &name, scope)
+            })
+        });
         match (outcome, archive) {
             (Ok(true), _) => ledger.files += 1,
             (Ok(false), Archive::File(path)) => ledger.others.push(path.clone()),
@@ -75,7 +78,7 @@ fn within_limit(bytes: &[u8]) -> io::Result<()> {
 type Sink<'s> = dyn FnMut(&Record<'_>) -> io::Result<()> + 's;
 
 /// Whether the input is a trail at all. After a damaged line the others are still read.
-fn read_all(mut input: impl BufRead, buffer: &mut Vec<u8>, sink: &mut Sink<'_>) -> io::Result<bool> {
+fn read_all(mut input: impl BufRead, buffer: &mut Vec<u8>, may_skim: bool, sink: &mut Sink<'_>) -> io::Result<bool> {
     let (mut is_trail, mut is_empty, mut damage) = (false, true, None);
     for line in 1_u64.. {
         buffer.clear();
@@ -86,7 +89,11 @@ fn read_all(mut input: impl BufRead, buffer: &mut Vec<u8>, sink: &mut Sink<'_>) 
         if buffer.trim_ascii().is_empty() {
             continue;
         }
-        let mut outcome = read_text(buffer, sink);
+        let skimmed = may_skim.then(|| skim::records(str::from_utf8(buffer).ok()?)).flatten();
+        let mut outcome = match skimmed {
+            Some(records) => unwrap_all(&records, sink).map(|()| true),
+            None => read_text(buffer, sink),
+        };
         // A first line that is no whole document begins one that is laid out over many.
         if is_empty && outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
             input.by_ref().take(LIMIT + 1).read_to_end(buffer)?;

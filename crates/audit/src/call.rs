@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 use tightship_iam::text::ANY;
+use tightship_plan::aws::Fact;
 use tightship_plan::{Call, Param, Session, Target};
 
 use crate::record::{Record, raw, text};
@@ -80,6 +81,20 @@ impl Record<'_> {
             && !params.entries().is_empty()
             && [params.at("Omitted"), params.at("LaunchTemplate")] == [&Param::Null; 2];
         let target = Target::aws(Session::Main, self.account(), text(&self.aws_region));
-        Call { partial: !is_whole, ..target.call(&format!("{}:{}", self.service(), self.operation()), params) }
+        let call =
+            Call { partial: !is_whole, ..target.call(&format!("{}:{}", self.service(), self.operation()), params) };
+        match self.only_resource() {
+            Some(arn) => call.about(&Fact::of("*").named(arn)),
+            None => call,
+        }
+    }
+
+    /// For a service whose parameters the expansion does not read, the one ARN of that service which the record has.
+    fn only_resource(&self) -> Option<&str> {
+        let service = Some(self.service())
+            .filter(|service| !matches!(*service, "ec2" | "elasticloadbalancing" | "iam" | "s3" | "route53"))?;
+        let strings = [self.resources, self.request_parameters].into_iter().flat_map(|json| raw(json).split('"'));
+        let mut arns = strings.filter(|text| text.starts_with("arn:") && text.split(':').nth(2) == Some(service));
+        arns.next().filter(|first| arns.all(|other| other == *first))
     }
 }

@@ -13,15 +13,19 @@ use tightship_source::{Finding, Rule, Span, count};
 
 use crate::denial::{Reason, arn_with_path, path_help};
 
+/// A principal, under the policies that the user gave.
+type ActorFor<'a> = dyn Fn(&Arn, &Target) -> Actor + 'a;
 type Pattern = LazyLock<Option<Regex>>;
 static DENIAL: Pattern = LazyLock::new(|| {
     Regex::new(r#"(arn:[^\s"]+) is not authorized to perform:? ([\w-]+:\w+)(?: on (?:resource:? )?"?(arn:[^\s"]+|\*))?(.{0,250})"#).ok()
 });
-static OPERATION: Pattern = LazyLock::new(|| {
-    Regex::new(r"operation error (EC2|IAM|S3|STS|KMS): (\w+)|when calling the ()(\w+) operation").ok()
-});
+static OPERATION: Pattern =
+    LazyLock::new(|| Regex::new(r"operation error ([\w ]+): (\w+)|when calling the ()(\w+) operation").ok());
 static GRANT: Pattern = LazyLock::new(|| {
-    Regex::new(r#"(?:(\w+)\.rbac\S* "([^"]*)" is forbidden: )?[uU]ser "([^"]*)" \(groups=[^)]*\) is attempting to grant RBAC permissions not currently held:((?:\s*\{[^{}]*\})+)"#).ok()
+    Regex::new(r#"(?:(\w+)\.rbac\S* "([^"]*)" is forbidden: )?[uU]ser "([^"]*)" \(groups=[^)]*\) is attempting to grant RBAC permissions not currently held:?((?:[^{}]{0,80}\{(?:APIGroups|NonResourceURLs):[^{}]*\})*)"#).ok()
+});
+static BARE: Pattern = LazyLock::new(|| {
+    Regex::new(r#"(?:Not authorized to perform:? |Action not allowed with tested creds"? action="?)([\w-]+:\w+)"#).ok()
 });
 static LIST: Pattern = LazyLock::new(|| Regex::new(r"(\w+):\[([^\]]*)\]").ok());
 
@@ -116,10 +120,18 @@ fn recognise(message: &str) -> Vec<(Refusal, String)> {
     if let Some(arn) = message.split_once("InvalidPrincipal").and_then(|(_, rest)| arn_with_path(rest)) {
         found.push((Refusal::Path(arn.into()), String::new()));
     }
+    for each in matches(&BARE, message) {
+        let policy = group(&each, 1).starts_with("sts:AssumeRole").then_some("role trust policy");
+        let reason = Reason::of(policy.unwrap_or_default());
+        found.push((Refusal::Aws { principal: String::new(), action: group(&each, 1).into(), reason }, String::new()));
+    }
     if found.is_empty() && ["UnauthorizedOperation", "AccessDenied"].iter().any(|code| message.contains(code)) {
         let action = matches(&OPERATION, message).first().map(|each| match group(each, 1) {
             "" => group(each, 4).to_owned(),
-            service => format!("{}:{}", service.to_lowercase(), group(each, 2)),
+            service => {
+                let service = service.to_lowercase().replace(' ', "");
+                format!("{}:{}", service.trim_end_matches("v2"), group(each, 2))
+            }
         });
         found.push((
             Refusal::Aws { principal: String::new(), action: action.unwrap_or_default(), reason: Reason::of(message) },
@@ -131,20 +143,19 @@ fn recognise(message: &str) -> Vec<(Refusal, String)> {
 
 /// Each line that bears a mark, joined with the lines that a terminal or the server broke it into.
 fn messages(text: &str) -> Vec<(usize, String)> {
-    const MARKS: [&str; 6] = [
-        "not authorized",
-        "currently held",
-        "attempting to grant",
-        "UnauthorizedOperation",
-        "AccessDenied",
-        "InvalidPrincipal",
-    ];
+    // Each is one word, which wrapping cannot break.
+    const MARKS: [&str; 6] =
+        ["authorized", "RBAC", "creds", "UnauthorizedOperation", "AccessDenied", "InvalidPrincipal"];
     let begins_entry = |line: &str| {
+        // A logger may put its prefix before each rule of one message.
+        if (line.contains("{APIGroups:") || line.contains("{NonResourceURLs:")) && !line.contains("RBAC") {
+            return false;
+        }
         let line = line.trim_start_matches(['│', ' ', '\t']);
         let dated = line.trim_start_matches(['E', 'W', 'I', '[']).starts_with(|c: char| c.is_ascii_digit());
         line.trim().is_empty()
             || dated
-            || ["{\"", "time=", "level=", "ERROR", "Error", "WARN", "INFO", "FATAL", "DEBUG", "An error"]
+            || ["{\"", "[pod/", "time=", "level=", "ERROR", "Error", "WARN", "INFO", "FATAL", "DEBUG", "An error"]
                 .iter()
                 .any(|start| line.starts_with(start))
     };
@@ -158,7 +169,7 @@ fn messages(text: &str) -> Vec<(usize, String)> {
 }
 
 /// One finding for each refusal in the `logs`, which are names and texts, however often it is repeated.
-pub fn explain(logs: &[(&str, &str)], actor_for: Option<&dyn Fn(&Arn, &Target) -> Actor>) -> Vec<Finding> {
+pub fn explain(logs: &[(&str, &str)], actor_for: Option<&ActorFor<'_>>) -> Vec<Finding> {
     let mut seen = BTreeMap::new();
     for (file, text) in logs {
         for (line, message) in messages(text) {
@@ -193,6 +204,14 @@ fn escalation(user: &str, object: &str, missing: &BTreeSet<Atom>) -> Finding {
         "`{user}` cannot write {object}, which grants {} that it does not hold",
         count(missing.len(), "permission")
     );
+    if missing.is_empty() {
+        let finding = Finding::new(
+            Rule::RbacEscalation,
+            format!("`{user}` cannot write {object}, which grants more than it holds"),
+            Span::NOWHERE,
+        );
+        return finding.help("the lines that list the rules are cut off; give the whole message").field("user", user);
+    }
     let finding = Finding::new(Rule::RbacEscalation, message, Span::NOWHERE);
     rules
         .iter()
@@ -203,13 +222,7 @@ fn escalation(user: &str, object: &str, missing: &BTreeSet<Atom>) -> Finding {
         .field("rules", rules)
 }
 
-fn denied(
-    principal: &str,
-    action: &str,
-    resource: &str,
-    reason: Reason,
-    actor_for: Option<&dyn Fn(&Arn, &Target) -> Actor>,
-) -> Finding {
+fn denied(principal: &str, action: &str, resource: &str, reason: Reason, actor_for: Option<&ActorFor<'_>>) -> Finding {
     let or = |text: &str, otherwise: &str| if text.is_empty() { otherwise.to_owned() } else { format!("`{text}`") };
     let arn = principal.parse::<Arn>().ok();
     let who = or(arn.as_ref().map_or(principal, Arn::name), "the caller");

@@ -113,11 +113,9 @@ fn of_resources(ledger: &Ledger, standards: Standards<'_>) -> Vec<Finding> {
             }
         }
     }
-    let finding = |((fault, (principal, program, action), _), members): (
-        (Fault, (_, _, &std::sync::Arc<str>), _),
-        Vec<(&str, &Birth)>,
-    )| {
-        let (id, birth) = members.iter().min_by_key(|(_, birth)| &birth.event)?;
+    let mut findings = Vec::new();
+    for ((fault, (principal, program, action), _), members) in groups {
+        let Some((id, birth)) = members.iter().min_by_key(|(_, birth)| &birth.event) else { continue };
         let which = if members.len() == 1 { format!("`{id}`") } else { format!("each of {} resources", members.len()) };
         let mut finding = Finding::new(fault.rule, format!("`{principal}` made {which} {}", fault.what), fault.setting)
             .note(format!("the call was `{action}`, from `{program}`"));
@@ -125,9 +123,9 @@ fn of_resources(ledger: &Ledger, standards: Standards<'_>) -> Vec<Finding> {
             finding = finding
                 .note(format!("such as {}; JSON has them all", listed(members.iter().take(5).map(|(id, _)| id))));
         }
-        Some(birth.event.cite(finding).help(fault.help).field("resource", *id).field("action", &**action))
-    };
-    groups.into_iter().filter_map(finding).collect()
+        findings.push(birth.event.cite(finding).help(fault.help).field("resource", *id).field("action", &**action));
+    }
+    findings
 }
 
 fn refusals(ledger: &Ledger) -> Vec<Finding> {

@@ -41,6 +41,12 @@ fn time_of(record: &Record<'_>) -> io::Result<Timestamp> {
 }
 
 impl Scope {
+    /// Whether more than its action is asked of a read that succeeded.
+    pub(crate) fn looks_at_reads(&self) -> bool {
+        let Scope { since, until, principal, caller, cluster, keeps_calls } = self;
+        *keeps_calls || since.or(*until).is_some() || principal.is_some() || caller.is_some() || cluster.is_some()
+    }
+
     fn selects(&self, record: &Record<'_>) -> io::Result<bool> {
         let principal = record.principal();
         let time = (self.since.is_some() || self.until.is_some()).then(|| time_of(record)).transpose()?;
@@ -181,7 +187,7 @@ impl Ledger {
         // A resource's history is kept whole, since the record that names the cluster may be the tagging alone.
         if record.error_code.is_none()
             && !record.is_read()
-            && matches!(record.service(), "ec2" | "elasticloadbalancing" | "iam")
+            && matches!(record.service(), "ec2" | "elasticloadbalancing" | "iam" | "tag")
         {
             self.follow(record, file, is_selected)?;
         }
@@ -203,7 +209,7 @@ impl Ledger {
             let key =
                 digest((record.principal(), record.service(), record.operation(), text(&record.aws_region), request));
             let (first, is_by_a_service) = (self.event(record, file, true)?, record.is_by_a_service());
-            let key = digest((key, is_by_a_service));
+            let key = digest((key, is_by_a_service, raw(record.resources)));
             if self.calls.get(&key).is_none_or(|known| first < known.first) {
                 self.calls.insert(key, Recorded { first, call: record.call(), is_by_a_service });
             }

@@ -11,6 +11,7 @@ mod ledger;
 mod record;
 mod replay;
 mod resource;
+mod skim;
 
 pub use archive::{Archive, scan};
 pub use explain::explain;

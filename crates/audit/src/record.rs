@@ -6,6 +6,28 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+/// S3's events, and the action that authorises them.
+const S3_ACTIONS: [(&str, &str); 18] = [
+    ("PutBucketLifecycle DeleteBucketLifecycle", "PutLifecycleConfiguration"),
+    ("GetBucketLifecycle", "GetLifecycleConfiguration"),
+    ("PutBucketEncryption DeleteBucketEncryption", "PutEncryptionConfiguration"),
+    ("GetBucketEncryption", "GetEncryptionConfiguration"),
+    ("PutBucketReplication DeleteBucketReplication", "PutReplicationConfiguration"),
+    ("GetBucketReplication", "GetReplicationConfiguration"),
+    ("DeleteBucketPublicAccessBlock", "PutBucketPublicAccessBlock"),
+    ("DeleteAccountPublicAccessBlock", "PutAccountPublicAccessBlock"),
+    ("DeleteBucketTagging", "PutBucketTagging"),
+    ("DeleteBucketCors", "PutBucketCORS"),
+    ("DeleteBucketOwnershipControls", "PutBucketOwnershipControls"),
+    ("GetObjectLockConfiguration", "GetBucketObjectLockConfiguration"),
+    ("ListBuckets", "ListAllMyBuckets"),
+    ("ListObjects HeadBucket", "ListBucket"),
+    ("ListObjectVersions", "ListBucketVersions"),
+    ("HeadObject", "GetObject"),
+    ("DeleteObjects", "DeleteObject"),
+    ("CopyObject CreateMultipartUpload UploadPart UploadPartCopy CompleteMultipartUpload", "PutObject"),
+];
+
 #[derive(Debug, Deserialize)]
 pub(crate) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
@@ -19,7 +41,7 @@ pub(crate) fn raw(field: Option<&RawValue>) -> &str {
 }
 
 /// A record, or one of the wrappers that records come in.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Record<'a> {
     #[serde(borrow)]
@@ -33,6 +55,7 @@ pub(crate) struct Record<'a> {
     pub(crate) error_message: Option<Text<'a>>,
     pub(crate) request_parameters: Option<&'a RawValue>,
     pub(crate) response_elements: Option<&'a RawValue>,
+    pub(crate) resources: Option<&'a RawValue>,
     #[serde(rename = "eventID")]
     pub(crate) event_id: Option<Text<'a>>,
     event_type: Option<Text<'a>>,
@@ -69,7 +92,12 @@ struct Issuer<'a> {
     arn: Option<Text<'a>>,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    /// A record of which only the action is known.
+    pub(crate) fn named(source: &'a str, name: &'a str) -> Record<'a> {
+        Record { event_source: Some(Text(source.into())), event_name: Some(Text(name.into())), ..Record::default() }
+    }
+
     /// The role with its path, or else the user or the service.
     pub(crate) fn principal(&self) -> &str {
         let Some(identity) = &self.user_identity else { return "someone" };
@@ -100,8 +128,18 @@ impl Record<'_> {
         }
     }
 
+    /// The event's name, or its action's where CloudTrail's name is neither that nor the operation's.
     pub(crate) fn operation(&self) -> &str {
-        text(&self.event_name)
+        let name = text(&self.event_name);
+        match self.service() {
+            "s3" => S3_ACTIONS
+                .iter()
+                .find(|(events, _)| events.split(' ').any(|event| event == name))
+                .map_or(name, |(_, action)| action),
+            // These append their API's version, which begins with a year.
+            "lambda" | "cloudfront" => name.split("20").next().unwrap_or(name),
+            _ => name,
+        }
     }
 
     pub(crate) fn action(&self) -> String {

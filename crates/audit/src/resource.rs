@@ -41,6 +41,16 @@ fn named(kind: &str, name: String) -> String {
     if name.starts_with("arn:") { name } else { format!("{kind}/{name}") }
 }
 
+/// How the resource with this ARN is known in its own service's records.
+fn id_in(arn: String) -> String {
+    let resource = arn.splitn(6, ':').last().unwrap_or_default();
+    match (arn.split(':').nth(2), resource.split_once('/')) {
+        (Some("ec2"), Some((_, id))) => id.to_owned(),
+        (Some("elasticloadbalancing"), Some(("loadbalancer", name))) if !name.contains('/') => resource.to_owned(),
+        _ => arn,
+    }
+}
+
 fn iam_id(noun: &str, request: &Param, response: &Param) -> Vec<String> {
     let kind = match noun {
         "Role" => "role",
@@ -109,6 +119,11 @@ impl Record<'_> {
             ("elasticloadbalancing", "AddTags") => {
                 let names = under(&request, &|key| matches!(key, "LoadBalancerNames" | "ResourceArns"));
                 names.into_iter().map(|name| named("loadbalancer", name)).collect()
+            }
+            ("tag", "TagResources") => {
+                let own: serde_json::Value = serde_json::from_str(raw(self.request_parameters)).ok()?;
+                let ids = under(&request, &|key| key == "ResourceARNList").into_iter().map(id_in).collect();
+                return Some((ids, serde_json::from_value(own.get("tags")?.clone()).ok()?));
             }
             ("iam", _) => iam_id(operation.strip_prefix("Tag")?, &request, &Param::Null),
             _ => return None,

@@ -24,12 +24,13 @@ pub fn policies(ours: &[Call], theirs: &[Call]) -> Vec<Json> {
     least::policies(scoped.chain(theirs.iter().flat_map(expand).map(by_action)), least::MANAGED_POLICY_LIMIT)
 }
 
-/// Managed policies that allow these calls to be made again, on resources of the same kinds. Ids and generated names
-/// differ from run to run, so only the names of IAM's entities and S3's buckets are kept.
+/// Managed policies that allow these calls to be made again, on resources of the same kinds. The ids of what a cluster
+/// makes differ from run to run, so those are not kept.
 pub fn for_recorded<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<Json> {
     let widened = |mut grant: Grant| {
-        let is_iam = grant.resource.split(':').nth(2) == Some("iam");
-        if let Some((kind, _)) = grant.resource.split_once('/').filter(|_| !is_iam) {
+        let is_fleeting =
+            matches!(grant.resource.split(':').nth(2), Some("ec2" | "elasticloadbalancing" | "route53" | "s3"));
+        if let Some((kind, _)) = grant.resource.split_once('/').filter(|_| is_fleeting) {
             grant.resource = format!("{kind}/*");
         }
         grant

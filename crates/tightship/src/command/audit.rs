@@ -7,7 +7,7 @@ use tightship_audit::{Scope, Standards, explain, findings, replay};
 use tightship_iam::Arn;
 use tightship_plan::Target;
 use tightship_plan::aws::Actor;
-use tightship_source::{Problems, count};
+use tightship_source::{Finding, Problems, Rule, Severity, Span, count};
 
 use crate::cli::{AuditArgs, ExplainArgs, Format, InputArgs};
 use crate::guardrails::Who;
@@ -42,6 +42,11 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
         report.findings.extend(replay(&ledger, |arn, target| actor(&loaded, arn, target), &mut report.assumptions));
     }
     report.assumptions.insert(format!("a tagging belongs to a create if it follows within {} seconds", args.window));
+    if ledger.events == 0 {
+        let finding =
+            Finding::new(Rule::InputSkipped, "no record was audited", Span::NOWHERE).severity(Severity::Warning);
+        report.findings.push(finding.help("if there are filters, check their spelling and their times"));
+    }
     let (events, denied) = (ledger.events, ledger.denied());
     report.say(format!(
         "Audited {} in {}: {denied} denied.",

@@ -75,6 +75,9 @@ fn from_trail(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
     }
     if !report.has_errors() {
         print(&least::for_recorded(ledger.calls()), report);
+        report.say(
+            "Where a record does not name its resource, as for the role of a launch, a wildcard stands. Narrow those.",
+        );
     }
     Ok(())
 }
