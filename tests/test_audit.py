@@ -247,3 +247,12 @@ def test_the_tagging_service_tags_late_too(cli):
     request = {"resourceARNList": [f"arn:aws:ec2:us-east-1:111122223333:security-group/{GROUP_ID}"], "tags": {"team": "a"}}
     tagged = record("tagging:TagResources", request, eventTime="2025-03-04T09:14:05Z")
     assert late(cli.json("audit", cli.file("t.json", [RECORDS[0], tagged]), code=1)) == [GROUP_ID]
+
+
+def test_a_prefix_is_listed_past_its_first_page(aws, cli):
+    s3 = aws.client("s3")
+    s3.create_bucket(Bucket="trail")
+    for number in range(1000):
+        s3.put_object(Bucket="trail", Key=f"a b/{number}.txt", Body=b"")
+    s3.put_object(Bucket="trail", Key="a b/z+z.json", Body=LATE.read_bytes())
+    assert late(cli.json("audit", "s3://trail/a b/", code=1)) == [GROUP_ID]
