@@ -12,8 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 from bed.cli import EXAMPLES, ROOT
-from bed.hosted import PROGRAMS
-from bed.tls_servers import serving
+from bed.tls_servers import self_sign, serving
 
 CASES = ROOT / "tests" / "cases" / "inventory"
 POLICY = EXAMPLES / "settings-tls.yaml"
@@ -200,26 +199,7 @@ def test_no_answer_is_never_a_pass(cli):
 
 def test_the_server_name_is_sent_over_ipv6(cli):
     key, certificate, names = cli.folder / "key", cli.folder / "certificate", set()
-    subprocess.run(
-        [
-            PROGRAMS / "bin" / "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-            "-nodes",
-            "-keyout",
-            key,
-            "-out",
-            certificate,
-            "-subj",
-            "/CN=apps",
-        ],
-        check=True,
-        capture_output=True,
-    )
+    self_sign(key, certificate, "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-subj", "/CN=apps")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     context.sni_callback = lambda _, name, __: names.add(name)

@@ -9,30 +9,16 @@ from .hosted import PROGRAMS
 from .kube import free_ports
 
 
+def self_sign(key, certificate, *options):
+    command = [PROGRAMS / "bin" / "openssl", "req", "-x509", "-nodes", "-keyout", key, "-out", certificate, *options]
+    subprocess.run(command, check=True, capture_output=True)
+
+
 @contextmanager
 def serving(folder, etcd_flags, apiserver_flags):
     """Yields the addresses of etcd and of the API server."""
     key, certificate, port = folder / "tls.key", folder / "tls.crt", free_ports(4)
-    subprocess.run(
-        [
-            PROGRAMS / "bin" / "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-keyout",
-            key,
-            "-out",
-            certificate,
-            "-subj",
-            "/CN=testbed",
-            "-addext",
-            "subjectAltName=IP:127.0.0.1",
-        ],
-        check=True,
-        capture_output=True,
-    )
+    self_sign(key, certificate, "-newkey", "rsa:2048", "-subj", "/CN=testbed", "-addext", "subjectAltName=IP:127.0.0.1")
     secure, plain, peer = f"https://127.0.0.1:{port}", f"http://127.0.0.1:{port + 2}", f"http://127.0.0.1:{port + 3}"
     etcd = [
         "etcd",

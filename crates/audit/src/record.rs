@@ -147,7 +147,7 @@ impl<'a> Record<'a> {
     }
 
     pub(crate) fn is_read(&self) -> bool {
-        ["Describe", "List", "Get", "Head"].iter().any(|verb| self.operation().starts_with(verb))
+        tightship_plan::aws::is_read(self.operation())
     }
 
     pub(crate) fn is_denied(&self) -> bool {

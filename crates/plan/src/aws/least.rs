@@ -5,7 +5,7 @@ use tightship_iam::least::{self, Conditions, Grant};
 use tightship_iam::text::ANY;
 
 use crate::aws::tags::CLUSTER;
-use crate::aws::{Authorisation, Need, expand};
+use crate::aws::{Authorisation, Need, expand, is_read};
 use crate::{Call, Cloud, Plan, Session};
 
 /// The keys that scope a grant wherever a request is sure to carry them.
@@ -56,7 +56,7 @@ fn grants(call: &Call, authorisation: Authorisation) -> Vec<Grant> {
     let mut conditions = Conditions::new();
     let mut scope = |key: String| context.value(&key).map(|value| conditions.insert(key, value.to_owned())).is_some();
     // A read must also work on what is missing or someone else's, to find that out.
-    if !["Get", "List", "Describe", "Head"].iter().any(|verb| call.operation.starts_with(verb)) {
+    if !is_read(&call.operation) {
         for key in SCOPING_KEYS {
             scope(key.to_owned());
         }

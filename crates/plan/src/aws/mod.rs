@@ -13,7 +13,7 @@ pub mod survey;
 mod tags;
 
 pub use actor::Actor;
-pub use expand::{Authorisation, Fact, Need, action, expand, is_referenced};
+pub use expand::{Authorisation, Fact, Need, action, expand, is_read, is_referenced};
 pub use judge::{AwsJudge, Occasion, Tally};
 pub(crate) use needs::ROLES;
 pub use needs::{Needs, Statement};

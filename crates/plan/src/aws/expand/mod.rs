@@ -79,6 +79,11 @@ pub fn action(service: &str, operation: &str) -> String {
     }
 }
 
+/// Whether an operation only looks.
+pub fn is_read(operation: &str) -> bool {
+    ["Describe", "List", "Get", "Head"].iter().any(|verb| operation.starts_with(verb))
+}
+
 /// Whether an action's resource types and keys are known.
 pub fn is_referenced(action: &str) -> bool {
     Action::find(action).is_some()
