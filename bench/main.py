@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["iam", "check", "hosted", "rbac", "tls", "audit"]
+BENCHMARKS = ["iam", "check", "hosted", "rbac", "tls", "audit", "controller"]
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

@@ -7,7 +7,9 @@ import threading
 import time
 import traceback
 from dataclasses import dataclass, field
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -17,7 +19,7 @@ from botocore.config import Config
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.test import Client
 
-from . import strict, wire
+from . import authority, strict, wire
 from .strict import Refusal
 
 ACCOUNT = "111122223333"
@@ -25,6 +27,7 @@ ACCOUNT = "111122223333"
 moto.iam.models.DEFAULT_ACCOUNT_ID = ACCOUNT
 # Requests signed with this key arrange a test. They are neither recorded nor disturbed.
 ARRANGER = "arranger"
+STS = f"AWS4-HMAC-SHA256 Credential={ARRANGER}/20260101/us-east-1/sts/aws4_request"
 NOT_FOUND = {"iam": "NoSuchEntity", "ec2": "InvalidGroup.NotFound", "elb": "LoadBalancerNotFound", "elbv2": "LoadBalancerNotFound"}
 
 
@@ -39,6 +42,8 @@ class Faults:
     refuse: object = None
     # Takes a request that has had its effect, and says whether its reply is dropped.
     drop: object = None
+    # How long the credentials for a web identity last.
+    session_seconds: int = 3600
     random: object = field(default_factory=lambda: random.Random(1))
 
 
@@ -60,6 +65,30 @@ class Front(ThreadingHTTPServer):
         # The credentials that stand for another account, by access key.
         self.sessions = {}
         self.in_flight = self.most_in_flight = 0
+        self.policies, self.refusals, self.tokens = None, [], []
+
+    def enforce(self, *policies, caller=f"arn:aws:iam::{ACCOUNT}:role/installer"):
+        """From now on, refuses what these policies do not allow. Each may be a list of them."""
+        self.policies, self.caller = [each for policy in policies for each in authority.listed(policy)], caller
+
+    def denied(self):
+        """What the enforced policies have refused."""
+        return self.refusals
+
+    def web_identity(self, method, path, headers, body):
+        """The one request that is not signed."""
+        params = dict(parse_qsl(body.decode()))
+        assert params["Action"] == "AssumeRoleWithWebIdentity"
+        self.tokens.append(params["WebIdentityToken"])
+        status, reply = self.forward(method, path, {"Content-Type": headers["Content-Type"], "Authorization": STS}, body)
+        self.remember(reply)
+        expiry = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + self.faults.session_seconds))
+        return status, re.sub(rb"(?<=<Expiration>)[^<]*", expiry.encode(), reply)
+
+    def remember(self, reply):
+        parts = (re.search(f"<{name}>(.*?)<", reply.decode()).group(1) for name in ("AccessKeyId", "SecretAccessKey", "SessionToken"))
+        credentials = tuple(parts)
+        self.sessions[credentials[0]] = credentials
 
     def client(self, service, region="us-east-1", credentials=(ARRANGER, "dummy")):
         if (service, region, credentials) not in self.clients:
@@ -82,6 +111,8 @@ class Front(ThreadingHTTPServer):
 
     def answer(self, method, path, headers, body):
         """The status and body of the reply; None to drop it."""
+        if "Authorization" not in headers:
+            return self.web_identity(method, path, headers, body)
         faults, secret = self.faults, self.sessions.get(wire.scope(headers)[0], (None, "dummy"))[1]
         wire.check_signature(method, path, headers, body, secret)
         request = wire.parse(method, path, headers, body)
@@ -98,7 +129,10 @@ class Front(ThreadingHTTPServer):
             if (unseen := self.unseen(request)) is not None:
                 return unseen
             credentials = self.sessions.get(request.key, (ARRANGER, "dummy"))
-            strict.check(request, lambda service: self.client(service, request.region, credentials))
+            client = partial(self.client, region=request.region, credentials=credentials)
+            if self.policies:
+                self.authorise(request, client)
+            strict.check(request, client)
         except Refusal as refusal:
             request.refused = refusal.code
             return refusal.status, error(request, refusal)
@@ -112,14 +146,19 @@ class Front(ThreadingHTTPServer):
         if status >= 400:
             request.refused = str(status)
         elif request.operation == "AssumeRole":
-            parts = (re.search(f"<{name}>(.*?)<", reply.decode()).group(1) for name in ("AccessKeyId", "SecretAccessKey", "SessionToken"))
-            credentials = tuple(parts)
-            self.sessions[credentials[0]] = credentials
+            self.remember(reply)
         elif request.operation.startswith("Create"):
             self.conceal(request, reply)
         elif faults.page:
             reply = one_page(request, reply, int(start.group(1)) if start else 0)
         return None if faults.drop and not request.refused and faults.drop(request) else (status, reply)
+
+    def authorise(self, request, client):
+        try:
+            authority.authorise(request, client, self.policies, self.caller)
+        except Refusal as refusal:
+            self.refusals.append(refusal.message)
+            raise
 
     def conceal(self, request, reply):
         names = [request.params.get(name) for name in ("RoleName", "InstanceProfileName", "GroupName")]

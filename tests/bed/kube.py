@@ -42,18 +42,19 @@ class Server:
 
     def request(self, method, path, body=None, user=None):
         headers = {"Authorization": f"Bearer {(self.folder / 'token').read_text().strip()}", "Content-Type": "application/json"}
+        headers |= {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
         headers |= {"Impersonate-User": user} if user else {}
         request = urllib.request.Request(f"https://127.0.0.1:{self.port}{path}", body and json.dumps(body).encode(), headers, method=method)
         try:
             with self.opener.open(request, timeout=30) as response:
                 return response.status, json.load(response)
         except urllib.error.HTTPError as error:
-            return error.code, json.load(error)
+            return error.code, json.load(error) if "json" in error.headers["Content-Type"] else None
 
     def path(self, manifest):
         namespace = manifest["metadata"].get("namespace")
-        group = "/api" if manifest["apiVersion"] == "v1" else f"/apis/{GROUP}"
-        return f"{group}/v1{f'/namespaces/{namespace}' if namespace else ''}/{manifest['kind'].lower()}s"
+        group = "/api/v1" if manifest["apiVersion"] == "v1" else f"/apis/{manifest['apiVersion']}"
+        return f"{group}{f'/namespaces/{namespace}' if namespace else ''}/{manifest['kind'].lower()}s"
 
     def create(self, manifest, user=None, query=""):
         return self.request("POST", self.path(manifest) + query, manifest, user)

@@ -1,5 +1,7 @@
 //! Sends calls through a transport: a bounded number at a time, and again where that is safe.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -7,7 +9,7 @@ use tightship_plan::Call;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
-use crate::{Failure, FailureKind};
+use crate::{Failure, FailureKind, Memory};
 
 /// Sends one call once, following a read through all of its pages.
 pub trait Transport {
@@ -50,26 +52,45 @@ impl Backoff {
     }
 }
 
+/// Bounds and counts the calls of the clients that share it.
+#[derive(Debug)]
+pub struct Traffic {
+    slots: Semaphore,
+    pub reads: AtomicU64,
+    pub writes: AtomicU64,
+}
+
+impl Traffic {
+    /// IAM allows an account only a few writes a second, so many more than ten in flight would just be throttled.
+    pub const IN_FLIGHT: u16 = 10;
+
+    pub fn new(in_flight: u16) -> Arc<Traffic> {
+        Arc::new(Traffic { slots: Semaphore::new(in_flight.into()), reads: 0.into(), writes: 0.into() })
+    }
+}
+
 #[derive(Debug)]
 pub struct Client<T> {
     pub transport: T,
     pub(crate) patience: Patience,
-    slots: Semaphore,
+    pub traffic: Arc<Traffic>,
+    pub memory: Option<Memory>,
 }
 
 impl<T: Transport> Client<T> {
-    /// IAM allows an account only a few writes a second, so many more than ten in flight would just be throttled.
-    pub const IN_FLIGHT: usize = 10;
     /// A broken connection or a server's error that outlasts this is not a blip.
     const BLIP: Duration = Duration::from_secs(5);
 
     pub fn new(transport: T, patience: Patience) -> Client<T> {
-        Client { transport, patience, slots: Semaphore::new(Self::IN_FLIGHT) }
+        Client { transport, patience, traffic: Traffic::new(Traffic::IN_FLIGHT), memory: None }
     }
 
     /// Sends a call that changes nothing, so that a lost reply is reason enough to send it again.
     pub async fn read(&self, call: &Call) -> Result<Json, Failure> {
-        self.send(call, true).await
+        match &self.memory {
+            Some(memory) => memory.recall(call, self.send(call, true)).await,
+            None => self.send(call, true).await,
+        }
     }
 
     /// Sends a write, and again only if it is certain that it had no effect.
@@ -80,7 +101,8 @@ impl<T: Transport> Client<T> {
     async fn send(&self, call: &Call, repeatable: bool) -> Result<Json, Failure> {
         let (mut backoff, mut blips) = (Backoff::new(), 0);
         loop {
-            let slot = self.slots.acquire().await;
+            let slot = self.traffic.slots.acquire().await;
+            if repeatable { &self.traffic.reads } else { &self.traffic.writes }.fetch_add(1, Ordering::Relaxed);
             let result = self.transport.send(call).await;
             drop(slot);
             let limit = match result.as_ref().map_err(|failure| failure.kind) {

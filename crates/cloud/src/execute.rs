@@ -179,7 +179,20 @@ async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Re
             _ => return Err(State::Failed(failure)),
         };
         if !backoff.wait(limit).await {
-            return Err(State::Failed(failure));
+            return Err(State::Failed(with_holders(client, step, failure).await));
         }
     }
+}
+
+/// Adds to the failure the names of whatever can be seen to hold the step's subject.
+async fn with_holders(client: &Client<impl Transport>, step: &Step, mut failure: Failure) -> Failure {
+    let mut names = Vec::new();
+    for holders in step.holders.iter().filter(|_| failure.kind == FailureKind::Busy).collect::<Vec<_>>() {
+        names.extend(client.read(&holders.call).await.iter().flat_map(|reply| holders.named_in(reply)));
+    }
+    if !names.is_empty() {
+        names.sort();
+        failure.message = format!("it is still held by {} ({})", names.join(", "), failure.message);
+    }
+    failure
 }

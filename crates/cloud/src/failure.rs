@@ -14,6 +14,8 @@ pub enum FailureKind {
     Conflict,
     /// Something that the call would remove is still held.
     Busy,
+    /// A quota has been reached.
+    Full,
     Denied,
     /// Trying again would not help.
     Rejected,

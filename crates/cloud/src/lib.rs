@@ -8,13 +8,15 @@ mod clouds;
 mod execute;
 mod failure;
 mod kubernetes;
+mod memory;
 mod observe;
 mod probe;
 
-pub use client::{Client, Patience, Transport};
+pub use client::{Client, Patience, Traffic, Transport};
 pub use clouds::Clouds;
 pub use execute::{Attempt, Ending, Progress, Run, State, converge};
 pub use failure::{Failure, FailureKind};
-pub use kubernetes::Kubernetes;
+pub use kubernetes::{Change, Kubernetes};
+pub use memory::Memory;
 pub use observe::observe;
 pub use probe::{Endpoint, probe};

@@ -81,6 +81,11 @@ impl Call {
         self
     }
 
+    /// The same call with one more parameter.
+    pub fn with(self, name: &str, value: impl Into<Param>) -> Call {
+        Call { params: self.params.with(name, value), ..self }
+    }
+
     pub fn api(&self) -> String {
         format!("{}:{}", self.service, self.operation)
     }
@@ -93,8 +98,14 @@ impl Call {
         }
     }
 
+    /// Whether it makes a thing with tightship's tags, or its mark, on it.
+    pub fn is_born_tagged(&self) -> bool {
+        let marks = |text: String| text == crate::aws::CLUSTER || text.starts_with("tightship-");
+        self.params.leaves().into_iter().filter_map(Param::text).any(marks)
+    }
+
     /// Equal for calls that send the same request.
-    pub(crate) fn key(&self) -> String {
+    pub fn key(&self) -> String {
         format!("{:?} {} {}", self.target, self.api(), self.params.to_json())
     }
 }

@@ -20,7 +20,7 @@ mod rules;
 pub use call::{Call, Cloud, Session, Target};
 pub use observe::{Answer, Observed, Reader, Reply, Seen};
 pub use param::{Late, Param};
-pub use plan::{Effect, Goal, Output, Plan, Planner, Read, Step, StepId, Until};
+pub use plan::{Effect, Goal, Holders, Output, Plan, Planner, Read, Step, StepId, Until};
 pub use proof::{Judge, Proof, ProvenPlan, Verdict, prove};
 
 /// Parses one of the files in `data/`. Tests read each of them whole, so a fault cannot reach a user.

@@ -51,6 +51,30 @@ pub struct Step {
     pub reasons: Vec<String>,
     /// The input line behind the call.
     pub origin: Span,
+    /// Where to look for what holds the thing, if the cloud says that something does.
+    pub holders: Vec<Holders>,
+}
+
+/// A read whose list has whatever holds a thing: the items that mention it.
+#[derive(Clone, Debug)]
+pub struct Holders {
+    pub call: Call,
+    pub list: &'static str,
+    pub mention: String,
+    pub noun: &'static str,
+    /// The paths of an item's name and of what else describes it.
+    pub label: &'static [&'static str],
+}
+
+impl Holders {
+    pub fn named_in(&self, reply: &serde_json::Value) -> Vec<String> {
+        let mention = format!("\"{}\"", self.mention);
+        let name = |item: &serde_json::Value| {
+            let parts = self.label.iter().map(|path| item.text(path)).filter(|text| !text.is_empty());
+            format!("{} {}", self.noun, parts.collect::<Vec<_>>().join(" "))
+        };
+        reply.list(self.list).iter().filter(|item| item.to_string().contains(&mention)).map(name).collect()
+    }
 }
 
 impl Step {
@@ -89,6 +113,8 @@ pub struct Plan {
     pub outputs: Vec<Output>,
     /// What was taken for granted, in sentences.
     pub assumptions: BTreeSet<String>,
+    /// What was found of the things that exist, for an object's status.
+    pub values: Vec<(&'static str, String)>,
     /// Whether it was made from what the cloud holds.
     pub live: bool,
 }
@@ -203,7 +229,15 @@ impl<'r, 'a> Planner<'r, 'a> {
     pub fn step(&mut self, effect: Effect, call: Call, after: &[StepId]) -> StepId {
         let after = after.iter().copied().chain(call.params.sources()).collect();
         let reasons = std::mem::take(&mut self.reasons);
-        self.plan.steps.push(Step { call, effect, after, subject: self.subject.clone(), reasons, origin: self.origin });
+        self.plan.steps.push(Step {
+            call,
+            effect,
+            after,
+            subject: self.subject.clone(),
+            reasons,
+            origin: self.origin,
+            holders: Vec::new(),
+        });
         StepId(self.plan.steps.len() - 1)
     }
 
@@ -239,6 +273,17 @@ impl<'r, 'a> Planner<'r, 'a> {
         if !self.plan.findings.iter().any(|other| other.span == finding.span && other.message == finding.message) {
             self.plan.findings.push(finding);
         }
+    }
+
+    /// Says where to look if `step` fails because its subject is still held.
+    pub fn held_by(&mut self, step: StepId, holders: impl IntoIterator<Item = Holders>) {
+        if let Some(step) = self.plan.steps.get_mut(step.0) {
+            step.holders.extend(holders);
+        }
+    }
+
+    pub fn publish(&mut self, name: &'static str, value: &Param) {
+        self.plan.values.extend(value.text().filter(|_| value.is_known()).map(|text| (name, text)));
     }
 
     pub fn assume(&mut self, sentence: impl Into<String>) {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::{Edit, Rule, Span};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     Error,
     Warning,

@@ -46,6 +46,8 @@ pub(crate) enum Command {
     Export(ExportArgs),
     /// Print the account's policies and guardrails as one document, which is an input like any other
     Snapshot(SnapshotArgs),
+    /// Watch a cluster and report refusals and drift. With --apply, also serve the objects that opt in
+    Operator(OperatorArgs),
     /// Find late tags, denials and stray roles in CloudTrail's records, or replay them under a new guardrail
     Audit(AuditArgs),
     /// Give the cause and the fix of each refusal in a log or a pasted message
@@ -273,6 +275,36 @@ fn account(text: &str) -> Result<String, String> {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_arg("paths", |paths| paths.required(false).help("Settings, guardrails, or the cluster's install-config and metadata.json")))]
+#[command(mut_arg("timeout", |timeout| timeout.default_value("10").help("How long one pass waits for a slow change, before it reports and backs off")))]
+#[command(mut_args(|arg| { let is_unused = ["only", "user", "groups", "held", "namespace"].contains(&arg.get_id().as_str()); arg.hide(is_unused) }))]
+pub(crate) struct OperatorArgs {
+    /// Make and remove the load balancers and private links of the objects that opt in
+    #[arg(long)]
+    pub(crate) apply: bool,
+    /// Where /healthz, /readyz and /metrics are served
+    #[arg(long, value_name = "ADDRESS", default_value = "0.0.0.0:8080")]
+    pub(crate) listen: std::net::SocketAddr,
+    /// How often each object is looked at again, to find drift
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) resync: u32,
+    /// The most AWS calls in flight at one time
+    #[arg(long, value_name = "NUMBER", default_value_t = tightship_cloud::Traffic::IN_FLIGHT, value_parser = clap::value_parser!(u16).range(1..))]
+    pub(crate) max_calls: u16,
+    /// The namespace of the leader's Lease [default: the pod's own]
+    #[arg(long, value_name = "NAME", env = "POD_NAMESPACE")]
+    pub(crate) lease_namespace: Option<String>,
+    /// How long after the leader's last sign of life another replica takes over
+    #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u16).range(2..))]
+    pub(crate) lease_duration: u16,
+    /// The OpenShift release, for forecasts [default: a HostedCluster's own, else 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct PlanArgs {
     /// Use no network, and assume that nothing of tightship's exists yet
     #[arg(long)]
@@ -307,10 +339,14 @@ pub(crate) enum Purpose {
     Apply,
     Destroy,
     Installer,
+    /// `operator --apply`
+    Operator,
+    /// `operator` without --apply
+    OperatorReport,
 }
 
 #[derive(Debug, Args)]
-#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("from_trail")))]
+#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present_any(["from_trail", "purposes"])))]
 pub(crate) struct PolicyArgs {
     /// Allow what `--caller` did in these CloudTrail records; repeatable
     #[arg(long, value_name = "PATH", requires = "caller", conflicts_with_all = ["paths", "live", "purposes"])]

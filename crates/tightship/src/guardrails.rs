@@ -13,7 +13,7 @@ use crate::cli::AwsArgs;
 use crate::load;
 
 /// Each layer is there if its flag was given.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Guardrails {
     pub(crate) identity: Option<Layer>,
     boundary: Option<Layer>,

@@ -10,7 +10,7 @@ use tightship_plan::{Reply, Session, Target, params};
 use tightship_source::{Finding, Rule, Span};
 
 use crate::cli::AwsArgs;
-use crate::report::{Report, Stop};
+use crate::report::Stop;
 
 #[derive(Debug)]
 pub(crate) struct Live {
@@ -55,7 +55,7 @@ impl Live {
         &mut self,
         args: &AwsArgs,
         region: Option<&str>,
-        report: &mut Report,
+        findings: &mut Vec<Finding>,
     ) -> Result<(), Stop> {
         let load = async |profile: &Option<String>, role: &Option<Arn>| {
             Identity::load(profile.as_ref().or(args.profile.as_ref()).map(String::as_str), role.as_ref(), region).await
@@ -82,7 +82,7 @@ impl Live {
         }
         if !caller.same_principal(&holder) {
             let message = format!("the proof is about `{caller}`, but the calls are made as `{holder}`");
-            report.findings.push(Finding::new(Rule::CallerMismatch, message, Span::NOWHERE));
+            findings.push(Finding::new(Rule::CallerMismatch, message, Span::NOWHERE));
         }
         self.account = Some(Account { caller, holder, manager, region });
         Ok(())

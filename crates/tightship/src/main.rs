@@ -5,8 +5,10 @@ mod command;
 mod guardrails;
 mod live;
 mod load;
+mod operator;
 mod outputs;
 mod report;
+mod signal;
 mod trail;
 
 use std::process::ExitCode;
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Command::Apply(args) => command::apply::run(Goal::Apply, args, &mut report),
         Command::Destroy(args) => command::apply::run(Goal::Destroy, args, &mut report),
         Command::Policy(args) => command::policy::run(args, &mut report),
+        Command::Operator(args) => operator::run(args, &mut report),
         Command::Simulate(args) => command::simulate::run(args, &mut report),
     };
     if let Err(stop) = result {

@@ -75,7 +75,7 @@ async fn fetch(
     // `--caller` says whose records are wanted, not who reads them.
     let reader = AwsArgs { profile: aws.profile.clone(), timeout: aws.timeout, ..AwsArgs::default() };
     let mut live = Live::new(&reader);
-    live.join_aws(&reader, None, report).await?;
+    live.join_aws(&reader, None, &mut report.findings).await?;
     let bucket = Bucket::new(&live.client, name, live.account.as_ref().map_or("", |account| &account.region));
     let mut keys = bucket.keys(prefix).await?;
     keys.retain(|key| is_named_as_trail(key) && !is_digest(key));

@@ -64,6 +64,8 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
     } else if says("Invalid principal in policy") || says("Invalid IAM Instance Profile") {
         // IAM and EC2 answer so for some seconds after the principal or the profile is made.
         FailureKind::Absent
+    } else if code.ends_with("LimitExceeded") || code.starts_with("TooMany") {
+        FailureKind::Full
     } else {
         FailureKind::Rejected
     };

@@ -13,6 +13,8 @@ const EC2_NAMES: &[(&str, &str)] = &[
     ("serviceConfigurationSet", "ServiceConfigurations"),
     ("subnetIdSet", "SubnetIds"),
     ("vpcEndpointSet", "VpcEndpoints"),
+    ("networkInterfaceSet", "NetworkInterfaces"),
+    ("vpcEndpointConnectionSet", "VpcEndpointConnections"),
     ("groupSet", "SecurityGroups"),
     ("instancesSet", "Instances"),
     ("reservationSet", "Reservations"),

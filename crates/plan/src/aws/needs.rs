@@ -44,6 +44,23 @@ impl Needs {
 
     /// The needs of one of the roles in `data/roles.yaml`, with each `{name}` in `values` filled in.
     pub fn of(role: &str, values: &[(&str, String)]) -> Needs {
+        Needs::read(ROLES.at(role), values)
+    }
+
+    /// What the operator needs in order to report or, if it `applies`, to act too.
+    pub fn of_operator(applies: bool, partition: &str, infra_id: Option<&str>) -> Needs {
+        let data = crate::data("operator.yaml", include_str!("../../data/operator.yaml"));
+        let nodes = infra_id.map_or("{nodes}".into(), |id| format!("kubernetes.io/cluster/{id}"));
+        let values = [("partition", partition.to_owned()), ("nodes", nodes)];
+        let parts = std::iter::once("report").chain(applies.then_some("apply"));
+        let mut statements: Vec<_> = parts.flat_map(|part| Needs::read(data.at(part), &values).statements).collect();
+        for statement in &mut statements {
+            statement.condition.take_if(|condition| condition.to_string().contains("{nodes}"));
+        }
+        Needs::new(statements)
+    }
+
+    fn read(entry: &Json, values: &[(&str, String)]) -> Needs {
         let fill = |text: &str| {
             values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(&format!("{{{name}}}"), value))
         };
@@ -55,7 +72,6 @@ impl Needs {
             condition: entry.get("condition").and_then(|condition| fill(&condition.to_string()).parse().ok()),
             optional: entry.at("optional") == true,
         };
-        let entry = ROLES.at(role);
         Needs {
             statements: std::iter::once(entry).chain(entry.list("also")).map(statement).collect(),
             wildcards: words(entry.text("wildcards")),

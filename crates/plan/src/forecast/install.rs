@@ -33,6 +33,7 @@ pub(super) struct Install<'a> {
     pub(super) caller: &'a Actor,
     pub(super) release: Release,
     chosen: Option<Release>,
+    cluster: &'a Cluster<'a>,
     target: &'a Target,
     /// The infra id; its random end is a hole until the installer has chosen it.
     infra: String,
@@ -62,11 +63,11 @@ impl<'a> Install<'a> {
             format!("{}-{ID}", infra_prefix(&config.name.value))
         };
         let release = chosen.unwrap_or(Release::DEFAULT);
-        Install { work, config, caller, release, chosen, target: &cluster.target, infra }
+        Install { work, config, caller, release, chosen, cluster, target: &cluster.target, infra }
     }
 
     fn is_selected(&self) -> bool {
-        self.work.options.selects("InstallConfig", "", &self.config.name.value)
+        self.cluster.is_selected(self.work.options)
     }
 
     pub(super) fn static_findings(&self) -> Vec<Finding> {

@@ -96,7 +96,7 @@ fn own_calls(work: &Work<'_>, caller: &Actor) -> Vec<Finding> {
     let origins: Vec<_> = wanted
         .chain(work.requests.iter().flat_map(|requests| requests.roles()).map(|(_, role, _)| role.origin))
         .collect();
-    if origins.is_empty() {
+    if origins.is_empty() || work.options.is_operator {
         return Vec::new();
     }
     let (caller, mut tally) = (caller.renamed("caller"), Tally::default());

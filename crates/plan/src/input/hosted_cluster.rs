@@ -87,7 +87,7 @@ pub struct HostedCluster {
     pub public_addresses: bool,
 }
 
-fn resource_tags(list: Field<'_>) -> Vec<GivenTag> {
+pub(super) fn resource_tags(list: Field<'_>) -> Vec<GivenTag> {
     let tag = |tag: Field<'_>| GivenTag {
         key: tag.at("key").required_text().to_owned(),
         value: tag.at("value").text().unwrap_or_default().to_owned(),
@@ -98,6 +98,11 @@ fn resource_tags(list: Field<'_>) -> Vec<GivenTag> {
 
 fn namespace(root: Field<'_>) -> String {
     root.path("metadata.namespace").set_text().unwrap_or("clusters").to_owned()
+}
+
+/// The namespace in which a HostedCluster's control plane runs.
+pub fn control_plane_namespace(namespace: &str, name: &str) -> String {
+    format!("{namespace}-{}", name.replace('.', "-"))
 }
 
 /// An issuer's URL, which must be one that IAM takes.

@@ -21,11 +21,13 @@ pub struct InstallConfig {
     /// Whether the installer carries on if it cannot delete the bootstrap ignition.
     pub keeps_ignition: bool,
     /// The optional components, if the config chooses them one by one.
-    capabilities: Option<Vec<String>>,
+    pub(super) capabilities: Option<Vec<String>>,
     pub subnets: Vec<Subnet>,
     pub internal: bool,
     /// Whether the default ingress is an NLB.
     pub nlb: bool,
+    /// The infra id, if this stands in for the config of a cluster that is running.
+    pub installed_as: Option<Given>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +39,7 @@ pub enum CredentialsMode {
 }
 
 /// How a pool's machines are launched.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub replicas: Option<i64>,
     pub arm: bool,
@@ -109,6 +111,7 @@ impl InstallConfig {
             subnets: subnets(aws),
             internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
             nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
+            installed_as: None,
         })
     }
 
@@ -140,7 +143,7 @@ impl InstallConfig {
     }
 
     pub fn domain(&self) -> String {
-        format!("{}.{}", self.name.value, self.base_domain)
+        format!("{}.{}", self.name.value, self.base_domain).trim_end_matches('.').to_owned()
     }
 
     /// The path of a field of `defaultMachinePlatform`.
@@ -219,6 +222,20 @@ impl Pool {
                     .filter(|_| either(AUTHENTICATION).one_of(&["Required", "Optional"]).is_some()),
                 on_dedicated_host: either("hostPlacement").exists(),
             },
+        }
+    }
+
+    /// A control plane of which only the profile is known.
+    pub(super) fn control_plane(profile: Given) -> Pool {
+        Pool {
+            name: "master".into(),
+            span: profile.span,
+            path: Vec::new(),
+            is_written: false,
+            role: None,
+            profile: Some(profile),
+            sets_both: false,
+            machine: Machine::default(),
         }
     }
 

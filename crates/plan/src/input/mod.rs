@@ -2,6 +2,7 @@
 
 mod credentials_request;
 pub mod hosted_cluster;
+mod infrastructure;
 pub mod ingress_controller;
 pub mod install_config;
 mod public_key;
@@ -49,10 +50,12 @@ pub struct Metadata {
 }
 
 /// Everything recognised so far.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub settings: Settings,
     pub install_configs: Vec<InstallConfig>,
+    /// From an Infrastructure object. It is the cluster of Services that have no other.
+    pub installed: Option<InstallConfig>,
     pub metadata: Vec<Metadata>,
     pub services: Vec<Service>,
     pub storage_classes: Vec<StorageClass>,
@@ -109,6 +112,10 @@ impl Inputs {
             ("cloudcredential.openshift.io", "CredentialsRequest") => {
                 self.credentials_requests.extend(CredentialsRequest::read(root))
             }
+            ("config.openshift.io", "Infrastructure") => {
+                self.installed = infrastructure::read(document, problems);
+                return self.installed.is_some();
+            }
             ("config.openshift.io", "Authentication") => {
                 self.authentication = hosted_cluster::issuer(root.path("spec.serviceAccountIssuer"))
             }
@@ -134,6 +141,18 @@ impl Inputs {
             known.rcps.extend(more.rcps);
         }
         self.snapshot.merge(snapshot);
+    }
+
+    /// Lays what was just read from the account over the stored snapshots.
+    pub fn learn(&mut self, mut known: Snapshot) {
+        known.merge(std::mem::take(&mut self.snapshot));
+        self.snapshot = known;
+    }
+
+    /// Only what describes the company and the cluster, and none of the objects that run in it.
+    pub fn context_only(self) -> Inputs {
+        let Inputs { settings, install_configs, installed, metadata, authentication, snapshot, .. } = self;
+        Inputs { settings, install_configs, installed, metadata, authentication, snapshot, ..Inputs::default() }
     }
 
     /// The issuer of service account tokens, where no HostedCluster gives it.

@@ -9,6 +9,8 @@ use tightship_source::{Field, Finding, Rule, Span, nearest};
 use super::tags::GivenTag;
 use super::{Given, dns_name};
 
+/// The `loadBalancerClass` of the Services that are tightship's to serve.
+pub const CLASS: &str = "tightship/aws";
 const PREFIX: &str = "service.beta.kubernetes.io/aws-load-balancer-";
 const RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
@@ -204,9 +206,7 @@ impl Service {
             findings: annotations.ignored(if nlb { "a network load balancer" } else { "a classic load balancer" }),
         };
         let class = spec.at("loadBalancerClass");
-        if class.set_text().is_some_and(|class| class != "tightship/aws")
-            || matches!(kind_text, Some("external" | "nlb-ip"))
-        {
+        if class.set_text().is_some_and(|class| class != CLASS) || matches!(kind_text, Some("external" | "nlb-ip")) {
             let message = format!("Service `{}` is left to another controller", service.name);
             service.findings =
                 vec![Finding::new(Rule::InputSkipped, message, kind.map_or(class, |kind| class.or(kind)).span())];

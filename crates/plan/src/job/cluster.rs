@@ -30,7 +30,8 @@ impl<'a> Cluster<'a> {
             );
             return Err(Finding::input(message, other.infra_id.span).related(config.name.span, "the config's cluster"));
         }
-        let infra_id = options.infra_id.as_ref().or(metadata.map(|metadata| &metadata.infra_id.value));
+        let given = config.installed_as.as_ref().or(metadata.map(|metadata| &metadata.infra_id));
+        let infra_id = options.infra_id.as_ref().or(given.map(|given| &given.value));
         Ok(Cluster {
             config,
             owner: Owner {
@@ -41,6 +42,11 @@ impl<'a> Cluster<'a> {
             target: Target::aws(Session::Main, &options.account(), &config.region.value),
             has_infra_id: infra_id.is_some(),
         })
+    }
+
+    /// Whether the install itself is acted on, and not just what runs in the cluster.
+    pub fn is_selected(&self, options: &Options) -> bool {
+        self.config.installed_as.is_none() && options.selects("InstallConfig", "", &self.config.name.value)
     }
 
     /// The same cluster as it was known before it had an infra id.

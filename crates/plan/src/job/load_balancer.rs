@@ -4,7 +4,7 @@ use sha2::Sha256;
 use tightship_iam::text::ID;
 use tightship_source::{Finding, Rule};
 
-use super::Cluster;
+use super::{Cluster, Options};
 use crate::aws::Tags;
 use crate::aws::resource::balancer::{Attachments, Balancer, node_port, number};
 use crate::aws::resource::classic_balancer::ClassicBalancer;
@@ -20,13 +20,20 @@ use crate::{Goal, Param, Planner, Reply, Seen};
 struct Job<'a> {
     cluster: &'a Cluster<'a>,
     service: &'a Service,
+    nodes: Option<&'a [String]>,
     balancer: Balancer<'a>,
     nlb: bool,
     /// The group's site. The load balancer's also has the Service's name among its tags.
     site: Site,
 }
 
-pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, service: &Service, settings: &Settings) {
+pub(super) fn plan(
+    cx: &mut Planner<'_, '_>,
+    cluster: &Cluster<'_>,
+    service: &Service,
+    settings: &Settings,
+    options: &Options,
+) {
     let config = cluster.config;
     if cx.goal == Goal::Apply || service.delegated {
         service
@@ -62,7 +69,9 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, service: &Se
     let job = Job {
         cluster,
         service,
+        nodes: options.nodes.as_deref(),
         balancer: Balancer {
+            may_link_role: !options.is_operator,
             name: &name,
             service,
             internal: service.internal.unwrap_or(config.internal),
@@ -190,13 +199,16 @@ impl Job<'_> {
         }
         let Some(placement) = self.placement(cx) else { return };
         let all_groups = network::groups(cx, site, &placement.vpc.id);
-        let nodes = Nodes::find(cx, site, &placement.vpc, all_groups);
+        let nodes = Nodes::find(cx, site, &placement.vpc, all_groups, self.nodes);
         if nodes.ids.is_empty() {
             let message = format!(
                 "the cluster has no running nodes, so Service `{}` gets a load balancer without targets",
                 self.service.name
             );
-            let note = format!("nodes are the machines tagged `{}`", site.owner.kubernetes_key());
+            let note = match self.nodes {
+                Some(_) => "nodes are the running machines that Nodes name in `providerID`".into(),
+                None => format!("nodes are the machines tagged `{}`", site.owner.kubernetes_key()),
+            };
             cx.report(cx.finding(Rule::NoNodes, message).note(note).help("apply again once there are nodes"));
         }
         let mut groups = Job::brought(cx, &options.groups, all_groups);

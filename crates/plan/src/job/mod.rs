@@ -60,6 +60,10 @@ pub struct Options {
     /// Who writes to Kubernetes, if that is not the holder of the credentials.
     pub user: Option<tightship_rbac::User>,
     pub exporting: bool,
+    /// Whether the plan is the operator's, which never writes IAM.
+    pub is_operator: bool,
+    /// The machines of the cluster's Nodes, where those are known. Otherwise the nodes are found by their tag.
+    pub nodes: Option<Vec<String>>,
     /// Random, and the same throughout one run.
     pub nonce: String,
 }

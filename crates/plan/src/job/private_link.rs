@@ -61,11 +61,11 @@ struct Link<'a> {
     management: Site,
 }
 
-/// Plans the links of one cluster. The control plane operator's role exists `after` those steps.
+/// Plans these `requests`, of `all` that one cluster has. The control plane operator's role exists `after` those steps.
 pub(super) fn plan(
     cx: &mut Planner<'_, '_>,
     hosted: &Hosted<'_>,
-    requests: &[&EndpointRequest],
+    (requests, all): (&[&EndpointRequest], &[&EndpointRequest]),
     options: &Options,
     after: &[StepId],
 ) {
@@ -98,15 +98,19 @@ pub(super) fn plan(
         let Some(group) = link.group().ensure(cx, &link.group_site(), &place.vpc) else { continue };
         let address = link.endpoint().ensure(cx, &link.site, &service, &group, &place);
         let opened = opened.get_or_insert_with(|| zone.ensure(cx, &zone_site, &place.vpc.id));
+        cx.publish("endpointServiceName", &service.id);
+        cx.publish("securityGroupID", &group.id);
+        cx.publish("dnsZoneID", &opened.id().text().unwrap_or_default().trim_start_matches("/hostedzone/").into());
         // A name has one owner: the first router that wants it, or else the first request.
         let owner = |label| {
-            requests.iter().filter(|other| labels(other, hosted).contains(label)).min_by_key(|other| !other.is_router())
+            all.iter().filter(|other| labels(other, hosted).contains(label)).min_by_key(|other| !other.is_router())
         };
         for label in labels(link.request, hosted)
             .iter()
             .filter(|label| owner(*label).is_some_and(|owner| owner.name.value == link.request.name.value))
         {
             opened.point(cx, &link.site, label, &link.request.name.value, &address, link.request.name.span);
+            cx.publish("dnsNames", &format!("{label}.{}", zone.name).into());
         }
     }
 }

@@ -7,7 +7,7 @@ use tightship_source::{Finding, Span};
 
 use super::{Cluster, Hosted, Options, Requests, load_balancer, node_identities, private_link};
 use crate::aws::Owner;
-use crate::input::hosted_cluster::EndpointRequest;
+use crate::input::hosted_cluster::{EndpointRequest, control_plane_namespace};
 use crate::input::tags::{self, Dialect};
 use crate::input::{Inputs, Service, is_spelt_with};
 use crate::{Goal, Plan, Planner, Reader, Session, Target};
@@ -44,7 +44,10 @@ impl<'a> Work<'a> {
                 Span::NOWHERE,
             ));
         }
-        let clusters = inputs.install_configs.iter().map(|config| Cluster::new(config, inputs, options));
+        let has_no_other = inputs.install_configs.is_empty() && inputs.hosted_clusters.is_empty();
+        let is_needed = has_no_other && inputs.services.iter().any(|each| each.kind == "Service");
+        let configs = inputs.install_configs.iter().chain(inputs.installed.iter().filter(|_| is_needed));
+        let clusters = configs.map(|config| Cluster::new(config, inputs, options));
         let clusters: Vec<_> =
             clusters.filter_map(|cluster| cluster.map_err(|error| errors.push(error)).ok()).collect();
         let hosted: Vec<_> = inputs.hosted_clusters.iter().map(|spec| Hosted::new(spec, inputs, options)).collect();
@@ -104,10 +107,14 @@ impl<'a> Work<'a> {
             Finding::input(format!("{what} needs {cluster} beside it"), span)
                 .help("that gives the cluster's region, name and tags")
         };
-        let has_cluster = self.inputs.install_configs.len() + self.hosted.len() == 1;
+        let has_cluster = self.inputs.install_configs.len().max(self.clusters.len()) + self.hosted.len() == 1;
         let services = self.services.iter().filter(|_| !has_cluster);
         let services = services.map(|each| {
-            lacks(format!("{} `{}`", each.kind, each.document_name), each.span, "exactly one install-config")
+            lacks(
+                format!("{} `{}`", each.kind, each.document_name),
+                each.span,
+                "exactly one install-config or Infrastructure object",
+            )
         });
         let endpoints =
             self.inputs.endpoints.iter().filter(|each| !self.hosted.iter().any(|hosted| self.links(hosted, each)));
@@ -132,7 +139,7 @@ impl<'a> Work<'a> {
     /// An AWSEndpointService lives in its cluster's control plane namespace. Beside a single cluster, it is that one's.
     fn links(&self, hosted: &Hosted<'_>, request: &EndpointRequest) -> bool {
         self.hosted.len() == 1
-            || request.namespace == format!("{}-{}", hosted.spec.namespace, hosted.spec.name.value.replace('.', "-"))
+            || request.namespace == control_plane_namespace(&hosted.spec.namespace, &hosted.spec.name.value)
     }
 
     fn endpoints(&self, hosted: &Hosted<'_>) -> Vec<&'a EndpointRequest> {
@@ -208,7 +215,7 @@ impl<'a> Work<'a> {
     }
 
     fn selected_clusters(&self) -> impl Iterator<Item = &Cluster<'a>> {
-        self.clusters.iter().filter(|cluster| self.options.selects("InstallConfig", "", &cluster.config.name.value))
+        self.clusters.iter().filter(|cluster| cluster.is_selected(self.options))
     }
 
     /// The Services and IngressControllers that are acted on.
@@ -253,8 +260,10 @@ impl<'a> Work<'a> {
     fn begin<'r, 's>(&'r self, goal: Goal, reader: &'r mut Reader<'s>) -> Planner<'r, 's> {
         let mut cx = Planner::new(goal, reader, &self.options.nonce);
         if goal == Goal::Apply {
-            let configs =
-                self.clusters.iter().map(|cluster| tags::check(&cluster.config.user_tags, Dialect::Installer));
+            let dialect = |cluster: &Cluster<'_>| {
+                if cluster.config.installed_as.is_some() { Dialect::Aws } else { Dialect::Installer }
+            };
+            let configs = self.clusters.iter().map(|cluster| tags::check(&cluster.config.user_tags, dialect(cluster)));
             let principals = self.hosted.iter().map(private_link::check_principals);
             configs
                 .chain(principals)
@@ -267,14 +276,15 @@ impl<'a> Work<'a> {
         }
         for hosted in &self.hosted {
             let ready = if self.selects_hosted(hosted) { hosted.plan(&mut cx) } else { Vec::new() };
-            private_link::plan(&mut cx, hosted, &self.endpoints(hosted), self.options, &ready);
+            let all: Vec<_> = self.inputs.endpoints.iter().filter(|each| self.links(hosted, each)).collect();
+            private_link::plan(&mut cx, hosted, (&self.endpoints(hosted), &all), self.options, &ready);
         }
         if let Some(requests) = &self.requests {
             requests.plan(&mut cx, self.options);
         }
         for service in &self.services {
             match self.clusters.first() {
-                Some(cluster) => load_balancer::plan(&mut cx, cluster, service, &self.inputs.settings),
+                Some(cluster) => load_balancer::plan(&mut cx, cluster, service, &self.inputs.settings, self.options),
                 None => cx.assume(format!(
                     "beside a HostedCluster, the load balancer of `{}` is forecast but not made",
                     service.full_name()

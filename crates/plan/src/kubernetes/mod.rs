@@ -2,29 +2,21 @@
 
 mod judge;
 mod objects;
+mod resource;
 mod survey;
 
 pub use judge::RbacJudge;
 pub use objects::plan;
+pub use resource::Resource;
 pub use survey::{Held, survey};
 
 use tightship_rbac::{Key, Kind, Object};
 use tightship_source::{Document, Problems};
 
-use crate::{Call, Cloud, Param, Session, Target};
-
-fn call(kind: Kind, verb: &str, params: Param) -> Call {
-    let target =
-        Target { cloud: Cloud::Kubernetes, session: Session::Main, account: String::new(), region: String::new() };
-    target.call(&format!("{}:{verb}", kind.resource()), params.with("group", kind.group()))
-}
+use crate::Call;
 
 fn call_on(key: &Key, verb: &str) -> Call {
-    call(
-        key.kind,
-        verb,
-        params! {"namespace": Some(key.namespace.as_str()).filter(|name| !name.is_empty()), "name": key.name.as_str()},
-    )
+    Resource::from(key.kind).call_on(verb, &key.namespace, &key.name)
 }
 
 /// An object in a reply. The items of a list do not say their kind.

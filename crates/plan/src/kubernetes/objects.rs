@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use tightship_rbac::{Kind, Object, User, in_order};
+use tightship_rbac::{Object, User, in_order};
 use tightship_source::{Rule, Severity};
 
-use super::{call, call_on, stored};
+use super::{Resource, call_on, stored};
 use crate::{Call, Goal, Param, Planner, Reply, Seen, StepId};
 
 /// The annotation on everything that we apply. Only what carries it is changed or deleted.
@@ -95,7 +95,7 @@ fn drops_a_key(manifest: &Json, stored: &Json) -> bool {
 /// A namespace that may not be read is taken to exist.
 fn check_namespace(cx: &mut Planner<'_, '_>, object: &Object) {
     let name = object.key.namespace.as_str();
-    let get = Call { service: "namespaces".into(), ..call(Kind::ConfigMap, "get", params! {"name": name}) };
+    let get = Resource::v1("", "Namespace", "namespaces").call_on("get", "", name);
     if !name.is_empty() && cx.is_live() && matches!(cx.peek(&get), Seen::Missing) {
         let finding = cx.finding(Rule::BroughtMissing, format!("the namespace `{name}` does not exist"));
         cx.report(finding.help("make it first; tightship makes no namespaces"));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use tightship_rbac::{Cluster, Kind, Object, User};
 
-use super::{call, stored};
-use crate::{Call, Reader, Reply, Seen};
+use super::{Resource, stored};
+use crate::{Reader, Reply, Seen};
 
 /// The RBAC that a batch meets.
 #[derive(Clone, Debug)]
@@ -32,11 +32,11 @@ pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Objec
     let namespaces: BTreeSet<_> =
         batch.iter().map(|object| object.key.namespace.as_str()).filter(|name| !name.is_empty()).collect();
     for kind in Kind::RBAC.into_iter().filter(|_| reader.is_live()).collect::<Vec<_>>() {
-        let mut replies = vec![reader.read(&call(kind, "list", params! {}))];
+        let mut replies = vec![reader.read(&Resource::from(kind).call("list", params! {}))];
         if matches!((replies.first(), kind), (Some(Seen::Refused(_)), Kind::Role | Kind::RoleBinding)) {
             replies = namespaces
                 .iter()
-                .map(|namespace| reader.read(&call(kind, "list", params! {"namespace": *namespace})))
+                .map(|namespace| reader.read(&Resource::from(kind).call("list", params! {"namespace": *namespace})))
                 .collect();
         }
         for seen in replies {
@@ -59,11 +59,8 @@ pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Objec
     for object in undeployed {
         held.ahead.get_or_insert_with(|| held.cluster.clone()).insert(object);
     }
-    let review = Call { service: "selfsubjectreviews".into(), ..call(Kind::Role, "create", params! {}) };
-    let review = Call {
-        params: params! {"group": "authentication.k8s.io", "body": params! {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}},
-        ..review
-    };
+    let kind = Resource::v1("authentication.k8s.io", "SelfSubjectReview", "selfsubjectreviews");
+    let review = kind.call("create", params! {"body": params! {"apiVersion": kind.api_version(), "kind": kind.kind}});
     held.holder = reader
         .read(&review)
         .at("status/userInfo")

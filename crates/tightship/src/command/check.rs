@@ -57,10 +57,7 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
         let work = stages.work()?;
         Ok((snapshot, stages.caller.clone(), stages.decide(|reader| stages.held(&work, reader)).await?))
     })?;
-    if let Some(mut known) = snapshot.as_ref().map(Snapshot::from_survey) {
-        known.merge(std::mem::take(&mut loaded.inputs.snapshot));
-        loaded.inputs.snapshot = known;
-    }
+    snapshot.iter().for_each(|taken| loaded.inputs.learn(Snapshot::from_survey(taken)));
     let mut stages = Stages::offline(&args.input, &loaded);
     stages.caller = caller;
     stages.guess_account(&mut report.assumptions);

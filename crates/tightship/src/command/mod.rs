@@ -8,5 +8,5 @@ pub(crate) mod plan;
 pub(crate) mod policy;
 pub(crate) mod simulate;
 pub(crate) mod snapshot;
-mod stages;
+pub(crate) mod stages;
 pub(crate) mod tls;

@@ -2,8 +2,9 @@
 
 use serde_json::Value as Json;
 use tightship_audit::Scope;
-use tightship_plan::aws::least;
+use tightship_iam::Partition;
 use tightship_plan::aws::survey::Survey;
+use tightship_plan::aws::{Needs, least};
 use tightship_plan::forecast::installer_calls;
 use tightship_plan::{Call, Goal, Seen, Session};
 use tightship_source::{Finding, Rule, Span, count};
@@ -11,7 +12,7 @@ use tightship_source::{Finding, Rule, Span, count};
 use super::stages::Stages;
 use crate::cli::{PolicyArgs, Purpose};
 use crate::live::block_on;
-use crate::load::load;
+use crate::load::{Loaded, load};
 use crate::report::{Report, Stop};
 use crate::trail;
 
@@ -21,6 +22,9 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         return from_trail(args, report);
     }
     let loaded = load(&args.input, None, report)?;
+    if args.purposes.iter().any(|purpose| matches!(purpose, Purpose::Operator | Purpose::OperatorReport)) {
+        return for_operator(args, &loaded, report);
+    }
     block_on(async {
         let mut stages = Stages::offline(&args.input, &loaded);
         if args.live {
@@ -36,6 +40,7 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
             let goal = match purpose {
                 Purpose::Apply => Goal::Apply,
                 Purpose::Destroy => Goal::Destroy,
+                Purpose::Operator | Purpose::OperatorReport => continue,
                 Purpose::Installer => {
                     let installer = stages.installer(&work, &mut Default::default());
                     of_installer
@@ -62,6 +67,27 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         }
         Ok(())
     })
+}
+
+fn for_operator(args: &PolicyArgs, loaded: &Loaded, report: &mut Report) -> Result<(), Stop> {
+    let [purpose] = args.purposes.as_slice() else {
+        return Err(Finding::input("the operator's policy cannot be joined with another", Span::NOWHERE).into());
+    };
+    let (inputs, options) = (&loaded.inputs, Stages::offline(&args.input, loaded).options);
+    let config = inputs.install_configs.first().or(inputs.installed.as_ref());
+    let region = config.map(|config| &config.region.value).or(options.region.as_ref());
+    let given = inputs
+        .metadata
+        .first()
+        .map(|metadata| &metadata.infra_id)
+        .or(inputs.installed.as_ref().and_then(|config| config.installed_as.as_ref()));
+    let infra_id = options.infra_id.as_ref().or(given.map(|given| &given.value)).map(String::as_str);
+    let (applies, partition) = (*purpose == Purpose::Operator, Partition::of_region(region.map_or("", String::as_str)));
+    print(&[Needs::of_operator(applies, partition.name, infra_id).policy()], report);
+    if applies && infra_id.is_none() {
+        report.say("That may change the rules of any security group. `--infra-id` narrows it to the cluster's.");
+    }
+    Ok(())
 }
 
 fn from_trail(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {

@@ -21,7 +21,7 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
         let region =
             Work::new(&loaded.inputs, &stages.options).map_err(Stop)?.target().map(|target| target.region.clone());
         let mut live = Live::new(&args.input.aws);
-        live.join_aws(&args.input.aws, region.as_deref(), report).await?;
+        live.join_aws(&args.input.aws, region.as_deref(), &mut report.findings).await?;
         stages = stages.with(live);
         let other = args.account.as_ref().zip(stages.account()).filter(|(other, own)| *other != own.caller.account());
         let target = other.map(|(other, own)| Target::aws(Session::Main, other, &own.region));
@@ -40,14 +40,23 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
 }
 
 /// Reads the caller, the guardrails, the roles in `named`, and whatever of IAM the inputs' plan would look at.
-pub(super) async fn take(stages: &Stages<'_>, named: &[String]) -> Result<Json, Stop> {
+pub(crate) async fn take(stages: &Stages<'_>, named: &[String]) -> Result<Json, Stop> {
     let inputs = &stages.loaded.inputs;
-    let plan = Work::new(inputs, &stages.options).map_err(Stop)?.aws_offline(Goal::Apply);
+    let work = Work::new(inputs, &stages.options).map_err(Stop)?;
+    let plan = work.aws_offline(Goal::Apply);
     let asked = |api: &str, name: &str| -> Vec<String> {
         let reads = plan.reads.iter().filter(|read| read.call.api() == api && read.call.params.is_known());
         reads.filter_map(|read| read.call.params.at(name).text()).collect()
     };
-    let (roles, profiles) = (asked("iam:GetRole", "RoleName"), asked("iam:GetInstanceProfile", "InstanceProfileName"));
+    let (mut roles, mut profiles) =
+        (asked("iam:GetRole", "RoleName"), asked("iam:GetInstanceProfile", "InstanceProfileName"));
+    // Where only a Service is acted on, the cloud controller's role still decides its forecast.
+    for cluster in work.clusters.iter().filter(|cluster| !cluster.is_selected(work.options)) {
+        let Some(pool) = cluster.config.pools.first() else { continue };
+        let made = || format!("{}-master-role", cluster.owner.cluster);
+        profiles.extend(pool.profile.iter().map(|profile| profile.value.clone()));
+        roles.push(pool.role.as_ref().map_or_else(made, |role| role.value.clone()));
+    }
     let Some(live) = stages.account() else { return Ok(Json::Null) };
     let target = Target::aws(Session::Main, live.caller.account(), &live.region);
     let survey = |reader: &mut Reader<'_>| {

@@ -1,6 +1,7 @@
 //! Observe, plan and prove: the way through that every planning command takes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use tightship_cloud::{Failure, observe};
 use tightship_iam::Arn;
@@ -21,7 +22,7 @@ use crate::report::{Report, Stop};
 #[derive(Debug)]
 pub(crate) struct Stages<'a> {
     pub(crate) loaded: &'a Loaded,
-    pub(crate) live: Option<Live>,
+    pub(crate) live: Option<Rc<Live>>,
     pub(crate) caller: Option<Arn>,
     /// Who acts in the management account.
     manager: Option<Arn>,
@@ -50,8 +51,8 @@ impl<'a> Stages<'a> {
                 .user
                 .as_ref()
                 .map(|name| tightship_rbac::User::signed_in(name, &args.kubernetes.groups)),
-            exporting: false,
             nonce: fastrand::u128(..).to_string(),
+            ..Options::default()
         };
         Stages { loaded, live: None, caller, manager, options }
     }
@@ -60,7 +61,7 @@ impl<'a> Stages<'a> {
     pub(crate) async fn connect(self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
         let (work, mut live) = (self.work()?, Live::new(&args.aws));
         if let Some(target) = work.target() {
-            live.join_aws(&args.aws, Some(&target.region), report).await?;
+            live.join_aws(&args.aws, Some(&target.region), &mut report.findings).await?;
         }
         if !work.objects.is_empty() {
             live.join_cluster().await?;
@@ -68,7 +69,8 @@ impl<'a> Stages<'a> {
         Ok(self.with(live))
     }
 
-    pub(crate) fn with(mut self, live: Live) -> Stages<'a> {
+    pub(crate) fn with(mut self, live: impl Into<Rc<Live>>) -> Stages<'a> {
+        let live = live.into();
         if let Some(account) = &live.account {
             self.options.account = Some(account.caller.account().to_owned());
             self.options.creator = Some(account.holder.clone());

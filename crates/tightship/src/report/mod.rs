@@ -58,7 +58,7 @@ pub(crate) struct Report {
     shown: usize,
     /// Whether stdout is the command's product, such as a policy, so that all else goes to stderr.
     aside: bool,
-    unwritable: bool,
+    is_unfinished: bool,
 }
 
 impl Report {
@@ -75,7 +75,7 @@ impl Report {
             tail: Vec::new(),
             shown: 0,
             aside: false,
-            unwritable: false,
+            is_unfinished: false,
         }
     }
 
@@ -93,6 +93,11 @@ impl Report {
         let lines =
             self.silenced.iter().map(|(finding, reason)| format!("Silenced `{}`: {reason}", finding.rule.name()));
         self.tail.extend(lines.collect::<BTreeSet<_>>());
+    }
+
+    /// Ends with the code for unfinished work, for a command that has said why in its own way.
+    pub(crate) fn fail_silently(&mut self) {
+        self.is_unfinished = true;
     }
 
     pub(crate) fn keep_stdout_clear(&mut self) {
@@ -149,7 +154,7 @@ impl Report {
     /// A reader that has had enough, such as `head`, is no failure of ours.
     fn write(&mut self, mut to: impl Write, text: &str) {
         let result = to.write_all(text.as_bytes()).and_then(|()| to.flush());
-        self.unwritable |= result.is_err_and(|error| error.kind() != ErrorKind::BrokenPipe);
+        self.is_unfinished |= result.is_err_and(|error| error.kind() != ErrorKind::BrokenPipe);
     }
 
     /// Prints the text so far, so that a person can read it before answering.
@@ -187,7 +192,7 @@ impl Report {
             self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error)
         };
         ExitCode::from(match () {
-            () if erred(&[Rule::CallFailed, Rule::TlsUnknown, Rule::TrailDamaged]) || self.unwritable => 3,
+            () if erred(&[Rule::CallFailed, Rule::TlsUnknown, Rule::TrailDamaged]) || self.is_unfinished => 3,
             () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,
             () => u8::from(self.has_failed()),
         })

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value as Json, json};
-use tightship_cloud::{Attempt, Ending, Run, State};
+use tightship_cloud::{Attempt, Ending, FailureKind, Run, State};
 use tightship_iam::text::shown;
 use tightship_plan::{Effect, Proof, Step, Verdict};
 use tightship_source::{Finding, Rule, Span, count};
@@ -118,7 +118,12 @@ impl Report {
                     format!("`{}` failed on {}", step.call.action(), step.subject),
                     step.origin,
                 );
-                self.findings.push(finding.note(&failure.message));
+                let finding = finding.note(&failure.message);
+                self.findings.push(match failure.kind {
+                    FailureKind::Full => finding.field("cause", "quota").help("ask for a higher quota, or for less"),
+                    FailureKind::Busy if step.is_write() => finding.field("cause", "held"),
+                    _ => finding,
+                });
             }
         }
         for (title, attempts) in [("Done", done), ("Remaining", remaining)] {

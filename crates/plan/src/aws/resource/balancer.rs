@@ -13,6 +13,8 @@ pub struct Balancer<'a> {
     pub name: &'a str,
     pub service: &'a Service,
     pub internal: bool,
+    /// Whether the caller is meant to make the service-linked role, if the account has none.
+    pub may_link_role: bool,
     pub origin: Span,
 }
 
@@ -60,6 +62,8 @@ impl Balancer<'_> {
         let exists = match cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": NAME})) {
             Seen::Found(_) => Some(true),
             Seen::Refused(_) => None,
+            // A cluster that is running has load balancers, and so the role.
+            Seen::Missing if !self.may_link_role => None,
             Seen::Missing => Some(false),
             Seen::Unknown => {
                 cx.assume(format!("the account has no `{NAME}` yet, so the first load balancer makes it"));

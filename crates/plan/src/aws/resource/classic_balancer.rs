@@ -116,6 +116,7 @@ impl ClassicBalancer<'_> {
         if seen.found().is_some() && owned.is_none() {
             return;
         }
+        seen.found().iter().for_each(|actual| cx.publish("hostname", &actual.text("DNSName").into()));
         let get_attributes = site.target.call("elb:DescribeLoadBalancerAttributes", params! {"LoadBalancerName": name});
         let attributes = if cx.may_exist(seen) { cx.read(get_attributes) } else { seen };
         let fact = owned.unwrap_or_else(|| Fact::of("loadbalancer").tagged(&site.tags));

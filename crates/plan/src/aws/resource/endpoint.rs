@@ -50,6 +50,7 @@ impl Endpoint {
             return cx.result(step, "VpcEndpoint/DnsEntries/0/DnsName", "DNS name", ANY);
         };
         let (id, tags) = (endpoint.text("VpcEndpointId"), site.tags_of(seen));
+        cx.publish("endpointID", &id.into());
         if site.owner.owns(cx, &tags) {
             if service.id != endpoint.text("ServiceName").into() {
                 let finding =

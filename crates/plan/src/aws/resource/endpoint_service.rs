@@ -8,9 +8,9 @@ use tightship_iam::PathlessArn;
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span};
 
-use super::{Handle, Site, differences};
+use super::{Handle, Site, differences, filter};
 use crate::aws::{Claim, Fact, Tags};
-use crate::{Effect, Param, Planner, Reply, Seen, StepId, Until};
+use crate::{Effect, Holders, Param, Planner, Reply, Seen, StepId, Until};
 
 /// The tag that names the object that a service or an endpoint was made for.
 pub const OBJECT_TAG: &str = "AWSEndpointService";
@@ -149,8 +149,15 @@ impl EndpointService {
         let seen = self.all(cx, site).pick("ServiceConfigurations", |service| is_for(site, &self.object, service));
         let fact = Fact::of("vpc-endpoint-service").tagged(&site.tags_of(seen));
         if cx.may_exist(seen) && site.owner.owns(cx, &fact.tags) {
-            let params = params! {"ServiceIds": [cx.known(seen, "ServiceId", "id", format!("vpce-svc-{ID}"))]};
-            cx.delete(site.target.call("ec2:DeleteVpcEndpointServiceConfigurations", params).about(&fact), after);
+            let id = cx.known(seen, "ServiceId", "id", format!("vpce-svc-{ID}"));
+            let call = site.target.call("ec2:DeleteVpcEndpointServiceConfigurations", params! {"ServiceIds": [&id]});
+            let step = cx.delete(call.about(&fact), after);
+            let call = site
+                .target
+                .call("ec2:DescribeVpcEndpointConnections", params! {"Filters": [filter("service-id", [&id])]});
+            let (mention, label) =
+                (id.text().unwrap_or_default(), &["VpcEndpointId", "VpcEndpointOwner", "VpcEndpointState"]);
+            cx.held_by(step, [Holders { call, list: "VpcEndpointConnections", mention, noun: "endpoint", label }]);
         }
     }
 }

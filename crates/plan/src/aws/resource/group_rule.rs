@@ -5,6 +5,9 @@ use serde_json::Value as Json;
 use super::{Handle, Site};
 use crate::{Effect, Param, Planner, Reply, StepId};
 
+/// Inbound rules in one group, unless the account has asked for more.
+const USUAL_QUOTA: usize = 60;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     Range(Param),
@@ -104,15 +107,19 @@ pub fn reconcile(
         }
     }
     let surplus = actual.iter().filter(|rule| is_ours(rule) && !wanted.contains(rule)).collect();
-    let changes = [
+    let is_crowded = actual.len() + missing.len() > USUAL_QUOTA;
+    let mut changes = [
         (Effect::Create, "ec2:AuthorizeSecurityGroupIngress", missing),
         (Effect::Delete, "ec2:RevokeSecurityGroupIngress", surplus),
     ];
+    // New rules go in before old ones go, so that traffic is not cut in between, unless both would not fit.
+    if is_crowded {
+        changes.reverse();
+    }
     let mut steps = Vec::new();
     for (effect, api, rules) in changes.into_iter().filter(|(.., rules)| !rules.is_empty()) {
         let params =
             params! {"GroupId": &group.id, "IpPermissions": Param::list(rules.into_iter().map(GroupRule::permission))};
-        // New rules go in before old ones go, so that traffic is not cut in between.
         let after = [group.ready.as_slice(), &steps].concat();
         steps.push(cx.step(effect, site.target.call(api, params).about(&group.fact), &after));
     }

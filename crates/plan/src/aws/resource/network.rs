@@ -198,18 +198,22 @@ pub fn groups<'a>(cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Seen<'a
 }
 
 impl Nodes {
-    pub fn find(cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc, groups: Seen<'_>) -> Nodes {
+    /// The machines that are `named`, or else those with the cluster's tag.
+    pub fn find(cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc, groups: Seen<'_>, named: Option<&[String]>) -> Nodes {
         let key = site.owner.kubernetes_key();
-        let filters =
-            [filter("vpc-id", [&vpc.id]), filter("tag-key", [&key]), filter("instance-state-name", ["running"])];
+        let filters = [filter("vpc-id", [&vpc.id]), filter("instance-state-name", ["running"])];
+        let filters = filters.into_iter().chain(named.is_none().then(|| filter("tag-key", [&key])));
         let seen = describe(cx, site, "ec2:DescribeInstances", filters);
         if !seen.is_answered() || !groups.is_answered() {
             let ids = Param::unknown_items("the nodes", format!("i-{ID}"));
             return Nodes { ids, groups: vec![ForeignGroup::assumed(site, Vec::new())] };
         }
         let machines = seen.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances"));
-        let mut machines: Vec<_> =
-            machines.filter(|each| !tags(each).get("Name").is_some_and(|name| name.ends_with("-bootstrap"))).collect();
+        let is_node = |each: &&Json| match named {
+            Some(ids) => ids.iter().any(|id| id == each.text("InstanceId")),
+            None => !tags(each).get("Name").is_some_and(|name| name.ends_with("-bootstrap")),
+        };
+        let mut machines: Vec<_> = machines.filter(is_node).collect();
         machines.sort_by_key(|machine| machine.text("InstanceId"));
         let mut entrances = BTreeMap::new();
         for machine in &machines {

@@ -145,6 +145,7 @@ impl NetworkBalancer<'_> {
         let handle = match (seen.found(), owned) {
             (Some(_), None) => return,
             (Some(actual), Some(handle)) => {
+                cx.publish("hostname", &actual.text("DNSName").into());
                 self.mend(cx, site, &handle, actual, to, mappings);
                 handle
             }

@@ -115,6 +115,10 @@ impl PrivateZone {
 }
 
 impl Zone<'_> {
+    pub fn id(&self) -> &Param {
+        &self.id
+    }
+
     fn record(&self, name: &str, kind: &str) -> Option<&Json> {
         self.records
             .iter()

@@ -7,7 +7,7 @@ use super::group_rule::{self, GroupRule};
 use super::network::Vpc;
 use super::{Handle, Site, filter};
 use crate::aws::{Claim, Fact, Tags};
-use crate::{Param, Planner, Reply, Seen, StepId};
+use crate::{Holders, Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]
 pub struct SecurityGroup {
@@ -74,9 +74,45 @@ impl SecurityGroup {
 
     pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
         cx.on(format!("security group {}", self.name), self.origin);
-        cx.delete(
-            site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id}).about(&group.fact),
-            after,
+        let call = site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id});
+        let step = cx.delete(call.about(&group.fact), after);
+        let holders = |api, params, list, noun, label| Holders {
+            call: site.target.call(api, params),
+            list,
+            mention: group.id.text().unwrap_or_default(),
+            noun,
+            label,
+        };
+        let (attached, naming) = (
+            params! {"Filters": [filter("group-id", [&group.id])]},
+            params! {"Filters": [filter("ip-permission.group-id", [&group.id])]},
+        );
+        cx.held_by(
+            step,
+            [
+                holders(
+                    "ec2:DescribeNetworkInterfaces",
+                    attached,
+                    "NetworkInterfaces",
+                    "network interface",
+                    &["NetworkInterfaceId", "Attachment/InstanceId", "Description"],
+                ),
+                holders("ec2:DescribeSecurityGroups", naming, "SecurityGroups", "a rule of", &["GroupId", "GroupName"]),
+                holders(
+                    "elb:DescribeLoadBalancers",
+                    params! {},
+                    "LoadBalancerDescriptions",
+                    "load balancer",
+                    &["LoadBalancerName"],
+                ),
+                holders(
+                    "elbv2:DescribeLoadBalancers",
+                    params! {},
+                    "LoadBalancers",
+                    "load balancer",
+                    &["LoadBalancerName"],
+                ),
+            ],
         );
     }
 }

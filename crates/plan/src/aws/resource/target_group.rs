@@ -7,7 +7,7 @@ use tightship_source::Span;
 use super::balancer::{self, Attachments};
 use super::{Handle, Site, agrees, differences};
 use crate::aws::Fact;
-use crate::{Param, Planner, Reply, Seen, StepId};
+use crate::{Holders, Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]
 pub struct TargetGroup {
@@ -87,9 +87,13 @@ impl TargetGroup {
     }
 
     pub fn remove(cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
-        cx.delete(
-            site.target.call("elbv2:DeleteTargetGroup", params! {"TargetGroupArn": &group.id}).about(&group.fact),
-            after,
+        let call = site.target.call("elbv2:DeleteTargetGroup", params! {"TargetGroupArn": &group.id});
+        let step = cx.delete(call.about(&group.fact), after);
+        let (call, mention) =
+            (site.target.call("elbv2:DescribeTargetGroups", params! {}), group.id.text().unwrap_or_default());
+        cx.held_by(
+            step,
+            [Holders { call, list: "TargetGroups", mention, noun: "load balancer", label: &["LoadBalancerArns/0"] }],
         );
     }
 }

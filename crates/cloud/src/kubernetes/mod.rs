@@ -1,5 +1,9 @@
 //! The transport to a Kubernetes API server.
 
+mod watch;
+
+pub use watch::Change;
+
 use http::{Method, Request};
 use serde_json::Value as Json;
 use tightship_plan::{Call, Param, Reply};
@@ -12,6 +16,7 @@ const PAGE: usize = 500;
 /// Past this, a server is taken to be paging for ever.
 const MOST_PAGES: usize = 10_000;
 
+#[derive(Clone)]
 pub struct Kubernetes(kube::Client);
 
 impl std::fmt::Debug for Kubernetes {
@@ -33,14 +38,29 @@ impl Kubernetes {
             .map_err(|error| Failure::caused(FailureKind::Rejected, "cannot use the kubeconfig", &error))
     }
 
+    /// The pod's own namespace, or the kubeconfig's.
+    pub fn namespace(&self) -> &str {
+        self.0.default_namespace()
+    }
+
     async fn request(&self, call: &Call, method: Method, query: &str) -> Result<Json, Failure> {
         let part = |name: &str, prefix: &str| {
             call.params.at(name).text().map(|text| format!("{prefix}{}", escape(&text))).unwrap_or_default()
         };
         let group = Some(part("group", "/apis/")).filter(|path| path != "/apis/").unwrap_or("/api".into());
-        let path =
-            format!("{group}/v1{}/{}{}{query}", part("namespace", "/namespaces/"), call.service, part("name", "/"));
-        let content = if method == Method::PATCH { "application/apply-patch+yaml" } else { "application/json" };
+        let version = call.params.at("version").text().unwrap_or("v1".into());
+        let object = part("name", "/") + &part("subresource", "/");
+        let path = format!(
+            "{group}/{version}{}/{}{object}{query}{}",
+            part("namespace", "/namespaces/"),
+            call.service,
+            part("fieldSelector", "&fieldSelector=")
+        );
+        let content = match call.operation.as_str() {
+            "apply" => "application/apply-patch+yaml",
+            "patch" => "application/merge-patch+json",
+            _ => "application/json",
+        };
         let user = call.params.at("as").text().map(|name| ("Impersonate-User", name));
         let groups =
             call.params.at("asGroups").items().iter().filter_map(Param::text).map(|group| ("Impersonate-Group", group));
@@ -77,6 +97,8 @@ impl Transport for Kubernetes {
         match call.operation.as_str() {
             "get" => self.request(call, Method::GET, "").await,
             "create" => self.request(call, Method::POST, "").await,
+            "update" => self.request(call, Method::PUT, "").await,
+            "patch" => self.request(call, Method::PATCH, "?fieldManager=tightship").await,
             "delete" => self.request(call, Method::DELETE, "").await,
             "apply" => self.request(call, Method::PATCH, "?fieldManager=tightship&force=true").await,
             _ => {

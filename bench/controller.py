@@ -1,0 +1,56 @@
+"""The operator bringing 200 Services that share a brought group to ready, beside `apply` on the same Services."""
+
+import json
+import os
+import re
+import time
+from pathlib import Path
+
+from measure import TIGHTSHIP, measure
+
+SERVICES = 200
+
+
+def run(scratch: Path) -> None:
+    os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "MOTO_EC2_LOAD_DEFAULT_AMIS": "false"}
+    from bed import account, operator
+    from bed.cli import environment
+    from bed.front import Front
+    from bed.kube import Server
+
+    front, kube = Front(), Server(scratch / "kube")
+
+    def arrange() -> list[str]:
+        front.reset()
+        network = account.network(front)
+        front.client("ec2").create_security_group(GroupName="shared", Description="shared", VpcId=network["vpc"])
+        return list(network["nodes"])
+
+    try:
+        env = {**environment(scratch, front.url), "KUBECONFIG": str(operator.install(kube))}
+        operator.describe_cluster(kube)
+        for instance in arrange():
+            operator.put(kube, operator.node(instance))
+        made = [operator.put(kube, operator.service(f"web-{number}", security_groups="shared")) for number in range(SERVICES)]
+
+        def is_ready() -> bool:
+            time.sleep(0.5)
+            return all(each["status"]["loadBalancer"] for each in kube.request("GET", "/api/v1/namespaces/shop/services")[1]["items"])
+
+        started = time.perf_counter()
+        running = operator.Operator(scratch / "log", env, "--apply", "--resync", 60, binary=TIGHTSHIP)
+        try:
+            operator.eventually(is_ready, 900)
+            wall, writes, passes = time.perf_counter() - started, len(front.writes()), running.metric("reconciles_total", "Service")
+            operator.eventually(lambda: is_ready() and running.metric("reconciles_total", "Service") >= passes + 2 * SERVICES, 900)
+            [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{running.process.pid}/status").read_text())
+        finally:
+            running.stop()
+        print(f"  {'operator, to ready':34}{wall:8.3f} s wall {int(peak) / 1024:21.0f} MB")
+        print(f"  {writes} writes to get there, and {len(front.writes()) - writes} in {2 * SERVICES} passes after that")
+        source = scratch / "services.json"
+        source.write_text(json.dumps([*made, kube.request("GET", "/apis/config.openshift.io/v1/infrastructures/cluster")[1]]))
+        peer = measure("apply", [TIGHTSHIP, "apply", source, "--yes"], runs=1, env=env, before=arrange)
+        print(f"  wall time: {wall / peer.wall:.1f} times that of one `apply`, which shares its reads and does not look again")
+    finally:
+        kube.stop()

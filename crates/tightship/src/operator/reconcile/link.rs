@@ -1,0 +1,108 @@
+//! An AWSEndpointService: a private link if it opts in and upstream leaves it alone, and otherwise a report.
+
+use serde_json::{Value as Json, json};
+use tightship_cloud::Failure;
+use tightship_plan::Reply;
+use tightship_plan::input::hosted_cluster::control_plane_namespace;
+use tightship_source::Severity;
+
+use super::{apply, clean_up, report};
+use crate::operator::engine::Job;
+use crate::operator::events::tell;
+use crate::operator::notice::{Notice, Outcome};
+use crate::operator::object::{
+    HOSTED_CLUSTERS, Key, Object, annotation, condition, is_deleted, is_guarded, is_managed,
+};
+use crate::operator::queue::Next;
+use crate::operator::{Context, upstream};
+
+pub(super) const CONDITIONS: [&str; 2] = ["AWSEndpointServiceAvailable", "AWSEndpointAvailable"];
+const STATUS: [&str; 4] = ["endpointServiceName", "endpointID", "securityGroupID", "dnsZoneID"];
+/// Holds as much of the HostedCluster as it takes to remove the link once that has gone.
+const CLUSTER: &str = "tightship/cluster";
+
+fn outline(hosted: &Json) -> Json {
+    let key = Key::of(HOSTED_CLUSTERS, hosted);
+    let spec = json!({
+        "infraID": hosted.at("spec/infraID"),
+        "dns": {"baseDomain": hosted.at("spec/dns/baseDomain")},
+        "platform": {"aws": {"region": hosted.at("spec/platform/aws/region")}},
+        "services": hosted.at("spec/services"),
+    });
+    json!({"apiVersion": key.resource.api_version(), "kind": key.resource.kind, "metadata": {"name": key.name, "namespace": key.namespace}, "spec": spec})
+}
+
+/// The link's HostedCluster: in the cluster, or else among the files.
+fn hosted_cluster(cx: &Context<'_>, namespace: &str) -> Option<Json> {
+    let fits = |each: &&Json| {
+        cx.engine.hosted.len() == 1
+            || control_plane_namespace(each.text("metadata/namespace"), each.text("metadata/name")) == namespace
+    };
+    cx.cache
+        .borrow()
+        .hosted_cluster_in(namespace)
+        .map(|(_, hosted)| hosted)
+        .or(cx.engine.hosted.iter().find(fits))
+        .cloned()
+}
+
+pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Result<Next, Failure> {
+    let (key, link) = (object.key, object.json.clone());
+    let hosted = hosted_cluster(cx, &key.namespace);
+    let recorded = annotation(&link, CLUSTER).and_then(|text| text.parse().ok()).or(hosted.as_ref().map(outline));
+    if let Some(recorded) = recorded.filter(|_| is_guarded(&link)) {
+        let owner = Key::of(HOSTED_CLUSTERS, &recorded);
+        if is_deleted(&link) || (hosted.is_none() && Object::get(cx, &owner).await?.is_none()) {
+            let spec = json!({"networkLoadBalancerName": "gone"});
+            let bare = json!({"apiVersion": link.at("apiVersion"), "kind": link.at("kind"), "metadata": link.at("metadata"), "spec": spec});
+            let job = Job { key, documents: vec![bare, recorded], nodes: None, nonce: String::new() };
+            let conditions =
+                CONDITIONS.map(|kind| condition(kind, "False", "AWSError", "the private link was removed"));
+            return clean_up(cx, object, &job, (json!({}), &conditions)).await;
+        }
+    }
+    if is_deleted(&link) && !is_guarded(&link) {
+        return Ok(Next::Forget);
+    }
+    let Some(hosted) = hosted else {
+        let message = format!("no HostedCluster has its control plane in `{}`", key.namespace);
+        tell(cx, key, &link, &Outcome::saying([Notice::new(Severity::Warning, "brought-missing", &message)])).await;
+        return Ok(Next::Resync);
+    };
+    let others: Vec<_> = cx
+        .cache
+        .borrow()
+        .links_in(&key.namespace)
+        .filter(|(other, _)| *other != key)
+        .map(|(_, each)| each.clone())
+        .collect();
+    // The status changes once the link is made, so making it anew is not taken for a repeat.
+    let nonce =
+        STATUS.iter().fold(link.text("metadata/uid").to_owned(), |nonce, name| nonce + link.at("status").text(name));
+    let job = Job { key, documents: [vec![link.clone(), hosted.clone()], others].concat(), nodes: None, nonce };
+    if !is_managed(&link) && !is_managed(&hosted) {
+        return Ok(report(cx, object, &job, false, Vec::new()).await);
+    }
+    if let Some(rival) = upstream::rival(cx, &hosted, &link).await? {
+        let message = format!(
+            "HyperShift's {rival} would take this link over, so tightship only reports; set the HostedCluster's `pausedUntil`"
+        );
+        report(cx, object, &job, false, vec![Notice::new(Severity::Warning, "upstream-active", &message)]).await;
+        // Nothing that is watched says when it stops.
+        return Ok(Next::Retry);
+    }
+    if !cx.args.apply {
+        return Ok(report(cx, object, &job, true, Vec::new()).await);
+    }
+    let outcome = apply(cx, object, &job, json!({CLUSTER: outline(&hosted).to_string()})).await?;
+    tell(cx, key, &link, &outcome).await;
+    if !outcome.is_settled {
+        let conditions = CONDITIONS.map(|kind| condition(kind, "False", "AWSError", &outcome.obstacle().message));
+        return object.set_status(json!({}), &conditions).await.map(|()| Next::Retry);
+    }
+    let known = STATUS.into_iter().filter_map(|name| Some((name, json!(outcome.values(name).next()?))));
+    let names = Some(Vec::from_iter(outcome.values("dnsNames"))).filter(|names| !names.is_empty());
+    let fields = known.chain(names.map(|names| ("dnsNames", json!(names)))).collect();
+    object.set_status(fields, &CONDITIONS.map(|kind| condition(kind, "True", "AWSSuccess", ""))).await?;
+    Ok(Next::Resync)
+}

@@ -1,0 +1,55 @@
+//! A Service: a load balancer if it has tightship's class, and otherwise a report.
+
+use serde_json::json;
+use tightship_cloud::Failure;
+use tightship_plan::Reply;
+use tightship_plan::input::service::CLASS;
+use tightship_source::Severity;
+
+use super::{apply, clean_up, in_own_cluster, report};
+use crate::operator::Context;
+use crate::operator::events::tell;
+use crate::operator::notice::Notice;
+use crate::operator::object::{NODES, Object, condition, is_deleted, is_guarded};
+use crate::operator::queue::Next;
+
+const READY: &str = "LoadBalancerReady";
+
+pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Result<Next, Failure> {
+    let (key, service) = (object.key, &object.json);
+    let is_wanted = service.text("spec/type") == "LoadBalancer" && !is_deleted(service);
+    let class = service.text("spec/loadBalancerClass");
+    if is_guarded(service) && !(is_wanted && class == CLASS) {
+        // Names alone find what was made, so a fault in the rest of the Service cannot block its deletion.
+        let metadata = json!({"name": key.name, "namespace": key.namespace, "uid": service.at("metadata/uid")});
+        let bare =
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"type": "LoadBalancer"}});
+        return clean_up(cx, object, &in_own_cluster(cx, key, bare), (json!({}), &[condition(READY, "", "", "")]))
+            .await;
+    }
+    if !is_wanted || ![CLASS, ""].contains(&class) {
+        return Ok(Next::Forget);
+    }
+    let mut job = in_own_cluster(cx, key, service.clone());
+    if class != CLASS {
+        return Ok(report(cx, object, &job, false, Vec::new()).await);
+    }
+    job.nodes = Some(cx.cache.borrow().all(NODES).map(|(_, id)| id.text("").to_owned()).collect());
+    if !cx.args.apply {
+        return Ok(report(cx, object, &job, true, Vec::new()).await);
+    }
+    let mut outcome = apply(cx, object, &job, json!({})).await?;
+    let hostname = outcome.values("hostname").next().filter(|_| outcome.is_settled).map(str::to_owned);
+    let (fields, notice) = match &hostname {
+        Some(name) => {
+            let ready = Notice::new(Severity::Note, "ready", &format!("the load balancer is {name}"));
+            outcome.notices.push(ready.clone());
+            (json!({"loadBalancer": {"ingress": [{"hostname": name}]}}), ready)
+        }
+        None => (json!({}), outcome.obstacle()),
+    };
+    tell(cx, key, &object.json, &outcome).await;
+    let status = if hostname.is_some() { "True" } else { "False" };
+    object.set_status(fields, &[condition(READY, status, &notice.reason(), &notice.message)]).await?;
+    Ok(if hostname.is_some() { Next::Resync } else { Next::Retry })
+}
