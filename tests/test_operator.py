@@ -13,6 +13,7 @@ from bed.cli import CALLER, EXAMPLES, GUARDRAILS
 from bed.hosted import PROGRAMS, REQUESTS, cluster
 from bed.kube import WRITER, Server, binding, role, rule
 from bed.operator import DEPLOY, PREFIX, Operator, eventually, node, put, service
+from bed.strict import Refusal
 from test_hosted import LINKED, arrange_link, link_state
 from test_load_balancers import BYO, ROUTER, refuse_tagging
 
@@ -150,6 +151,8 @@ def test_a_service_is_served_followed_and_removed_under_the_printed_policy(scene
     spec = {"ports": [{"port": 8443}], "loadBalancerSourceRanges": ["198.51.100.0/24"]}
     scene.patch(made, spec=spec, metadata={"annotations": {PREFIX + "additional-resource-tags": "tier=web"}})
     eventually(lambda: all(text in str(state(aws)) for text in ("8443", "198.51.100", "'tier'")) and "0.0.0.0/0" not in ingress(aws))
+    scene.patch(made, metadata={"annotations": {PREFIX + "additional-resource-tags": None}, "finalizers": None})
+    eventually(lambda: "'tier'" not in str(state(aws)))
     running.rest(passes=4)
     writes, version = len(aws.writes()), scene.get(made)["metadata"]["resourceVersion"]
     running.rest(passes=4)
@@ -172,6 +175,29 @@ def test_a_service_that_stops_being_a_load_balancer_loses_it(scene, aws):
     scene.patch(made, spec={"type": "ClusterIP"})
     eventually(lambda: "finalizers" not in scene.get(made)["metadata"])
     assert state(aws) == before and not scene.get(made)["status"].get("conditions")
+
+
+def test_nothing_is_left_of_balancers_that_go_together_fail_half_way_or_change_their_group(scene, aws):
+    network = scene.network(aws)
+    aws.client("ec2").create_security_group(GroupName="shared", Description="shared", VpcId=network["vpc"])
+    before, _ = state(aws), scene.start("--apply")
+    made = [scene.put(service(f"web-{number}", type="nlb")) for number in range(3)]
+    assert [scene.condition(each, "True") for each in made]
+    scene.patch(made[0], metadata={"annotations": {PREFIX + "security-groups": "shared"}})
+    eventually(lambda: len(state(aws)["groups"]) == len(before["groups"]) + 2)
+
+    def refuse(request):
+        if request.operation == "CreateLoadBalancer":
+            raise Refusal("TooManyLoadBalancers")
+
+    aws.faults.refuse = refuse
+    made.append(scene.put(service("half", type="nlb", security_groups="shared")))
+    scene.condition(made[-1], "False", reason="QuotaReached")
+    scene.condition(scene.put(service("other", type="external")), "False", reason="ServiceUnsupported")
+    for each in made:
+        scene.kube.on("DELETE", each)
+    eventually(lambda: not any(map(scene.get, made)))
+    assert state(aws) == before
 
 
 def test_by_default_it_reports_once_and_writes_nothing(scene, aws, cli):
@@ -303,6 +329,10 @@ def test_upstream_is_not_fought_until_it_is_paused(scene, aws, cli):
     scene.patch(plane, spec={"pausedUntil": "2999-01-01T00:00:00Z"})
     scene.condition(link, "True", "AWSEndpointAvailable")
     assert "status" not in scene.get(hosted)
+    kept = {key: scene.get(link)["metadata"][key] for key in ("name", "annotations", "finalizers")}
+    copy = scene.put({**link, "metadata": {**kept, "namespace": "clusters-billing"}})
+    scene.kube.on("DELETE", copy)
+    assert scene.event(copy, "BroughtMissing") and link_state(aws).items() >= LINKED.items()
     scene.delete(link)
     assert link_state(aws) == before
 

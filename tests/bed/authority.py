@@ -36,6 +36,8 @@ MAKES = {
     "AuthorizeSecurityGroupIngress": ["security-group-rule"],
 }
 S3_ACTIONS = {
+    "GetBucketEncryption": "GetEncryptionConfiguration",
+    "PutBucketEncryption": "PutEncryptionConfiguration",
     "ListObjectsV2": "ListBucket",
     "PutPublicAccessBlock": "PutBucketPublicAccessBlock",
     "GetPublicAccessBlock": "GetBucketPublicAccessBlock",
@@ -195,7 +197,9 @@ def authorise(request, client, policies, caller):
     """Refuses the request unless `policies`, which may include deny-only SCPs, allow all that it takes."""
     derive = {"ec2": of_ec2, "elb": of_elb, "elbv2": of_elb, "iam": of_iam, "s3": of_s3, "route53": of_route53}.get(request.service)
     statements = [statement for policy in policies for statement in policy["Statement"]]
-    for action, resource, context in derive(request, client) if derive else [(request.action, "*", {})]:
+    for action, resource, context in (
+        derive(request, client) if derive else [(request.action, f"arn:aws:{request.service}::{ACCOUNT}:any", {})]
+    ):
         context = {"aws:RequestedRegion": request.region, "aws:PrincipalArn": caller} | context
         effects = {each["Effect"] for each in statements if applies(each, action, resource, context)}
         if effects != {"Allow"} and action != "sts:GetCallerIdentity":

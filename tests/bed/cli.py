@@ -48,6 +48,14 @@ class Result:
         return [step["action"] for step in self.json["steps"]]
 
 
+def brief(out):
+    """Of a JSON report, only its errors."""
+    try:
+        return "\n".join(f"{each['message']} {each['notes']}" for each in json.loads(out)["findings"] if each["severity"] == "error") or out
+    except (ValueError, KeyError, TypeError):
+        return out
+
+
 class Cli:
     def __init__(self, folder):
         self.folder, self.env, self.process = folder, environment(folder), None
@@ -64,7 +72,7 @@ class Cli:
             finally:
                 self.process.kill()
         result = Result(self.process.returncode, out, err)
-        assert code is None or result.code == code, f"exit {result.code}\n{out}\n{err}"
+        assert code is None or result.code == code, f"exit {result.code}\n{brief(out)}\n{err}"
         return result
 
     def json(self, *args, **options):

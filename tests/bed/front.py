@@ -42,6 +42,8 @@ class Faults:
     refuse: object = None
     # Takes a request that has had its effect, and says whether its reply is dropped.
     drop: object = None
+    # Takes a read, and says whether it finds nothing.
+    blank: object = None
     # How long the credentials for a web identity last.
     session_seconds: int = 3600
     random: object = field(default_factory=lambda: random.Random(1))
@@ -168,6 +170,8 @@ class Front(ThreadingHTTPServer):
 
     def unseen(self, request):
         """The answer to a request about something that is still hidden."""
+        if self.faults.blank and self.faults.blank(request):
+            return 200, f"<{request.operation}Response/>".encode()
         for name, left in self.hidden.items():
             if left and f'"{name}"' in json.dumps(request.params) and name != request.params.get("GroupName"):
                 if request.operation in ("CreateRole", "CreateInstanceProfile") or "Listeners" in request.params:

@@ -1,5 +1,6 @@
 """What AWS refuses and moto lets through. Each check takes the request and a maker of boto3 clients."""
 
+import base64
 import json
 import re
 
@@ -52,7 +53,29 @@ def ec2_DeleteSecurityGroup(params, client):
     classic = client("elb").describe_load_balancers()["LoadBalancerDescriptions"]
     balancers = [each.get("SecurityGroups") for each in classic + client("elbv2").describe_load_balancers()["LoadBalancers"]]
     endpoints = [each["Groups"] for each in client("ec2").describe_vpc_endpoints()["VpcEndpoints"] if each["State"] != "deleted"]
-    require(params["GroupId"] not in str([groups, balancers, endpoints]), "DependencyViolation")
+    machines = alive(client)
+    require(params["GroupId"] not in str([groups, balancers, endpoints, machines]), "DependencyViolation")
+
+
+def alive(client):
+    reservations = client("ec2").describe_instances()["Reservations"]
+    return [each for reservation in reservations for each in reservation["Instances"] if each["State"]["Name"] != "terminated"]
+
+
+def ec2_DeleteSubnet(params, client):
+    gateways = [each for each in client("ec2").describe_nat_gateways()["NatGateways"] if each["State"] != "deleted"]
+    require(params["SubnetId"] not in str([alive(client), gateways, client("elbv2").describe_load_balancers()]), "DependencyViolation")
+
+
+def ec2_CreateNatGateway(params, client):
+    [subnet] = client("ec2").describe_subnets(SubnetIds=[params["SubnetId"]])["Subnets"]
+    require(subnet["VpcId"] in str(client("ec2").describe_internet_gateways()), "Gateway.NotAttached")
+
+
+def ec2_RunInstances(params, client):
+    profile = found(client("iam").get_instance_profile, InstanceProfileName=params["IamInstanceProfile"]["Name"])
+    require(profile and profile["InstanceProfile"]["Roles"], "InvalidParameterValue", "Invalid IAM Instance Profile name")
+    require(len(base64.b64decode(params["UserData"], validate=True)) <= 16384, "InvalidParameterValue")
 
 
 def check_balancer(name, params, client):
@@ -92,6 +115,8 @@ def ec2_CreateVpcEndpointServiceConfiguration(params, client):
 
 
 def ec2_CreateVpcEndpoint(params, client):
+    if params["VpcEndpointType"] == "Gateway":
+        return
     zones = [subnet["AvailabilityZone"] for subnet in client("ec2").describe_subnets(SubnetIds=params["SubnetIds"])["Subnets"]]
     require(len(set(zones)) == len(zones), "DuplicateSubnetsInSameZone")
 

@@ -99,6 +99,9 @@ def from_xml(shape, element):
     if shape.type_name != "structure":
         return scalar(shape, element.text or "")
     members = {member.serialization.get("name", name): (name, member) for name, member in shape.members.items()}
+    for sent, (name, member) in members.items():
+        if member.serialization.get("flattened") and all(tag(child) == sent for child in element):
+            return {name: [from_xml(member.member, child) for child in element]}
     places = [list(members).index(tag(child)) if tag(child) in members else -1 for child in element]
     if -1 in places or places != sorted(places):
         raise Malformed(f"{tag(element)} has unknown or misplaced elements")

@@ -16,6 +16,9 @@ const MOST_ROUNDS: usize = 50;
 /// A new resource's tags take a moment to reach authorisation, which may refuse a call on it until then.
 const TAGS_SETTLE: Duration = Duration::from_secs(2);
 
+/// How long a thing whose create got no reply is given to show itself.
+const LOST_CREATE: Duration = Duration::from_secs(15);
+
 /// What became of a step.
 #[derive(Clone, Debug)]
 pub enum State {
@@ -31,6 +34,16 @@ pub struct Attempt {
     pub step: Step,
     pub verdict: Verdict,
     pub state: State,
+}
+
+impl Attempt {
+    fn was_lost(&self) -> bool {
+        matches!(&self.state, State::Unsure(failure) if failure.kind == FailureKind::Lost)
+    }
+
+    fn is_in(&self, steps: &[Step]) -> bool {
+        steps.iter().any(|step| step.subject == self.step.subject && step.call.api() == self.step.call.api())
+    }
 }
 
 /// Told of each step as it ends.
@@ -78,14 +91,11 @@ pub async fn converge(
             proof.steps().zip(states).map(|((step, verdict), state)| Attempt { step: step.clone(), verdict, state });
         let (now_done, rest): (Vec<_>, Vec<_>) = attempts.partition(|attempt| matches!(attempt.state, State::Done));
         // A write whose reply was lost, and which the new plan no longer has, did happen.
-        let is_planned = |old: &Attempt| {
-            plan.steps().iter().any(|step| step.subject == old.step.subject && step.call.api() == old.step.call.api())
-        };
-        let was_lost =
-            |old: &Attempt| matches!(&old.state, State::Unsure(failure) if failure.kind == FailureKind::Lost);
+
         let before = done.len();
-        let confirmed =
-            std::mem::replace(&mut remaining, rest).into_iter().filter(|old| was_lost(old) && !is_planned(old));
+        let confirmed = std::mem::replace(&mut remaining, rest)
+            .into_iter()
+            .filter(|old| old.was_lost() && !old.is_in(plan.steps()));
         done.extend(confirmed.map(|old| Attempt { state: State::Done, ..old }).chain(now_done));
         if done.len() > before {
             stalled = Backoff::new();
@@ -98,13 +108,29 @@ pub async fn converge(
         if failed || rounds == MOST_ROUNDS || !stalled.wait(client.patience.brief()).await {
             break Ending::Stopped;
         }
-        match replan().await {
+        match replan_patiently(client, &remaining, &replan).await {
             Ok(proof) => later = Some(proof),
             Err(failure) => break Ending::Blind(failure),
         }
     };
     done.append(&mut remaining);
     Run { attempts: done, ending }
+}
+
+/// Plans again. While the plan would repeat a create that may have happened, and would make a twin, it looks longer.
+async fn replan_patiently(
+    client: &Client<impl Transport>,
+    remaining: &[Attempt],
+    replan: &impl AsyncFn() -> Result<Proof, Failure>,
+) -> Result<Proof, Failure> {
+    let mut backoff = Backoff::new();
+    loop {
+        let proof = replan().await?;
+        let is_repeated = |old: &Attempt| old.was_lost() && old.step.can_duplicate && old.is_in(&proof.plan().steps);
+        if !remaining.iter().any(is_repeated) || !backoff.wait(client.patience.brief().min(LOST_CREATE)).await {
+            return Ok(proof);
+        }
+    }
 }
 
 /// Runs each step as soon as those before it are done. After a failure nothing new is started.

@@ -4,7 +4,8 @@
 #   type     declares a resource; without it, `set` adds to the resource that the same subject's earlier call declared
 #   each     declares one resource for each item of that list
 #   set      `$A/B` is a parameter, `$A|B` the first that is there and `$` all of them; {$each: LIST, do: T} maps a
-#            list; $map, $json and $unquote convert, and $is compares; `@name` is a Terraform block
+#            list, and {$if: A, do: T} is T where A is there; $map, $json and $unquote convert, $is compares, and
+#            {$value: [LIST, KEY]} looks up; $secret is a secret alone, and $open all else; `@name` is a Terraform block
 #   gives    the attribute for each value that later calls take from this one's reply; `Ref` in CloudFormation
 #   implied  parameters that need no saying
 iam:CreateRole:
@@ -44,6 +45,16 @@ s3:PutPublicAccessBlock:
       block_public_policy: $PublicAccessBlockConfiguration/BlockPublicPolicy
       restrict_public_buckets: $PublicAccessBlockConfiguration/RestrictPublicBuckets
   cloudformation: {set: {PublicAccessBlockConfiguration: $PublicAccessBlockConfiguration}, implied: Bucket ExpectedBucketOwner}
+s3:PutBucketEncryption:
+  terraform:
+    type: aws_s3_bucket_server_side_encryption_configuration
+    implied: ExpectedBucketOwner
+    set:
+      bucket: $Bucket
+      "@rule": {"@apply_server_side_encryption_by_default": {sse_algorithm: &algorithm $ServerSideEncryptionConfiguration/Rules/0/ApplyServerSideEncryptionByDefault/SSEAlgorithm}}
+  cloudformation:
+    implied: Bucket ExpectedBucketOwner
+    set: {BucketEncryption: {ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: *algorithm}}]}}
 s3:PutBucketPolicy:
   terraform: {type: aws_s3_bucket_policy, set: {bucket: $Bucket, policy: $Policy}, implied: ExpectedBucketOwner}
   cloudformation: {type: AWS::S3::BucketPolicy, set: {Bucket: $Bucket, PolicyDocument: {$json: Policy}}, implied: ExpectedBucketOwner}
@@ -51,7 +62,7 @@ s3:PutObject:
   terraform:
     type: aws_s3_object
     implied: ExpectedBucketOwner
-    set: {bucket: $Bucket, key: $Key, content: $Body, content_type: $ContentType, tags: {$map: Tagging}}
+    set: {bucket: $Bucket, key: $Key, content: {$open: Body}, source: {$secret: Body}, server_side_encryption: $ServerSideEncryption, content_type: $ContentType, tags: {$map: Tagging}}
 
 ec2:CreateSecurityGroup:
   terraform:
@@ -153,13 +164,14 @@ elb:RegisterInstancesWithLoadBalancer:
 elbv2:CreateLoadBalancer:
   terraform:
     type: aws_lb
-    gives: {LoadBalancers/0/LoadBalancerArn: arn}
+    gives: {LoadBalancers/0/LoadBalancerArn: arn, LoadBalancers/0/DNSName: dns_name, LoadBalancers/0/CanonicalHostedZoneId: zone_id}
     set: {name: $Name, load_balancer_type: $Type, internal: {$is: [Scheme, internal]}, subnets: {$each: SubnetMappings, do: $SubnetId}, security_groups: $SecurityGroups, tags: {$map: Tags}}
   cloudformation:
     type: AWS::ElasticLoadBalancingV2::LoadBalancer
-    gives: {LoadBalancers/0/LoadBalancerArn: Ref}
+    gives: {LoadBalancers/0/LoadBalancerArn: Ref, LoadBalancers/0/DNSName: DNSName, LoadBalancers/0/CanonicalHostedZoneId: CanonicalHostedZoneID}
     set: {Name: $Name, Type: $Type, Scheme: $Scheme, Subnets: {$each: SubnetMappings, do: $SubnetId}, SecurityGroups: $SecurityGroups, Tags: $Tags}
 elbv2:ModifyLoadBalancerAttributes:
+  terraform: {set: {enable_cross_zone_load_balancing: {$value: [Attributes, load_balancing.cross_zone.enabled]}}, implied: LoadBalancerArn}
   cloudformation: {set: {LoadBalancerAttributes: $Attributes}, implied: LoadBalancerArn}
 elbv2:CreateTargetGroup:
   terraform:
@@ -170,7 +182,11 @@ elbv2:CreateTargetGroup:
        "@health_check": {protocol: $HealthCheckProtocol, port: $HealthCheckPort, path: $HealthCheckPath, interval: $HealthCheckIntervalSeconds,
                          timeout: $HealthCheckTimeoutSeconds, healthy_threshold: $HealthyThresholdCount, unhealthy_threshold: $UnhealthyThresholdCount}}
   cloudformation: {type: AWS::ElasticLoadBalancingV2::TargetGroup, gives: {TargetGroups/0/TargetGroupArn: Ref}, set: $}
+elbv2:RegisterTargets:
+  terraform: {type: aws_lb_target_group_attachment, each: Targets, set: {target_group_arn: $TargetGroupArn, target_id: $Id, port: $Port}}
+  cloudformation: {set: {Targets: $Targets}, implied: TargetGroupArn}
 elbv2:ModifyTargetGroupAttributes:
+  terraform: {set: {deregistration_delay: {$value: [Attributes, deregistration_delay.timeout_seconds]}}, implied: TargetGroupArn}
   cloudformation: {set: {TargetGroupAttributes: $Attributes}, implied: TargetGroupArn}
 elbv2:CreateListener:
   terraform:
@@ -200,14 +216,14 @@ ec2:CreateVpcEndpoint:
     gives: {VpcEndpoint/DnsEntries/0/DnsName: "dns_entry[0].dns_name"}
     implied: ClientToken TagSpecifications/0/ResourceType
     set:
-      {vpc_id: $VpcId, vpc_endpoint_type: $VpcEndpointType, service_name: $ServiceName, subnet_ids: $SubnetIds,
+      {vpc_id: $VpcId, vpc_endpoint_type: $VpcEndpointType, service_name: $ServiceName, subnet_ids: $SubnetIds, route_table_ids: $RouteTableIds,
        security_group_ids: $SecurityGroupIds, private_dns_enabled: $PrivateDnsEnabled, tags: {$map: TagSpecifications/0/Tags}}
   cloudformation:
     type: AWS::EC2::VPCEndpoint
     gives: {VpcEndpoint/DnsEntries/0/DnsName: first DNS entry}
     implied: ClientToken TagSpecifications/0/ResourceType
     set:
-      {VpcId: $VpcId, VpcEndpointType: $VpcEndpointType, ServiceName: $ServiceName, SubnetIds: $SubnetIds,
+      {VpcId: $VpcId, VpcEndpointType: $VpcEndpointType, ServiceName: $ServiceName, SubnetIds: $SubnetIds, RouteTableIds: $RouteTableIds,
        SecurityGroupIds: $SecurityGroupIds, PrivateDnsEnabled: $PrivateDnsEnabled, Tags: $TagSpecifications/0/Tags}
 
 route53:CreateHostedZone:
@@ -229,9 +245,83 @@ route53:ChangeResourceRecordSets:
     type: aws_route53_record
     each: ChangeBatch/Changes
     implied: Action
-    set: {zone_id: $HostedZoneId, name: $ResourceRecordSet/Name, type: $ResourceRecordSet/Type, ttl: $ResourceRecordSet/TTL, records: [{$unquote: ResourceRecordSet/ResourceRecords/0/Value}]}
+    set:
+      {zone_id: $HostedZoneId, name: $ResourceRecordSet/Name, type: $ResourceRecordSet/Type, ttl: $ResourceRecordSet/TTL,
+       records: {$if: ResourceRecordSet/ResourceRecords, do: [{$unquote: ResourceRecordSet/ResourceRecords/0/Value}]},
+       "@alias": {$each: ResourceRecordSet/AliasTarget, do: {zone_id: $HostedZoneId, name: $DNSName, evaluate_target_health: $EvaluateTargetHealth}}}
   cloudformation:
     type: AWS::Route53::RecordSet
     each: ChangeBatch/Changes
     implied: Action
-    set: {HostedZoneId: $HostedZoneId, Name: $ResourceRecordSet/Name, Type: $ResourceRecordSet/Type, TTL: $ResourceRecordSet/TTL, ResourceRecords: [$ResourceRecordSet/ResourceRecords/0/Value]}
+    set:
+      {HostedZoneId: $HostedZoneId, Name: $ResourceRecordSet/Name, Type: $ResourceRecordSet/Type, TTL: $ResourceRecordSet/TTL,
+       ResourceRecords: {$if: ResourceRecordSet/ResourceRecords, do: [$ResourceRecordSet/ResourceRecords/0/Value]}, AliasTarget: $ResourceRecordSet/AliasTarget}
+
+ec2:CreateVpc:
+  terraform: {type: aws_vpc, gives: {Vpc/VpcId: id}, implied: TagSpecifications/0/ResourceType, set: {cidr_block: $CidrBlock, tags: &tags {$map: TagSpecifications/0/Tags}}}
+  cloudformation: {type: AWS::EC2::VPC, gives: {Vpc/VpcId: Ref}, implied: TagSpecifications/0/ResourceType, set: {CidrBlock: $CidrBlock, Tags: $TagSpecifications/0/Tags}}
+ec2:ModifyVpcAttribute:
+  terraform: {set: {enable_dns_hostnames: $EnableDnsHostnames/Value}, implied: VpcId}
+  cloudformation: {set: {EnableDnsHostnames: $EnableDnsHostnames/Value}, implied: VpcId}
+ec2:CreateSubnet:
+  terraform: {type: aws_subnet, gives: {Subnet/SubnetId: id}, implied: TagSpecifications/0/ResourceType, set: {vpc_id: $VpcId, cidr_block: $CidrBlock, availability_zone: $AvailabilityZone, tags: *tags}}
+  cloudformation: {type: AWS::EC2::Subnet, gives: {Subnet/SubnetId: Ref}, implied: TagSpecifications/0/ResourceType, set: {VpcId: $VpcId, CidrBlock: $CidrBlock, AvailabilityZone: $AvailabilityZone, Tags: $TagSpecifications/0/Tags}}
+ec2:CreateInternetGateway:
+  terraform: {type: aws_internet_gateway, gives: {InternetGateway/InternetGatewayId: id}, implied: TagSpecifications/0/ResourceType, set: {tags: *tags}}
+  cloudformation: {type: AWS::EC2::InternetGateway, gives: {InternetGateway/InternetGatewayId: Ref}, implied: TagSpecifications/0/ResourceType, set: {Tags: $TagSpecifications/0/Tags}}
+ec2:CreateRouteTable:
+  terraform: {type: aws_route_table, gives: {RouteTable/RouteTableId: id}, implied: ClientToken TagSpecifications/0/ResourceType, set: {vpc_id: $VpcId, tags: *tags}}
+  cloudformation: {type: AWS::EC2::RouteTable, gives: {RouteTable/RouteTableId: Ref}, implied: ClientToken TagSpecifications/0/ResourceType, set: {VpcId: $VpcId, Tags: $TagSpecifications/0/Tags}}
+ec2:AllocateAddress:
+  terraform: {type: aws_eip, gives: {AllocationId: id}, implied: TagSpecifications/0/ResourceType, set: {domain: $Domain, tags: *tags}}
+  cloudformation: {type: AWS::EC2::EIP, gives: {AllocationId: AllocationId}, implied: TagSpecifications/0/ResourceType, set: {Domain: $Domain, Tags: $TagSpecifications/0/Tags}}
+ec2:CreateNatGateway:
+  terraform: {type: aws_nat_gateway, gives: {NatGateway/NatGatewayId: id}, implied: ClientToken TagSpecifications/0/ResourceType, set: {subnet_id: $SubnetId, allocation_id: $AllocationId, tags: *tags}}
+  cloudformation: {type: AWS::EC2::NatGateway, gives: {NatGateway/NatGatewayId: Ref}, implied: ClientToken TagSpecifications/0/ResourceType, set: {SubnetId: $SubnetId, AllocationId: $AllocationId, Tags: $TagSpecifications/0/Tags}}
+ec2:AttachInternetGateway:
+  terraform: {type: aws_internet_gateway_attachment, set: {internet_gateway_id: $InternetGatewayId, vpc_id: $VpcId}}
+  cloudformation: {type: AWS::EC2::VPCGatewayAttachment, set: $}
+ec2:CreateRoute:
+  terraform: {type: aws_route, set: {route_table_id: $RouteTableId, destination_cidr_block: $DestinationCidrBlock, gateway_id: $GatewayId, nat_gateway_id: $NatGatewayId}}
+  cloudformation: {type: AWS::EC2::Route, set: $}
+ec2:AssociateRouteTable:
+  terraform: {type: aws_route_table_association, set: {route_table_id: $RouteTableId, subnet_id: $SubnetId}}
+  cloudformation: {type: AWS::EC2::SubnetRouteTableAssociation, set: $}
+# Neither can tag a machine's interface at birth.
+ec2:RunInstances:
+  terraform:
+    type: aws_instance
+    gives: {Instances/0/InstanceId: id, Instances/0/PrivateIpAddress: private_ip}
+    implied: ClientToken MinCount MaxCount NetworkInterfaces/0/DeviceIndex BlockDeviceMappings/0/DeviceName
+    set:
+      ami: $ImageId
+      instance_type: $InstanceType
+      iam_instance_profile: $IamInstanceProfile/Name
+      subnet_id: $NetworkInterfaces/0/SubnetId
+      vpc_security_group_ids: $NetworkInterfaces/0/Groups
+      associate_public_ip_address: $NetworkInterfaces/0/AssociatePublicIpAddress
+      user_data: $UserData
+      tags: *tags
+      volume_tags: {$map: TagSpecifications/1/Tags}
+      "@metadata_options": {http_endpoint: $MetadataOptions/HttpEndpoint, http_tokens: $MetadataOptions/HttpTokens}
+      "@root_block_device":
+        $each: BlockDeviceMappings/0/Ebs
+        do: {encrypted: $Encrypted, kms_key_id: $KmsKeyId, volume_size: $VolumeSize, volume_type: $VolumeType, iops: $Iops, throughput: $Throughput, delete_on_termination: $DeleteOnTermination}
+  cloudformation:
+    type: AWS::EC2::Instance
+    gives: {Instances/0/InstanceId: Ref, Instances/0/PrivateIpAddress: PrivateIp}
+    implied: ClientToken MinCount MaxCount NetworkInterfaces/0/DeviceIndex
+    set:
+      ImageId: $ImageId
+      InstanceType: $InstanceType
+      IamInstanceProfile: $IamInstanceProfile/Name
+      NetworkInterfaces: {$each: NetworkInterfaces, do: {DeviceIndex: "0", SubnetId: $SubnetId, GroupSet: $Groups, AssociatePublicIpAddress: $AssociatePublicIpAddress}}
+      BlockDeviceMappings:
+        $each: BlockDeviceMappings
+        do:
+          DeviceName: $DeviceName
+          Ebs: {Encrypted: $Ebs/Encrypted, KmsKeyId: $Ebs/KmsKeyId, VolumeSize: $Ebs/VolumeSize, VolumeType: $Ebs/VolumeType, Iops: $Ebs/Iops, DeleteOnTermination: $Ebs/DeleteOnTermination}
+      MetadataOptions: $MetadataOptions
+      UserData: {Fn::Base64: $UserData}
+      Tags: $TagSpecifications/0/Tags
+      PropagateTagsToVolumeOnCreation: true

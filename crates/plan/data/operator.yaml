@@ -45,7 +45,7 @@ apply:
     resources: arn:{partition}:ec2:*:*:vpc/* arn:{partition}:ec2:*:*:subnet/*
   - why: it changes and deletes only what carries the tag
     actions: >-
-      ec2:AuthorizeSecurityGroupIngress ec2:CreateTags ec2:CreateVpcEndpoint ec2:DeleteSecurityGroup
+      ec2:AuthorizeSecurityGroupIngress ec2:CreateTags ec2:CreateVpcEndpoint ec2:DeleteSecurityGroup ec2:DeleteTags
       ec2:DeleteVpcEndpointServiceConfigurations ec2:DeleteVpcEndpoints ec2:ModifyVpcEndpoint
       ec2:ModifyVpcEndpointServicePermissions ec2:RevokeSecurityGroupIngress
       elasticloadbalancing:AddTags elasticloadbalancing:ApplySecurityGroupsToLoadBalancer
@@ -60,7 +60,7 @@ apply:
       elasticloadbalancing:RegisterInstancesWithLoadBalancer elasticloadbalancing:RegisterTargets
       elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer
       elasticloadbalancing:SetLoadBalancerPoliciesOfListener elasticloadbalancing:SetSecurityGroups
-      elasticloadbalancing:SetSubnets
+      elasticloadbalancing:RemoveTags elasticloadbalancing:SetSubnets
     condition: {"Null": {"aws:ResourceTag/tightship:cluster": "false"}}
   - why: an endpoint's subnets can change
     actions: ec2:ModifyVpcEndpoint

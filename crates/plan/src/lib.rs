@@ -17,11 +17,19 @@ mod plan;
 mod proof;
 mod rules;
 
+use tightship_iam::text::{ID, has_holes};
+
 pub use call::{Call, Cloud, Session, Target};
 pub use observe::{Answer, Observed, Reader, Reply, Seen};
-pub use param::{Late, Param};
+pub use param::{Late, Param, Secret};
 pub use plan::{Effect, Goal, Holders, Output, Plan, Planner, Read, Step, StepId, Until};
 pub use proof::{Judge, Proof, ProvenPlan, Verdict, prove};
+
+/// The first ten hex digits of a digest of `parts`; a hole if one of them is unknown.
+fn short_hash<D: sha2::Digest>(parts: &[&str]) -> String {
+    let text = parts.concat();
+    if has_holes(&text) { ID.to_string() } else { hex::encode(D::digest(text)).chars().take(10).collect() }
+}
 
 /// Parses one of the files in `data/`. Tests read each of them whole, so a fault cannot reach a user.
 fn data(name: &str, text: &str) -> serde_json::Value {

@@ -22,6 +22,35 @@ pub enum Param {
     List(Vec<Param>),
     Map(Vec<(String, Param)>),
     Late(Box<Late>),
+    Secret(Secret),
+}
+
+/// A file's text that only a transport may see. Wherever else it would show, its name does.
+#[derive(Clone, PartialEq)]
+pub struct Secret {
+    pub name: String,
+    text: std::sync::Arc<str>,
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "<the content of {}>", self.name)
+    }
+}
+
+impl Secret {
+    pub fn new(name: String, text: &str) -> Secret {
+        Secret { name, text: text.into() }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.text.len()
+    }
+
+    pub(crate) fn digest(&self) -> String {
+        use sha2::Digest;
+        hex::encode(sha2::Sha256::digest(self.text.as_bytes()))
+    }
 }
 
 /// A value that is not known while planning.
@@ -99,7 +128,16 @@ impl Param {
             Param::Number(number) => Some(number.to_string()),
             Param::Flag(flag) => Some(flag.to_string()),
             Param::Late(late) => Some(late.shape.clone()),
+            Param::Secret(secret) => Some(format!("{secret:?}")),
             Param::Null | Param::List(_) | Param::Map(_) => None,
+        }
+    }
+
+    /// A scalar as it is sent. Only transports call this.
+    pub fn revealed(&self) -> Option<String> {
+        match self {
+            Param::Secret(secret) => Some(secret.text.to_string()),
+            other => other.text(),
         }
     }
 
@@ -148,7 +186,7 @@ impl Param {
             Param::Flag(flag) => (*flag).into(),
             Param::List(items) => items.iter().map(|item| item.render(leaf)).collect(),
             Param::Map(entries) => entries.iter().map(|(key, value)| (key.clone(), value.render(leaf))).collect(),
-            Param::Text(_) | Param::Late(_) => leaf(self),
+            Param::Text(_) | Param::Late(_) | Param::Secret(_) => leaf(self),
         }
     }
 
@@ -190,6 +228,7 @@ conversions! {
     &String => |text: &String| Param::Text(text.clone()),
     &tightship_iam::Arn => |arn: &tightship_iam::Arn| Param::Text(arn.to_string()),
     &Param => Param::clone,
+    &Secret => |secret: &Secret| Param::Secret(secret.clone()),
     bool => Param::Flag,
     i64 => Param::Number,
 }

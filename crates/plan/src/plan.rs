@@ -53,6 +53,8 @@ pub struct Step {
     pub origin: Span,
     /// Where to look for what holds the thing, if the cloud says that something does.
     pub holders: Vec<Holders>,
+    /// Whether sending it again would make a second thing, since it has neither a unique name nor a token.
+    pub can_duplicate: bool,
 }
 
 /// A read whose list has whatever holds a thing: the items that mention it.
@@ -129,6 +131,8 @@ impl Plan {
 #[derive(Debug)]
 pub struct Planner<'r, 'a> {
     pub goal: Goal,
+    /// The keys of tags that we are known to have given, and so may take off again.
+    pub former_tags: &'r [String],
     reader: &'r mut Reader<'a>,
     plan: Plan,
     subject: String,
@@ -136,6 +140,8 @@ pub struct Planner<'r, 'a> {
     reasons: Vec<String>,
     nonce: &'r str,
     shared: BTreeMap<String, Vec<StepId>>,
+    /// The steps that every new one follows.
+    floor: Vec<StepId>,
 }
 
 impl<'r, 'a> Planner<'r, 'a> {
@@ -151,6 +157,8 @@ impl<'r, 'a> Planner<'r, 'a> {
             reasons: Vec::new(),
             nonce,
             shared: BTreeMap::new(),
+            floor: Vec::new(),
+            former_tags: &[],
         }
     }
 
@@ -227,7 +235,7 @@ impl<'r, 'a> Planner<'r, 'a> {
 
     /// Adds a step. It runs `after` those steps, and after any whose results it uses.
     pub fn step(&mut self, effect: Effect, call: Call, after: &[StepId]) -> StepId {
-        let after = after.iter().copied().chain(call.params.sources()).collect();
+        let after = after.iter().chain(&self.floor).copied().chain(call.params.sources()).collect();
         let reasons = std::mem::take(&mut self.reasons);
         self.plan.steps.push(Step {
             call,
@@ -237,6 +245,7 @@ impl<'r, 'a> Planner<'r, 'a> {
             reasons,
             origin: self.origin,
             holders: Vec::new(),
+            can_duplicate: false,
         });
         StepId(self.plan.steps.len() - 1)
     }
@@ -275,11 +284,52 @@ impl<'r, 'a> Planner<'r, 'a> {
         }
     }
 
-    /// Says where to look if `step` fails because its subject is still held.
-    pub fn held_by(&mut self, step: StepId, holders: impl IntoIterator<Item = Holders>) {
+    /// Says more about a step that was added.
+    pub fn amend(&mut self, step: StepId, change: impl FnOnce(&mut Step)) {
         if let Some(step) = self.plan.steps.get_mut(step.0) {
-            step.holders.extend(holders);
+            change(step);
         }
+    }
+
+    /// Makes all that is planned from here on follow these steps.
+    pub fn go_on_after(&mut self, steps: Vec<StepId>) {
+        self.floor = steps;
+    }
+
+    fn deleting(&self) -> impl Iterator<Item = (StepId, &Call)> {
+        let numbered = self.plan.steps.iter().enumerate();
+        numbered.filter(|(_, step)| step.effect == Effect::Delete).map(|(index, step)| (StepId(index), &step.call))
+    }
+
+    pub fn steps_so_far(&self) -> Vec<StepId> {
+        (0..self.plan.steps.len()).map(StepId).collect()
+    }
+
+    /// The steps so far that delete something.
+    pub fn deletions(&self) -> Vec<StepId> {
+        self.deleting().map(|(id, _)| id).collect()
+    }
+
+    /// Whether the plan so far deletes or ends the thing with this id or name.
+    pub fn deletes(&self, id: &str) -> bool {
+        let wholly = self
+            .deleting()
+            .filter(|(_, call)| ["Delete", "Terminate"].iter().any(|verb| call.operation.starts_with(verb)));
+        wholly.flat_map(|(_, call)| call.params.leaves()).any(|leaf| *leaf == id.into())
+    }
+
+    /// The known values of `parameter` in the calls to `api` so far.
+    pub fn deleted_by(&self, api: &str, parameter: &str) -> Vec<String> {
+        let values = self.deleting().filter(|(_, call)| call.api() == api).map(|(_, call)| call.params.at(parameter));
+        values.filter(|value| value.is_known()).filter_map(Param::text).collect()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.plan.has_errors()
+    }
+
+    pub fn origin(&self) -> Span {
+        self.origin
     }
 
     pub fn publish(&mut self, name: &'static str, value: &Param) {

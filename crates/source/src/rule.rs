@@ -77,5 +77,6 @@ rules! {
     AnnotationIgnored "annotation-ignored" Warning "A load balancer annotation has no effect."
     ServiceUnsupported "service-unsupported" Error "No load balancer can be made for a Service as it stands."
     NoNodes "no-nodes" Warning "A load balancer has no nodes to send traffic to."
+    SubnetTagNeeded "subnet-tag-needed" Warning "A brought subnet lacks the tag by which the cluster's load balancers choose it."
     NetworkUnusable "network-unusable" Error "The cluster's network cannot be found or used."
 }

@@ -39,7 +39,7 @@ pub(crate) enum Command {
     /// Plan, prove, ask, and make what the inputs describe
     Apply(ApplyArgs),
     /// Plan, prove, ask, and remove what tightship made for the inputs
-    Destroy(ApplyArgs),
+    Destroy(DestroyArgs),
     /// Print the least IAM policy for the inputs
     Policy(PolicyArgs),
     /// Write the plan for another team to apply. Needs no account
@@ -312,11 +312,23 @@ pub(crate) struct PlanArgs {
     /// Plan `destroy`. Offline, everything is assumed to exist
     #[arg(long)]
     pub(crate) destroy: bool,
+    /// With --destroy: only the bootstrap machine and what is there for it
+    #[arg(long, requires = "destroy")]
+    pub(crate) bootstrap: bool,
     /// Show each call's parameters
     #[arg(long, short)]
     pub(crate) verbose: bool,
     #[command(flatten)]
     pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct DestroyArgs {
+    /// Remove only the bootstrap machine and what is there for it
+    #[arg(long)]
+    pub(crate) bootstrap: bool,
+    #[command(flatten)]
+    pub(crate) rest: ApplyArgs,
 }
 
 #[derive(Debug, Args)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tightship_plan::input::{Inputs, PublicKey};
+use tightship_plan::input::{Ignition, Inputs, PublicKey};
 use tightship_rbac::Object;
 use tightship_source::inventory::{self, Inventory};
 use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span, find, parse};
@@ -74,13 +74,16 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     for file in files(&args.paths, &except, &problems).into_iter().filter(|file| !holds_variables(file)) {
         let Some(id) = read(
             &file,
-            &["yaml", "yml", "json", "public", "pub", "ini", "hosts", "inventory", "etcd.conf"],
+            &["yaml", "yml", "json", "public", "pub", "ini", "hosts", "inventory", "etcd.conf", "ign"],
             &mut report.sources,
             &problems,
         ) else {
             passed_over.push(file.path.display().to_string());
             continue;
         };
+        if file.path.extension().is_some_and(|extension| extension == "ign") {
+            report.sources.withhold(id);
+        }
         let text = report.sources.text(id);
         if text.trim_start().starts_with("-----BEGIN") {
             let key = PublicKey::read(text, Span::new(id, 0..text.find('\n').unwrap_or(0)));
@@ -99,6 +102,14 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             && inventory::is_yaml(only)
         {
             tls.inventories.push(Inventory::read(id, Some(only), &mut report.sources, &problems));
+            continue;
+        }
+        if let [only] = documents.as_slice()
+            && Ignition::is_one(only)
+        {
+            report.sources.withhold(id);
+            let read = Ignition::read(only, report.sources.name(id), report.sources.text(id));
+            inputs.ignitions.extend(read.map_err(|error| problems.push(error)));
             continue;
         }
         if documents.is_empty() && file.named && !problems.has_errors() && report.sources.text(id).trim().is_empty() {

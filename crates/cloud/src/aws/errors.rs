@@ -18,13 +18,20 @@ const THROTTLED: &[&str] = &[
 const DENIED: &[&str] = &["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
 const ABSENT: &[&str] = &[
     "AWSOrganizationsNotInUseException",
+    "Gateway.NotAttached",
     "InvalidInstance",
     "InvalidPrincipal",
     "InvalidServiceName",
     "InvalidSecurityGroup",
     "InvalidTarget",
 ];
-const BUSY: &[&str] = &["DependencyViolation", "ExistingVpcEndpointConnections", "IncorrectState", "ResourceInUse"];
+const BUSY: &[&str] = &[
+    "DependencyViolation",
+    "ExistingVpcEndpointConnections",
+    "IncorrectState",
+    "InvalidIPAddress.InUse",
+    "ResourceInUse",
+];
 const CONFLICT: &[&str] = &[
     "BucketAlreadyOwnedByYou",
     "DeleteConflict",
@@ -32,6 +39,9 @@ const CONFLICT: &[&str] = &[
     "HostedZoneAlreadyExists",
     "HostedZoneNotEmpty",
     "InvalidChangeBatch",
+    "InvalidSubnet.Conflict",
+    "Resource.AlreadyAssociated",
+    "RouteAlreadyExists",
     "BucketNotEmpty",
 ];
 
@@ -61,7 +71,10 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
         || says("already associated with another VPC Endpoint Service")
     {
         FailureKind::Conflict
-    } else if says("Invalid principal in policy") || says("Invalid IAM Instance Profile") {
+    } else if says("Invalid principal in policy")
+        || says("Invalid IAM Instance Profile")
+        || says("has no associated IAM Roles")
+    {
         // IAM and EC2 answer so for some seconds after the principal or the profile is made.
         FailureKind::Absent
     } else if code.ends_with("LimitExceeded") || code.starts_with("TooMany") {

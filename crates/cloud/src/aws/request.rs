@@ -15,6 +15,13 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 const EC2_NAMES: &[(&str, &str)] = &[
     ("AddSecurityGroupIds", "AddSecurityGroupId"),
     ("AddSubnetIds", "AddSubnetId"),
+    ("AddRouteTableIds", "AddRouteTableId"),
+    ("BlockDeviceMappings", "BlockDeviceMapping"),
+    ("Groups", "SecurityGroupId"),
+    ("InstanceIds", "InstanceId"),
+    ("NatGatewayIds", "NatGatewayId"),
+    ("NetworkInterfaces", "NetworkInterface"),
+    ("RouteTableIds", "RouteTableId"),
     ("Filters", "Filter"),
     ("NetworkLoadBalancerArns", "NetworkLoadBalancerArn"),
     ("RemoveSubnetIds", "RemoveSubnetId"),
@@ -67,6 +74,7 @@ impl Request {
 fn ec2_name<'a>(operation: &str, name: &'a str) -> &'a str {
     match (operation, name) {
         ("CreateSecurityGroup", "Description") => "GroupDescription",
+        ("ModifyInstanceAttribute", "Groups") => "GroupId",
         _ => EC2_NAMES.iter().find(|(documented, _)| *documented == name).map_or(name, |(_, sent)| sent),
     }
 }
@@ -92,7 +100,12 @@ fn flatten(call: &Call, protocol: Protocol, prefix: &str, param: &Param, pairs: 
                 flatten(call, protocol, &format!("{prefix}{}.{number}", if ec2 { "" } else { ".member" }), item, pairs);
             }
         }
-        leaf => pairs.extend(leaf.text().map(|text| format!("{prefix}={}", escape(&text)))),
+        leaf => {
+            // As AWS's own clients do, this takes user data as text.
+            let encoded =
+                |text| if prefix == "UserData" { base64::engine::general_purpose::STANDARD.encode(text) } else { text };
+            pairs.extend(leaf.revealed().map(|text| format!("{prefix}={}", escape(&encoded(text)))));
+        }
     }
 }
 

@@ -37,6 +37,10 @@ fn route(api: &str) -> Option<(Method, &'static str, Body)> {
         "s3:CreateBucket" => (Method::PUT, "/{Bucket}", Body::Xml("CreateBucketConfiguration")),
         "s3:DeleteBucket" => (Method::DELETE, "/{Bucket}", Body::None),
         "s3:DeleteObject" => (Method::DELETE, "/{Bucket}/{Key}", Body::None),
+        "s3:GetBucketEncryption" => (Method::GET, "/{Bucket}?encryption", Body::None),
+        "s3:PutBucketEncryption" => {
+            (Method::PUT, "/{Bucket}?encryption", Body::Xml("ServerSideEncryptionConfiguration"))
+        }
         "s3:GetBucketPolicy" => (Method::GET, "/{Bucket}?policy", Body::None),
         "s3:GetBucketTagging" => (Method::GET, "/{Bucket}?tagging", Body::None),
         "s3:GetObject" => (Method::GET, "/{Bucket}/{Key}", Body::None),
@@ -90,7 +94,7 @@ pub(super) fn encode(call: &Call) -> Option<Request> {
         |root: &str, content: &Param| format!("<{root} xmlns=\"{namespace}\">{}</{root}>", xml(root, content));
     let body = match body {
         Body::None => String::new(),
-        Body::Text(name) => params.at(name).text()?,
+        Body::Text(name) => params.at(name).revealed()?,
         Body::Xml(name) => document(name, params.at(name)),
         Body::Rest => {
             let rest = params
@@ -122,6 +126,7 @@ pub(super) fn encode(call: &Call) -> Option<Request> {
             .map(|tag| format!("{}={}", part(tag, "Key"), part(tag, "Value")))
             .collect();
         headers.push(("x-amz-tagging", tags.join("&")));
+        headers.extend(params.at("ServerSideEncryption").text().map(|kind| ("x-amz-server-side-encryption", kind)));
     }
     Some(Request { method, path, headers, body: body.into_bytes() })
 }
@@ -130,7 +135,13 @@ pub(super) fn encode(call: &Call) -> Option<Request> {
 fn xml(name: &str, param: &Param) -> String {
     let element = |name: &str, param| format!("<{name}>{}</{name}>", xml(name, param));
     match param {
-        Param::Map(entries) => entries.iter().map(|(name, value)| element(name, value)).collect(),
+        Param::Map(entries) => {
+            // S3 puts no element around its rules.
+            entries
+                .iter()
+                .map(|(name, value)| if name == "Rules" { xml(name, value) } else { element(name, value) })
+                .collect()
+        }
         Param::List(items) => items.iter().map(|item| element(super::xml::item_name(name), item)).collect(),
         leaf => escape_xml(leaf.text().unwrap_or_default()).into_owned(),
     }

@@ -9,8 +9,13 @@ use crate::aws::{Authorisation, Need, expand, is_read};
 use crate::{Call, Cloud, Plan, Session};
 
 /// The keys that scope a grant wherever a request is sure to carry them.
-const SCOPING_KEYS: [&str; 4] =
-    ["ec2:CreateAction", "elasticloadbalancing:CreateAction", "iam:AWSServiceName", "iam:PassedToService"];
+const SCOPING_KEYS: [&str; 5] = [
+    "ec2:CreateAction",
+    "elasticloadbalancing:CreateAction",
+    "iam:AWSServiceName",
+    "iam:PassedToService",
+    "kms:ViaService",
+];
 
 /// The calls that `session` makes in AWS for a plan, reads included.
 pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {

@@ -79,6 +79,11 @@ impl Needs {
         }
     }
 
+    pub fn and(mut self, more: &Needs) -> Needs {
+        self.statements.extend(more.statements.clone());
+        self
+    }
+
     /// The statements as a brought role is tested by them: spare actions stand apart, as optional.
     pub fn tests(&self) -> impl Iterator<Item = Statement> {
         self.statements.iter().flat_map(|each| {

@@ -5,7 +5,7 @@ use tightship_iam::text::ACCOUNT;
 use tightship_source::{Finding, Rule};
 
 use super::declare::{Declared, Resource};
-use super::{Export, variables, words};
+use super::{Export, secrets, variables, words};
 use crate::{Late, Param, Session, Step};
 
 fn logical(words: &[String]) -> String {
@@ -65,10 +65,16 @@ impl<'a> Stack<'a> {
     fn template(&self) -> Json {
         let all: Vec<_> = self.resources().map(|resource| (resource, self.properties(resource))).collect();
         let parameter = |late: &Late| json!({"Type": if late.many { "CommaDelimitedList" } else { "String" }, "Description": late.what});
-        let parameters: Map<_, _> = variables(all.iter().map(|(_, properties)| properties))
+        let mut parameters: Map<_, _> = variables(all.iter().map(|(_, properties)| properties))
             .into_values()
             .map(|late| (logical(&words(&late.what)), parameter(late)))
             .collect();
+        for name in secrets(all.iter().map(|(_, properties)| properties)) {
+            parameters.insert(
+                logical(&words(name)),
+                json!({"Type": "String", "NoEcho": true, "Description": format!("The content of {name}")}),
+            );
+        }
         let resource = |(resource, properties): &(&Resource<'_>, Param)| {
             let earlier = self.declared.unreferenced(resource).into_iter().filter(|other| self.holds(other));
             let earlier: Vec<_> = earlier.map(|other| logical(&other.name)).collect();
@@ -94,6 +100,7 @@ impl<'a> Stack<'a> {
             },
             Param::Map(entries) => entries.iter().map(|(name, item)| (name.clone(), self.value(item))).collect(),
             Param::Text(text) => literal(text),
+            Param::Secret(secret) => json!({"Ref": logical(&words(&secret.name))}),
             Param::Late(late) => {
                 match self.declared.source(late).map(|(resource, attribute)| (logical(&resource.name), attribute)) {
                     None => json!({"Ref": logical(&words(&late.what))}),

@@ -72,7 +72,13 @@ impl<'a> Declared<'a> {
             let properties = filler.fill(form.at("set"), &[item, params]);
             form.text("implied").split_whitespace().for_each(|path| drop(filler.take(path, &[item, params])));
             // A value that stands for several can fill a list, but not a single property.
-            if properties.entries().iter().any(|(_, value)| matches!(value, Param::Late(late) if late.many)) {
+            let is_many = |value: &Param| matches!(value, Param::Late(late) if late.many);
+            let fields = properties
+                .entries()
+                .iter()
+                .flat_map(|(_, value)| value.items().iter().flat_map(Param::entries))
+                .chain(properties.entries());
+            if fields.into_iter().any(|(_, value)| is_many(value)) {
                 filler.used.borrow_mut().truncate(before);
             } else if form.at("type").is_null() {
                 let Some((place, own)) =
@@ -187,6 +193,21 @@ impl Filler {
             Some(("$json", document)) => {
                 (&text(document).text().and_then(|text| text.parse::<Json>().ok()).unwrap_or_default()).into()
             }
+            Some(("$value", pair)) => {
+                let found = Filler::look(pair.text("0"), scopes)
+                    .items()
+                    .iter()
+                    .find(|item| *item.at("Key") == pair.text("1").into());
+                found.map_or(Param::Null, |item| {
+                    self.take("Key", &[item]);
+                    self.take("Value", &[item])
+                })
+            }
+            Some((which @ ("$secret" | "$open"), path)) => {
+                Some(text(path)).filter(|value| matches!(value, Param::Secret(_)) == (which == "$secret")).into()
+            }
+            Some(("$if", path)) if *Filler::look(path.text(""), scopes) == Param::Null => Param::Null,
+            Some(("$if", _)) => self.fill(template.at("do"), scopes),
             Some(("$is", pair)) => (text(pair.at("0")) == pair.at("1").into()).into(),
             Some(("$unquote", value)) => match text(value) {
                 Param::Text(text) => text.trim_matches('"').into(),

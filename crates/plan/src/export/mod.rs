@@ -52,6 +52,12 @@ fn variables<'a>(params: impl IntoIterator<Item = &'a Param>) -> BTreeMap<String
     params.into_iter().flat_map(Param::leaves).filter_map(unknown).collect()
 }
 
+/// The files whose text the export reads where it is applied, since it must not hold that text itself.
+fn secrets<'a>(params: impl IntoIterator<Item = &'a Param>) -> std::collections::BTreeSet<&'a str> {
+    let name = |leaf: &'a Param| if let Param::Secret(secret) = leaf { Some(secret.name.as_str()) } else { None };
+    params.into_iter().flat_map(Param::leaves).filter_map(name).collect()
+}
+
 /// Text as comment lines, which no character of it can end.
 fn comment(text: &str) -> String {
     let mut lines: Vec<String> = Vec::new();

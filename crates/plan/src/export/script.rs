@@ -6,7 +6,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
 use tightship_iam::text::ACCOUNT;
 
-use super::{comment, reasons, variables, words};
+use super::{comment, reasons, secrets, variables, words};
 use crate::{Late, Param, Session, Step, StepId};
 
 const PRELUDE: &str = r#"#!/usr/bin/env bash
@@ -22,7 +22,7 @@ trap 'rm -rf "$scratch"' EXIT
 call() {
   for _ in {1..12}; do
     aws "$@" 2>"$scratch/error" && return
-    grep -qE 'NoSuch|NotFound|InvalidServiceName|Invalid ?[Pp]rincipal' "$scratch/error" || break
+    grep -qE 'NoSuch|NotFound|InvalidServiceName|Invalid ?[Pp]rincipal|Invalid IAM Instance Profile' "$scratch/error" || break
     sleep 5
   done
   cat "$scratch/error" >&2
@@ -114,6 +114,9 @@ pub(super) fn render(steps: &[Step]) -> String {
         let what = format!("{}{}", late.what, if late.many { ", separated by spaces" } else { "" });
         out.push_str(&format!("need {} {}\n", name.to_uppercase(), quoted(&what)));
     }
+    if !secrets(steps.iter().map(|step| &step.call.params)).is_empty() {
+        out.push_str(": \"${IGNITION_DIR:?set it to the folder of the Ignition configs}\"\n");
+    }
     if steps.iter().any(|step| step.call.target.session == Session::Management) {
         out.push_str("need MANAGEMENT_PROFILE 'the AWS profile of the management account'\n");
     }
@@ -140,10 +143,18 @@ fn call(steps: &[Step], id: StepId, step: &Step) -> String {
     if call.target.session == Session::Management {
         command.push_str(" --profile \"$MANAGEMENT_PROFILE\"");
     }
+    if let Param::Secret(secret) = params.at("UserData") {
+        command.push_str(&format!(" --user-data \"file://$IGNITION_DIR/{}\"", secret.name));
+        params = params.with("UserData", Param::Null);
+    }
     // The CLI takes an object's content only from a file, and its tags as a query string.
     if let Some(body) = params.at("Body").text() {
-        out.push_str(&format!("printf %s {} >\"$scratch/body\"\n", quoted(&body)));
-        command.push_str(" --body \"$scratch/body\"");
+        if let Param::Secret(secret) = params.at("Body") {
+            command.push_str(&format!(" --body \"$IGNITION_DIR/{}\"", secret.name));
+        } else {
+            out.push_str(&format!("printf %s {} >\"$scratch/body\"\n", quoted(&body)));
+            command.push_str(" --body \"$scratch/body\"");
+        }
         let escape = |tag: &Param, part| {
             utf8_percent_encode(&tag.at(part).text().unwrap_or_default(), NON_ALPHANUMERIC).to_string()
         };

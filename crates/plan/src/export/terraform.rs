@@ -3,7 +3,7 @@
 use tightship_iam::text::ACCOUNT;
 
 use super::declare::{Declared, Resource};
-use super::{Export, comment, reasons, variables, words};
+use super::{Export, comment, reasons, secrets, variables, words};
 use crate::{Param, Session, Step};
 
 pub(super) fn export(steps: &[Step]) -> Export {
@@ -30,6 +30,9 @@ pub(super) fn export(steps: &[Step]) -> Export {
             "\nvariable \"{name}\" {{\n  description = {}\n  type = {kind}\n}}\n",
             string(&late.what)
         ));
+    }
+    if !secrets(declared.resources.iter().map(|resource| &resource.properties)).is_empty() {
+        out.push_str("\nvariable \"ignition_dir\" {\n  description = \"The folder of the Ignition configs\"\n  type = string\n}\n");
     }
     let resources: String = declared.resources.iter().map(|resource| block(&declared, resource)).collect();
     if resources.contains("data.aws_caller_identity") {
@@ -62,6 +65,10 @@ fn attributes(declared: &Declared<'_>, properties: &Param, indent: &str) -> Stri
             .iter()
             .map(|item| format!("{indent}{name} {{\n{}{indent}}}\n", attributes(declared, item, &inner)))
             .collect(),
+        None if let Param::Secret(secret) = param => {
+            let path = format!("\"${{var.ignition_dir}}/{}\"", secret.name);
+            format!("{indent}{name} = {}\n", if name == "source" { path } else { format!("sensitive(file({path}))") })
+        }
         None => {
             // A policy reads better as a value than as one long string.
             let policy = param

@@ -256,12 +256,8 @@ impl<'a> Install<'a> {
         let tokens = machine.tokens.as_ref().filter(|_| honoured).map(|given| given.value.to_lowercase());
         let tokens =
             tokens.or((pool.is_control_plane() && self.release >= Release::four(11)).then(|| "optional".into()));
-        let size = if pool.is_control_plane() && machine.replicas == Some(1) { "2xlarge" } else { "xlarge" };
-        let default_type = if pool.name == "edge" {
-            ID.to_string()
-        } else {
-            format!("{}.{size}", if machine.arm { "m6g" } else { "m6i" })
-        };
+
+        let default_type = if pool.name == "edge" { ID.to_string() } else { pool.default_type() };
         let own_disk = !(bootstrap && terraform);
         let disk = params! {
             "Encrypted": true,

@@ -28,6 +28,7 @@ pub(super) fn read(document: &Document, problems: &Problems) -> Option<InstallCo
         mode: CredentialsMode::Unset,
         keeps_ignition: false,
         capabilities: None,
+        machine_ranges: Vec::new(),
         subnets: Vec::new(),
         internal: false,
         nlb: false,

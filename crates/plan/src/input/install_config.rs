@@ -1,5 +1,6 @@
 //! The installer's `install-config.yaml`, with its defaults and legacy spellings resolved.
 
+use ipnet::IpNet;
 use tightship_source::{Document, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
 
 use super::tags::{self, GivenTag};
@@ -22,6 +23,7 @@ pub struct InstallConfig {
     pub keeps_ignition: bool,
     /// The optional components, if the config chooses them one by one.
     pub(super) capabilities: Option<Vec<String>>,
+    pub machine_ranges: Vec<Given<IpNet>>,
     pub subnets: Vec<Subnet>,
     pub internal: bool,
     /// Whether the default ingress is an NLB.
@@ -48,7 +50,10 @@ pub struct Machine {
     pub zones: Vec<String>,
     pub disk_size: Option<i64>,
     pub disk_type: Option<String>,
+    pub disk_iops: Option<i64>,
+    pub disk_throughput: Option<i64>,
     pub key: Option<Given>,
+    pub groups: Vec<Given>,
     /// `Required` or `Optional`, for the metadata service's tokens.
     pub tokens: Option<Given>,
     pub on_dedicated_host: bool,
@@ -108,6 +113,7 @@ impl InstallConfig {
             keeps_ignition: flag("bestEffortDeleteIgnition") | flag("preserveBootstrapIgnition"),
             capabilities: (root.path("capabilities.baselineCapabilitySet").text() == Some("None"))
                 .then(|| root.path("capabilities.additionalEnabledCapabilities").texts()),
+            machine_ranges: machine_ranges(root.at("networking")),
             subnets: subnets(aws),
             internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
             nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
@@ -159,6 +165,17 @@ impl InstallConfig {
     }
 }
 
+fn machine_ranges(networking: Field<'_>) -> Vec<Given<IpNet>> {
+    let listed: Vec<_> = networking.at("machineNetwork").items().map(|each| each.at("cidr")).collect();
+    let fields = if listed.is_empty() { vec![networking.at("machineCIDR")] } else { listed };
+    let range = |field: Field<'_>| {
+        Some(Given { value: field.parse::<IpNet>("a range such as `10.0.0.0/16`")?.trunc(), span: field.span() })
+    };
+    let ranges: Vec<_> = fields.into_iter().filter(|field| field.set_text().is_some()).filter_map(range).collect();
+    let default = || Vec::from_iter("10.0.0.0/16".parse().map(|value| Given { value, span: networking.span() }));
+    if ranges.is_empty() { default() } else { ranges }
+}
+
 fn subnets(aws: Field<'_>) -> Vec<Subnet> {
     let legacy = aws.at("subnets").items().map(|id| Subnet { id: Given::required(id), roles: Vec::new() });
     let current = aws.path("vpc.subnets").items().map(|subnet| Subnet {
@@ -199,6 +216,13 @@ impl Pool {
         const AUTHENTICATION: &str = "metadataService.authentication";
         let text = |key| Given::text(own.path(key)).or_else(|| Given::text(defaults.path(key)));
         let either = |key| own.path(key).or(defaults.path(key));
+        // To the installer, zero and an empty list are not set.
+        let number = |key| {
+            [own, defaults]
+                .into_iter()
+                .find_map(|block| block.path(key).parse("a number").filter(|number: &i64| *number != 0))
+        };
+        let list = |key| if own.path(key).items().next().is_some() { own.path(key) } else { defaults.path(key) };
         let sets_both =
             |block: Field<'_>| ["iamRole", "iamProfile"].iter().all(|key| block.at(key).set_text().is_some());
         Pool {
@@ -214,10 +238,13 @@ impl Pool {
                 arm: field.at("architecture").text() == Some("arm64"),
                 instance_type: text("type"),
                 image: text("amiID").map(|given| given.value),
-                zones: either("zones").texts(),
-                disk_size: either("rootVolume.size").parse("a number").filter(|size| *size != 0),
+                zones: list("zones").texts(),
+                disk_size: number("rootVolume.size"),
                 disk_type: text("rootVolume.type").map(|given| given.value),
+                disk_iops: number("rootVolume.iops"),
+                disk_throughput: number("rootVolume.throughput"),
                 key: text("rootVolume.kmsKeyARN"),
+                groups: list("additionalSecurityGroupIDs").items().map(Given::required).collect(),
                 tokens: text(AUTHENTICATION)
                     .filter(|_| either(AUTHENTICATION).one_of(&["Required", "Optional"]).is_some()),
                 on_dedicated_host: either("hostPlacement").exists(),
@@ -237,6 +264,12 @@ impl Pool {
             sets_both: false,
             machine: Machine::default(),
         }
+    }
+
+    /// The installer's first choice of instance type.
+    pub fn default_type(&self) -> String {
+        let size = if self.is_control_plane() && self.machine.replicas == Some(1) { "2xlarge" } else { "xlarge" };
+        format!("{}.{size}", if self.machine.arm { "m6g" } else { "m6i" })
     }
 
     pub fn is_control_plane(&self) -> bool {

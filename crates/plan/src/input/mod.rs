@@ -2,6 +2,7 @@
 
 mod credentials_request;
 pub mod hosted_cluster;
+mod ignition;
 mod infrastructure;
 pub mod ingress_controller;
 pub mod install_config;
@@ -9,8 +10,10 @@ mod public_key;
 pub mod service;
 pub mod settings;
 mod storage_class;
+mod stream;
 pub mod tags;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tightship_rbac::Object;
@@ -19,6 +22,7 @@ use tightship_source::{Document, Field, Finding, Problems, Span};
 use crate::aws::Snapshot;
 pub use credentials_request::CredentialsRequest;
 use hosted_cluster::{EndpointRequest, HostedCluster, NodePool};
+pub use ignition::Ignition;
 pub use install_config::{InstallConfig, Pool};
 pub use public_key::PublicKey;
 pub use service::Service;
@@ -57,6 +61,9 @@ pub struct Inputs {
     /// From an Infrastructure object. It is the cluster of Services that have no other.
     pub installed: Option<InstallConfig>,
     pub metadata: Vec<Metadata>,
+    pub ignitions: Vec<Ignition>,
+    /// From a CoreOS stream: the AMI for each architecture and region.
+    images: BTreeMap<(String, String), String>,
     pub services: Vec<Service>,
     pub storage_classes: Vec<StorageClass>,
     pub hosted_clusters: Vec<HostedCluster>,
@@ -100,6 +107,7 @@ impl Inputs {
                 cluster_name: root.at("clusterName").required_text().to_owned(),
                 infra_id: dns_name(root.at("infraID")),
             }),
+            ("", "") if has("architectures") => self.images.extend(stream::read(root)),
             ("", "Service") => return Service::read(root).map(|service| self.services.push(service)).is_some(),
             ("operator.openshift.io", "IngressController") => self.services.extend(ingress_controller::read(root)),
             ("hypershift.openshift.io", "HostedCluster") => {
@@ -141,6 +149,12 @@ impl Inputs {
             known.rcps.extend(more.rcps);
         }
         self.snapshot.merge(snapshot);
+    }
+
+    /// A pool's `amiID`, or else the stream's.
+    pub fn image_for<'a>(&'a self, pool: &'a Pool, config: &InstallConfig) -> Option<&'a str> {
+        let key = (if pool.machine.arm { "aarch64" } else { "x86_64" }.to_owned(), config.region.value.clone());
+        pool.machine.image.as_ref().or(self.images.get(&key)).map(String::as_str)
     }
 
     /// Lays what was just read from the account over the stored snapshots.

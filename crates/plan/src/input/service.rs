@@ -206,7 +206,15 @@ impl Service {
             findings: annotations.ignored(if nlb { "a network load balancer" } else { "a classic load balancer" }),
         };
         let class = spec.at("loadBalancerClass");
-        if class.set_text().is_some_and(|class| class != CLASS) || matches!(kind_text, Some("external" | "nlb-ip")) {
+        let asks_for_another = matches!(kind_text, Some("external" | "nlb-ip"));
+        if let Some(kind) = kind.filter(|_| asks_for_another && class.text() == Some(CLASS)) {
+            let message =
+                format!("Service `{}` has tightship's class, but its type asks for another controller", service.name);
+            service.findings =
+                vec![Finding::new(Rule::ServiceUnsupported, message, kind.span()).help("use the type `nlb`, or none")];
+            return Some(service);
+        }
+        if class.set_text().is_some_and(|class| class != CLASS) || asks_for_another {
             let message = format!("Service `{}` is left to another controller", service.name);
             service.findings =
                 vec![Finding::new(Rule::InputSkipped, message, kind.map_or(class, |kind| class.or(kind)).span())];

@@ -5,22 +5,23 @@ use tightship_iam::text::ID;
 use tightship_source::{Finding, Rule};
 
 use super::{Cluster, Options};
-use crate::aws::Tags;
 use crate::aws::resource::balancer::{Attachments, Balancer, node_port, number};
 use crate::aws::resource::classic_balancer::ClassicBalancer;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
 use crate::aws::resource::network::{self, ForeignGroup, Nodes, Placement};
-use crate::aws::resource::network_balancer::{NetworkBalancer, SERVICE_TAG, name_prefix, short_hash};
+use crate::aws::resource::network_balancer::NetworkBalancer;
 use crate::aws::resource::security_group::SecurityGroup;
+use crate::aws::resource::service_balancer::{SERVICE_TAG, ServiceBalancer, name_prefix};
 use crate::aws::resource::{Handle, Site};
+use crate::aws::{Claim, Tags};
 use crate::input::tags::{self, Dialect};
 use crate::input::{Given, Service, Settings};
-use crate::{Goal, Param, Planner, Reply, Seen};
+use crate::{Goal, Param, Planner, Reply, Seen, short_hash};
 
 struct Job<'a> {
     cluster: &'a Cluster<'a>,
     service: &'a Service,
-    nodes: Option<&'a [String]>,
+    options: &'a Options,
     balancer: Balancer<'a>,
     nlb: bool,
     /// The group's site. The load balancer's also has the Service's name among its tags.
@@ -65,15 +66,17 @@ pub(super) fn plan(
         );
     }
     let site = cluster.site(cx, &[&settings.tags, user_tags, &service.tags]);
+    let of_users = site.tags.0.keys().filter(|key| !key.starts_with("tightship:"));
+    of_users.for_each(|key| cx.publish("tags", &key.into()));
     let name = service.balancer_name();
     let job = Job {
         cluster,
         service,
-        nodes: options.nodes.as_deref(),
+        options,
         balancer: Balancer {
             may_link_role: !options.is_operator,
             name: &name,
-            service,
+            only: Some(&service.name),
             internal: service.internal.unwrap_or(config.internal),
             origin: service.span,
         },
@@ -125,7 +128,7 @@ impl Job<'_> {
                     .iter()
                     .map(|range| GroupRule::port(protocol, &traffic, range).described(mark("nlb/client"))),
             );
-            let check = NetworkBalancer::health_port(service, port);
+            let check = ServiceBalancer::health_port(service, port);
             rules.extend(
                 subnet_ranges.iter().map(|range| GroupRule::port("tcp", &check, range).described(mark("nlb/health"))),
             );
@@ -149,9 +152,11 @@ impl Job<'_> {
             other.source == rule.source
                 && mark(other).is_some_and(|(purpose, name)| purpose == "nlb/client" && name != self.balancer.name)
         };
+        let is_near = group.handle.fact.tags.get(&self.site.owner.kubernetes_key()).is_some()
+            || group.rules.iter().filter_map(mark).any(|(_, name)| name == self.balancer.name);
         // EC2 keeps one path MTU rule for a range, so load balancers share it, and the last one takes it away.
         mark(rule).is_some_and(|(purpose, name)| {
-            if purpose == "nlb/mtu" { !group.rules.iter().any(needs_it) } else { name == self.balancer.name }
+            if purpose == "nlb/mtu" { is_near && !group.rules.iter().any(needs_it) } else { name == self.balancer.name }
         })
     }
 
@@ -193,19 +198,19 @@ impl Job<'_> {
 
     fn ensure(&self, cx: &mut Planner<'_, '_>) {
         let (site, options) = (&self.site, &self.service.options);
-        let (classic, network) = (ClassicBalancer(self.balancer), NetworkBalancer(self.balancer));
+        let (classic, network) = (ClassicBalancer(self.balancer, self.service), NetworkBalancer(self.balancer));
         if if self.nlb { classic.observe(cx, site) } else { network.observe(cx, site) }.found().is_some() {
             return self.balancer.needs_replacing(cx, "is of the other type");
         }
         let Some(placement) = self.placement(cx) else { return };
         let all_groups = network::groups(cx, site, &placement.vpc.id);
-        let nodes = Nodes::find(cx, site, &placement.vpc, all_groups, self.nodes);
+        let nodes = Nodes::find(cx, site, &placement.vpc, all_groups, self.options.nodes.as_deref());
         if nodes.ids.is_empty() {
             let message = format!(
                 "the cluster has no running nodes, so Service `{}` gets a load balancer without targets",
                 self.service.name
             );
-            let note = match self.nodes {
+            let note = match self.options.nodes {
                 Some(_) => "nodes are the running machines that Nodes name in `providerID`".into(),
                 None => format!("nodes are the machines tagged `{}`", site.owner.kubernetes_key()),
             };
@@ -230,10 +235,32 @@ impl Job<'_> {
         let to =
             Attachments { vpc: &placement.vpc.id, subnets: &placement.subnets, groups: &groups, nodes: &nodes.ids };
         if self.nlb {
-            network.ensure(cx, &self.balancer_site(), to)
+            ServiceBalancer(self.balancer, self.service).ensure(cx, &self.balancer_site(), to)
         } else {
             classic.ensure(cx, &self.balancer_site(), to)
         }
+        if !options.groups.is_empty() {
+            self.retire_own_group(cx, all_groups, &groups);
+        }
+    }
+
+    /// Once brought groups have taken its place, ours would only use up a rule on the nodes' group.
+    fn retire_own_group(&self, cx: &mut Planner<'_, '_>, all_groups: Seen<'_>, in_use: &[Param]) {
+        let (site, group) = (&self.site, self.group(self.nlb));
+        let seen = all_groups.pick("SecurityGroups", |each| each.text("GroupName") == group.name);
+        let own = seen.found().map(|each| ForeignGroup::seen(site, each).handle);
+        let Some(own) = own.filter(|own| site.owner.claim(&own.fact.tags) == Claim::Ours && !in_use.contains(&own.id))
+        else {
+            return;
+        };
+        let swapped = cx.steps_so_far();
+        let mut freed = swapped.clone();
+        for each in all_groups.list("SecurityGroups") {
+            let mut other = ForeignGroup::seen(site, each);
+            other.handle.ready.clone_from(&swapped);
+            freed.extend(self.set_rules(cx, &other, &[]));
+        }
+        group.remove(cx, site, &own, &freed);
     }
 
     /// Puts our rules on the nodes' groups, and takes them off groups that no node has any more.
@@ -271,7 +298,7 @@ impl Job<'_> {
     /// Removes whichever kind is there, since the annotation may have changed since it was made.
     fn remove(&self, cx: &mut Planner<'_, '_>) {
         let (site, balancer_site) = (&self.site, &self.balancer_site());
-        let (classic, network) = (ClassicBalancer(self.balancer), NetworkBalancer(self.balancer));
+        let (classic, network) = (ClassicBalancer(self.balancer, self.service), NetworkBalancer(self.balancer));
         let kinds = if cx.is_live() { vec![false, true] } else { vec![self.nlb] };
         let has_own_group = cx.is_live() || self.service.options.groups.is_empty();
         let groups = kinds.iter().filter(|_| has_own_group).map(|nlb| self.group(*nlb));
@@ -279,10 +306,14 @@ impl Job<'_> {
         let own: Vec<_> = groups.iter().map(|(handle, _)| handle).collect();
 
         let mut gone = Vec::new();
-        if let Some(first) = own.first() {
+        // When load balancers go together, each leaves the shared rule to the others, so the operator looks again.
+        if !own.is_empty() || self.options.is_operator {
             let all = cx.read(site.target.call("ec2:DescribeSecurityGroups", params! {}));
             let seen = all.list("SecurityGroups").iter().map(|group| ForeignGroup::seen(site, group));
-            let assumed = (!cx.is_live()).then(|| ForeignGroup::assumed(site, self.node_rules(first, &[])));
+            let assumed = own
+                .first()
+                .filter(|_| !cx.is_live())
+                .map(|first| ForeignGroup::assumed(site, self.node_rules(first, &[])));
             for other in seen.chain(assumed).filter(|other| !own.iter().any(|group| group.id == other.handle.id)) {
                 self.refuse_if_referenced(cx, &other, &own);
                 gone.extend(self.set_rules(cx, &other, &[]));
@@ -294,12 +325,19 @@ impl Job<'_> {
         if kinds.contains(&true) {
             let handle = network.owned(cx, balancer_site);
             let removal = Vec::from_iter(handle.as_ref().map(|handle| network.remove(cx, balancer_site, handle, &[])));
-            if self.nlb || handle.is_some() || groups.iter().any(|(_, group)| group.name == self.group(true).name) {
-                network.remove_target_groups(cx, balancer_site, &[], &removal);
+            // A stored policy for a classic load balancer does not allow this look, and the operator's does.
+            if self.nlb
+                || self.options.is_operator
+                || handle.is_some()
+                || groups.iter().any(|(_, group)| group.name == self.group(true).name)
+            {
+                ServiceBalancer(self.balancer, self.service).remove_target_groups(cx, balancer_site, &[], &removal);
             }
             gone.extend(removal);
         }
-        groups.iter().for_each(|(handle, group)| group.remove(cx, site, handle, &gone));
+        for (handle, group) in &groups {
+            group.remove(cx, site, handle, &gone);
+        }
     }
 
     /// EC2 will not delete a group that a rule names, and someone else's rule is not ours to remove.

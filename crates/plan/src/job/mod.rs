@@ -8,6 +8,7 @@ mod node_identities;
 mod operator_credentials;
 mod private_link;
 mod role_set;
+mod stack;
 mod work;
 
 use std::fmt;
@@ -60,6 +61,11 @@ pub struct Options {
     /// Who writes to Kubernetes, if that is not the holder of the credentials.
     pub user: Option<tightship_rbac::User>,
     pub exporting: bool,
+    /// Whether a destroy is of the bootstrap machine and its parts alone.
+    pub bootstrap_only: bool,
+    pub is_check: bool,
+    /// The keys of the tags that were given last time, where that is remembered.
+    pub former_tags: Vec<String>,
     /// Whether the plan is the operator's, which never writes IAM.
     pub is_operator: bool,
     /// The machines of the cluster's Nodes, where those are known. Otherwise the nodes are found by their tag.

@@ -1,16 +1,41 @@
 //! An install-config's roles and instance profiles, and the config that makes the installer use them.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
 
 use super::Cluster;
 use super::role_set::RoleSet;
-use crate::aws::resource::Site;
 use crate::aws::resource::instance_profile::InstanceProfile;
 use crate::aws::resource::role::{Role, Trust, check_name};
+use crate::aws::resource::{Handle, Site};
 use crate::aws::{CLUSTER, Claim, DOMAIN, Needs, Tags};
 use crate::input::{Given, Inputs, InstallConfig, Pool};
 use crate::{Goal, Output, Planner, Reply};
+
+/// What is planned of the bootstrap machine's identity.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Bootstrap {
+    /// The installer or someone else makes the machine, so there is only the profile that Settings ask for.
+    Elsewhere,
+    /// We make the machine, which has these needs for its config.
+    Reading(Needs),
+    Gone,
+    /// It is removed, and no other identity is.
+    Alone,
+}
+
+/// What a pool's machines are launched with.
+#[derive(Clone, Debug)]
+pub(super) struct Profile {
+    pub(super) name: String,
+    /// It is ready once the profile holds it.
+    pub(super) role: Handle,
+    pub(super) is_brought: bool,
+}
+
+pub(super) type Profiles = BTreeMap<String, Profile>;
 
 /// A profile and the role in it.
 struct Identity {
@@ -46,12 +71,16 @@ fn needs_of(pool: &str) -> Needs {
     Needs::of(if pool == "edge" { "worker" } else { pool }, &[])
 }
 
-fn identities(config: &InstallConfig, roles: &RoleSet<'_>) -> Vec<Identity> {
+fn identities(config: &InstallConfig, roles: &RoleSet<'_>, bootstrap: &Bootstrap) -> Vec<Identity> {
     let (infra, settings) = (&roles.site.owner.cluster, &roles.inputs.settings.roles);
     let identity = |pool: &str, brought: Option<&Given>, span: Span| {
+        let needs = match bootstrap {
+            Bootstrap::Reading(more) if pool == "bootstrap" => needs_of(pool).and(more),
+            _ => needs_of(pool),
+        };
         let made = || Role {
             policy_name: format!("{infra}-{pool}-policy"),
-            ..roles.describe(pool, format!("{infra}-{pool}-role"), Trust::Ec2, needs_of(pool), span)
+            ..roles.describe(pool, format!("{infra}-{pool}-role"), Trust::Ec2, needs, span)
         };
         let origin = brought.map_or(span, |role| role.span);
         Identity {
@@ -76,7 +105,16 @@ fn identities(config: &InstallConfig, roles: &RoleSet<'_>) -> Vec<Identity> {
         let each = all.push_mut(identity(&pool.name, pool.role.as_ref(), pool.span));
         each.pools.extend((shared && pool.name == "worker").then(|| "edge".to_owned()));
     }
-    all.extend(settings.bootstrap.iter().map(|role| identity("bootstrap", Some(role), role.span)));
+    let borrows =
+        config.pools.iter().any(|pool| pool.is_control_plane() && (pool.role.is_some() || pool.profile.is_some()));
+    if *bootstrap == Bootstrap::Alone {
+        all.clear();
+    }
+    match (&settings.bootstrap, bootstrap) {
+        (_, Bootstrap::Gone) | (None, Bootstrap::Elsewhere) => {}
+        (Some(role), _) => all.push(identity("bootstrap", Some(role), role.span)),
+        (None, _) => all.extend((!borrows).then(|| identity("bootstrap", None, config.name.span))),
+    }
     all
 }
 
@@ -109,12 +147,19 @@ fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Findin
     findings
 }
 
-pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inputs) {
+pub(super) fn plan(
+    cx: &mut Planner<'_, '_>,
+    cluster: &Cluster<'_>,
+    inputs: &Inputs,
+    bootstrap: &Bootstrap,
+) -> Profiles {
+    let mut profiles = Profiles::new();
     let config = cluster.config;
     crate::rules::check_fields(config).into_iter().for_each(|finding| cx.report(finding));
     let faults = check_fields(config, inputs.settings.roles.bootstrap.as_ref());
     if !faults.is_empty() {
-        return faults.into_iter().for_each(|finding| cx.report(finding));
+        faults.into_iter().for_each(|finding| cx.report(finding));
+        return profiles;
     }
     if !cluster.has_infra_id {
         cx.assume(format!(
@@ -132,10 +177,11 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inp
         was_begun(cx, config, &RoleSet { site, inputs, cluster_name })
     }) {
         match cx.goal {
-            Goal::Apply => ensure(cx, config, &RoleSet { site, inputs, cluster_name }),
-            Goal::Destroy => remove(cx, config, &RoleSet { site, inputs, cluster_name }),
+            Goal::Apply => profiles = ensure(cx, config, &RoleSet { site, inputs, cluster_name }, bootstrap),
+            Goal::Destroy => remove(cx, config, &RoleSet { site, inputs, cluster_name }, bootstrap),
         }
     }
+    profiles
 }
 
 /// Without the infra id, a destroy would find nothing of what was made with it, and call that success.
@@ -169,7 +215,7 @@ fn warn_of_other_infra_ids(cx: &mut Planner<'_, '_>, config: &InstallConfig, sit
 fn was_begun(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) -> bool {
     let Site { target, owner, .. } = roles.site;
     let mut begun = false;
-    for identity in identities(config, roles) {
+    for identity in identities(config, roles, &Bootstrap::Elsewhere) {
         let profile = target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &identity.profile.name});
         let role =
             identity.made().map(|role| (target.call("iam:GetRole", params! {"RoleName": &role.name}), "Role/Tags"));
@@ -180,8 +226,8 @@ fn was_begun(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'
     begun
 }
 
-fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) {
-    let identities = identities(config, roles);
+fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>, bootstrap: &Bootstrap) -> Profiles {
+    let (identities, mut profiles) = (identities(config, roles, bootstrap), Profiles::new());
     let made: Vec<_> = identities.iter().filter_map(Identity::made).collect();
     let brought: Vec<_> = identities.iter().filter(|each| each.made().is_none()).map(Identity::role_name).collect();
     let long = identities
@@ -189,22 +235,32 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>)
         .filter_map(|each| check_name("instance profile", &each.profile.name, 128, each.profile.origin));
     long.for_each(|finding| cx.report(finding));
     if !roles.check(cx, &made, &brought) {
-        return;
+        return profiles;
     }
     for identity in &identities {
-        let role = match &identity.role {
+        let mut role = match &identity.role {
             Source::Made(role) => roles.ensure(cx, role, &[]),
             Source::Brought(name) => {
                 roles.verify(cx, roles.brought(&name.value, &Trust::Ec2, &identity.needs, name.span))
             }
         };
-        identity.profile.ensure(cx, roles.site, &role);
+        let filled = identity.profile.ensure(cx, roles.site, &role);
+        role.ready.extend(filled);
+        let profile = Profile { name: identity.profile.name.clone(), role, is_brought: identity.made().is_none() };
+        profiles.extend(identity.pools.iter().map(|pool| (pool.clone(), profile.clone())));
     }
     for pool in &config.pools {
-        pool.profile.iter().for_each(|profile| roles.verify_profile(cx, profile, &needs_of(&pool.name)));
+        let Some(given) = &pool.profile else { continue };
+        let role = roles.verify_profile(cx, given, &needs_of(&pool.name));
+        profiles.insert(pool.name.clone(), Profile { name: given.value.clone(), role, is_brought: true });
+    }
+    if let (Bootstrap::Reading(needs), Some(master)) = (bootstrap, profiles.get("master").cloned()) {
+        let profile = profiles.entry("bootstrap".into()).or_insert(master);
+        profile.is_brought.then(|| roles.check_admitted(cx, &profile.role, needs));
     }
     let edits = amendments(config, &identities);
     cx.output(Output::Amended { name: "install-config.yaml".into(), document: config.document.clone(), edits });
+    profiles
 }
 
 /// The edits that give every pool its profile. The installer refuses a role beside a profile, so roles go.
@@ -232,14 +288,16 @@ fn amendments(config: &InstallConfig, identities: &[Identity]) -> Vec<Edit> {
     edits
 }
 
-fn remove(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) {
+fn remove(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>, bootstrap: &Bootstrap) {
     let site = roles.site;
-    for identity in identities(config, roles) {
+    for identity in identities(config, roles, bootstrap) {
         let freed = identity.profile.remove(cx, site, identity.role_name());
         let profiles = Vec::from_iter(freed.as_ref().map(|_| identity.profile.name.clone()));
         identity.made().iter().for_each(|role| role.remove(cx, site, &profiles, &freed.clone().unwrap_or_default()));
     }
-    for profile in config.pools.iter().filter_map(|pool| pool.profile.as_ref()) {
+    for profile in
+        config.pools.iter().filter_map(|pool| pool.profile.as_ref()).filter(|_| *bootstrap != Bootstrap::Alone)
+    {
         let seen =
             cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &profile.value}));
         let tags = Tags::from_reply(seen.list("InstanceProfile/Tags"));

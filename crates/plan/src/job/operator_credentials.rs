@@ -8,12 +8,11 @@ use super::issuer::Issuer;
 use super::role_set::RoleSet;
 use super::{Options, cluster};
 use crate::aws::resource::Site;
-use crate::aws::resource::network_balancer::short_hash;
 use crate::aws::resource::role::{NAME_LIMIT, Role};
 use crate::aws::{Claim, Owner, Tags, survey};
 use crate::input::tags::GivenTag;
 use crate::input::{CredentialsRequest, Given, Inputs};
-use crate::{Goal, Output, Planner, Reply, Target};
+use crate::{Goal, Output, Planner, Reply, Target, short_hash};
 
 /// The CredentialsRequests, and the cluster that they are for.
 #[derive(Clone, Debug)]

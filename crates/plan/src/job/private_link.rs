@@ -13,8 +13,8 @@ use crate::aws::resource::endpoint::Endpoint;
 use crate::aws::resource::endpoint_service::{AllowedPrincipal, EndpointService, OBJECT_TAG};
 use crate::aws::resource::group_rule::GroupRule;
 use crate::aws::resource::network::Placement;
-use crate::aws::resource::private_zone::{PrivateZone, Zone};
 use crate::aws::resource::security_group::SecurityGroup;
+use crate::aws::resource::zone::{Address, NamedZone, Zone};
 use crate::input::Given;
 use crate::input::hosted_cluster::{CONTROL_PLANE, EndpointRequest};
 use crate::input::tags::{self, Dialect};
@@ -70,7 +70,7 @@ pub(super) fn plan(
     after: &[StepId],
 ) {
     let Some(first) = requests.first() else { return };
-    let zone = PrivateZone { name: format!("{}.hypershift.local", hosted.spec.name.value), origin: first.name.span };
+    let zone = NamedZone { name: format!("{}.hypershift.local", hosted.spec.name.value), origin: first.name.span };
     let zone_site = hosted.site(cx, &[]);
     let link = |request: &&'_ EndpointRequest, cx: &mut Planner<'_, '_>| {
         let site = hosted.site(cx, &request.tags).with_tags(&Tags::default().with(OBJECT_TAG, &request.name.value));
@@ -82,7 +82,14 @@ pub(super) fn plan(
     if cx.goal == Goal::Destroy {
         let mut zones = zone.find(cx, &zone_site);
         links.for_each(|link| link.remove(cx, &mut zones));
-        return zones.iter().for_each(|each| each.remove_if_empty(cx, &zone_site, zone.origin));
+        for each in &zones {
+            if !each.remove_if_empty(cx, &zone_site, zone.origin).is_empty() {
+                cx.report(
+                    cx.finding(Rule::LeftBehind, format!("{} stays, because it holds other records", cx.subject())),
+                );
+            }
+        }
+        return;
     }
 
     let operator = hosted.operator_roles().into_iter().filter(|each| each.operator.role == CONTROL_PLANE);
@@ -96,7 +103,7 @@ pub(super) fn plan(
         let Some(place) = link.placement(cx) else { continue };
         let Some(service) = link.service().ensure(cx, &link.management, &principals, after) else { continue };
         let Some(group) = link.group().ensure(cx, &link.group_site(), &place.vpc) else { continue };
-        let address = link.endpoint().ensure(cx, &link.site, &service, &group, &place);
+        let address = Address::Name(link.endpoint().ensure(cx, &link.site, &service, &group, &place));
         let opened = opened.get_or_insert_with(|| zone.ensure(cx, &zone_site, &place.vpc.id));
         cx.publish("endpointServiceName", &service.id);
         cx.publish("securityGroupID", &group.id);
@@ -200,11 +207,12 @@ impl Link<'_> {
     fn remove(&self, cx: &mut Planner<'_, '_>, zones: &mut [Zone<'_>]) {
         let mut unnamed = Vec::new();
         for zone in zones {
-            for label in labels(self.request, self.hosted) {
+            // Which names it has depends on settings that may have changed; its marks say.
+            for label in if cx.is_live() { &["api", "*.apps"] } else { labels(self.request, self.hosted) } {
                 unnamed.extend(zone.remove_record(
                     cx,
                     &self.site,
-                    label,
+                    (label, "CNAME"),
                     &self.request.name.value,
                     self.request.name.span,
                 ));

@@ -1,5 +1,6 @@
 //! The roles of one cluster, made or brought under the Settings' rules.
 
+use tightship_iam::text::ID;
 use tightship_iam::{Layer, Policy};
 use tightship_source::{Finding, Rule, Severity, Span};
 
@@ -106,7 +107,8 @@ impl RoleSet<'_> {
     }
 
     /// A brought profile is used as it is, but it must exist and hold a role that suits its machines.
-    pub(super) fn verify_profile(&self, cx: &mut Planner<'_, '_>, profile: &Given, needs: &Needs) {
+    pub(super) fn verify_profile(&self, cx: &mut Planner<'_, '_>, profile: &Given, needs: &Needs) -> Handle {
+        let unknown = Handle { id: ID.to_string().into(), fact: Fact::of("role"), ready: Vec::new() };
         cx.on(format!("instance profile {}", profile.value), profile.span);
         let mut read = |call| cx.try_read(call);
         let mut survey = Survey::new(&self.site.target, &mut read);
@@ -115,7 +117,7 @@ impl RoleSet<'_> {
         let known = if cx.is_live() { &surveyed } else { &self.inputs.snapshot };
         let (rule, fault) = match known.profiles.get(&profile.value) {
             Some(Some(role)) => {
-                return drop(self.verify(cx, self.brought(role, &Trust::Ec2, needs, profile.span)));
+                return self.verify(cx, self.brought(role, &Trust::Ec2, needs, profile.span));
             }
             Some(None) => (Rule::BroughtMissing, "holds no role"),
             None if known.lacks(&format!("instance-profile/{}", profile.value)) => {
@@ -123,12 +125,30 @@ impl RoleSet<'_> {
             }
             None if cx.is_live() => (Rule::BroughtUnverified, "could not be read"),
             None => {
-                return cx.assume(
-                    "brought instance profiles exist and suit their use; a snapshot or a live run verifies that",
-                );
+                cx.assume("brought instance profiles exist and suit their use; a snapshot or a live run verifies that");
+                // The reads that would follow, for the least policy.
+                let mut read = |call| cx.try_read(call);
+                Survey::new(&self.site.target, &mut read).role(&ID.to_string(), &unknown.fact);
+                return unknown;
             }
         };
         cx.report(cx.finding(rule, format!("the instance profile `{}` {fault}", profile.value)));
+        unknown
+    }
+
+    /// A bucket's policy can let a brought role in, but not past its boundary or its own Denies.
+    pub(super) fn check_admitted(&self, cx: &mut Planner<'_, '_>, role: &Handle, needs: &Needs) {
+        let name = role.id.text().unwrap_or_default();
+        let mut read = |call| cx.peek(&call);
+        let mut survey = Survey::new(&self.site.target, &mut read);
+        survey.role(&name, &role.fact);
+        let surveyed = survey.snapshot();
+        if let Some(entity) = if cx.is_live() { &surveyed } else { &self.inputs.snapshot }.role(&name) {
+            let mut actor = Actor::new("role", &entity.arn).being(entity);
+            actor.policies.identity.policies.push(Policy::allow_all("the bucket's policy").into());
+            cx.on(format!("role {name}"), cx.origin());
+            check_permissions(cx, self.site, &actor, needs, Severity::Error);
+        }
     }
 
     /// The boundary must exist, and had better leave the role what it needs.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tightship_rbac::Object;
 use tightship_source::{Finding, Span};
 
-use super::{Cluster, Hosted, Options, Requests, load_balancer, node_identities, private_link};
+use super::{Cluster, Hosted, Options, Requests, load_balancer, node_identities, private_link, stack};
 use crate::aws::Owner;
 use crate::input::hosted_cluster::{EndpointRequest, control_plane_namespace};
 use crate::input::tags::{self, Dialect};
@@ -65,6 +65,15 @@ impl<'a> Work<'a> {
             inputs.endpoints.iter().map(|each| (format!("{}/{}", each.namespace, each.name.value), each.name.span)),
         ));
 
+        errors.extend(repeats(
+            "the Ignition config for",
+            inputs.ignitions.iter().map(|each| (each.role.clone(), each.span)),
+        ));
+        if let (Some(ignition), [_, _, ..]) =
+            (inputs.ignitions.first().filter(|_| !options.is_check), clusters.as_slice())
+        {
+            errors.push(Finding::input("Ignition configs need exactly one install-config beside them", ignition.span));
+        }
         // The Service that the cluster made says more than the IngressController behind it.
         let selected =
             || inputs.services.iter().filter(|each| options.selects(each.kind, &each.namespace, &each.document_name));
@@ -223,6 +232,11 @@ impl<'a> Work<'a> {
         &self.services
     }
 
+    /// Whether a cluster's whole infrastructure is planned.
+    pub fn has_stack(&self) -> bool {
+        self.selected_clusters().any(|cluster| stack::is_wanted(cluster, self.inputs, self.options))
+    }
+
     /// Whether there is nothing to plan.
     pub fn is_empty(&self) -> bool {
         let has_work = |hosted: &Hosted<'_>| {
@@ -247,7 +261,9 @@ impl<'a> Work<'a> {
 
     pub fn plan(&self, goal: Goal, reader: &mut Reader<'_>) -> Plan {
         let mut cx = self.begin(goal, reader);
-        crate::kubernetes::plan(&mut cx, &self.objects, self.options.user.as_ref());
+        if !self.options.bootstrap_only {
+            crate::kubernetes::plan(&mut cx, &self.objects, self.options.user.as_ref());
+        }
         cx.finish()
     }
 
@@ -259,6 +275,7 @@ impl<'a> Work<'a> {
     /// Plans everything in AWS.
     fn begin<'r, 's>(&'r self, goal: Goal, reader: &'r mut Reader<'s>) -> Planner<'r, 's> {
         let mut cx = Planner::new(goal, reader, &self.options.nonce);
+        cx.former_tags = &self.options.former_tags;
         if goal == Goal::Apply {
             let dialect = |cluster: &Cluster<'_>| {
                 if cluster.config.installed_as.is_some() { Dialect::Aws } else { Dialect::Installer }
@@ -271,26 +288,36 @@ impl<'a> Work<'a> {
                 .flatten()
                 .for_each(|finding| cx.report(finding));
         }
-        for cluster in self.selected_clusters() {
-            node_identities::plan(&mut cx, cluster, self.inputs);
+        let (stacks, others): (Vec<_>, Vec<_>) =
+            self.selected_clusters().partition(|cluster| stack::is_wanted(cluster, self.inputs, self.options));
+        for cluster in others {
+            node_identities::plan(&mut cx, cluster, self.inputs, &node_identities::Bootstrap::Elsewhere);
         }
+        if !self.options.bootstrap_only {
+            self.plan_the_rest(&mut cx);
+        }
+        // What runs in a cluster must go before its network can.
+        stacks.into_iter().for_each(|cluster| stack::plan(&mut cx, cluster, self.inputs, self.options));
+        cx
+    }
+
+    fn plan_the_rest(&self, cx: &mut Planner<'_, '_>) {
         for hosted in &self.hosted {
-            let ready = if self.selects_hosted(hosted) { hosted.plan(&mut cx) } else { Vec::new() };
+            let ready = if self.selects_hosted(hosted) { hosted.plan(cx) } else { Vec::new() };
             let all: Vec<_> = self.inputs.endpoints.iter().filter(|each| self.links(hosted, each)).collect();
-            private_link::plan(&mut cx, hosted, (&self.endpoints(hosted), &all), self.options, &ready);
+            private_link::plan(cx, hosted, (&self.endpoints(hosted), &all), self.options, &ready);
         }
         if let Some(requests) = &self.requests {
-            requests.plan(&mut cx, self.options);
+            requests.plan(cx, self.options);
         }
         for service in &self.services {
             match self.clusters.first() {
-                Some(cluster) => load_balancer::plan(&mut cx, cluster, service, &self.inputs.settings, self.options),
+                Some(cluster) => load_balancer::plan(cx, cluster, service, &self.inputs.settings, self.options),
                 None => cx.assume(format!(
                     "beside a HostedCluster, the load balancer of `{}` is forecast but not made",
                     service.full_name()
                 )),
             }
         }
-        cx
     }
 }

@@ -13,10 +13,11 @@ use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Bar, Report, Stop};
 
-pub(crate) fn run(goal: Goal, args: &ApplyArgs, report: &mut Report) -> Result<(), Stop> {
+pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&args.input, args.out.as_deref(), report)?;
     block_on(async {
-        let stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
+        let mut stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
+        stages.options.bootstrap_only = bootstrap_only;
         let work = stages.work()?;
         let proof = stages.prove(&work, goal).await?;
         report.plan(&proof, args.verbose);

@@ -40,7 +40,7 @@ pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let mut loaded = load(&args.input, None, report)?;
     super::tls::check(&loaded, args.release, report);
-    let options = Stages::offline(&args.input, &loaded).options;
+    let options = Stages::checking(&args.input, &loaded).options;
     if !loaded.tls.is_empty()
         && args.input.only.is_none()
         && Work::new(&loaded.inputs, &options).map_err(Stop)?.is_empty()
@@ -49,7 +49,7 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
         return Ok(());
     }
     let (snapshot, caller, held) = block_on(async {
-        let mut stages = Stages::offline(&args.input, &loaded);
+        let mut stages = Stages::checking(&args.input, &loaded);
         if args.live {
             stages = stages.connect(&args.input, report).await?;
         }
@@ -58,7 +58,7 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
         Ok((snapshot, stages.caller.clone(), stages.decide(|reader| stages.held(&work, reader)).await?))
     })?;
     snapshot.iter().for_each(|taken| loaded.inputs.learn(Snapshot::from_survey(taken)));
-    let mut stages = Stages::offline(&args.input, &loaded);
+    let mut stages = Stages::checking(&args.input, &loaded);
     stages.caller = caller;
     stages.guess_account(&mut report.assumptions);
     let work = stages.work()?;
@@ -112,6 +112,12 @@ fn check_rbac(work: &Work<'_>, held: Held, args: &CheckArgs, report: &mut Report
 
 fn summarise(forecast: Forecast, report: &mut Report) {
     let Forecast { findings, assumptions, actors, calls, with_context, denied, unknown } = forecast;
+    let stops_the_installer = |finding: &tightship_source::Finding| {
+        finding.rule == Rule::CallDenied && finding.fields.get("actor").is_some_and(|actor| actor == "installer")
+    };
+    if findings.iter().any(stops_the_installer) {
+        report.say("`tightship apply` can build the infrastructure in the installer's place; see docs/stack.md.");
+    }
     report.findings.extend(findings);
     report.assumptions.extend(assumptions);
     report.say(format!(

@@ -12,6 +12,7 @@ pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&args.input, None, report)?;
     block_on(async {
         let mut stages = Stages::offline(&args.input, &loaded);
+        stages.options.bootstrap_only = args.bootstrap;
         if args.offline {
             let all = if args.destroy {
                 "everything that the inputs describe exists"

@@ -6,6 +6,7 @@ use tightship_iam::Partition;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::aws::{Needs, least};
 use tightship_plan::forecast::installer_calls;
+use tightship_plan::job::{Options, Work};
 use tightship_plan::{Call, Goal, Seen, Session};
 use tightship_source::{Finding, Rule, Span, count};
 
@@ -48,6 +49,13 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
                     continue;
                 }
             };
+            if goal == Goal::Destroy && work.has_stack() {
+                let options = Options { bootstrap_only: true, ..stages.options.clone() };
+                calls.extend(
+                    least::calls_of(&Work::new(&loaded.inputs, &options).map_err(Stop)?.aws_offline(goal), session)
+                        .cloned(),
+                );
+            }
             let plan = work.aws_offline(goal);
             calls.extend(least::calls_of(&plan, session).cloned());
             let plan = if args.live { stages.decide(|reader| work.plan(goal, reader)).await? } else { plan };

@@ -30,6 +30,13 @@ pub(crate) struct Stages<'a> {
 }
 
 impl<'a> Stages<'a> {
+    /// For `check`, which works on any folder of the installer's.
+    pub(crate) fn checking(args: &InputArgs, loaded: &'a Loaded) -> Stages<'a> {
+        let mut stages = Stages::offline(args, loaded);
+        stages.options.is_check = true;
+        stages
+    }
+
     pub(crate) fn offline(args: &InputArgs, loaded: &'a Loaded) -> Stages<'a> {
         let inputs = &loaded.inputs;
         let caller =

@@ -51,7 +51,8 @@ fn essence(resource: Resource, mut object: Json) -> Option<Json> {
     }
     let metadata = object.get_mut("metadata")?.as_object_mut()?;
     metadata.retain(|name, _| {
-        ["name", "namespace", "uid", "labels", "annotations", "deletionTimestamp"].contains(&name.as_str())
+        ["name", "namespace", "uid", "labels", "annotations", "deletionTimestamp", "finalizers"]
+            .contains(&name.as_str())
     });
     let whole = object.as_object_mut()?;
     whole.retain(|name, _| name != "status" || [INFRASTRUCTURES, ENDPOINT_SERVICES].contains(&resource));

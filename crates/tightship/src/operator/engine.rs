@@ -29,11 +29,16 @@ pub(super) struct Job<'k> {
     pub(super) key: &'k Key,
     pub(super) documents: Vec<Json>,
     pub(super) nodes: Option<Vec<String>>,
+    pub(super) former_tags: Vec<String>,
     /// Makes the cloud take a create that a second leader repeats for the same one.
     pub(super) nonce: String,
 }
 
-impl Job<'_> {
+impl<'k> Job<'k> {
+    pub(super) fn new(key: &'k Key, documents: Vec<Json>) -> Job<'k> {
+        Job { key, documents, nodes: None, former_tags: Vec::new(), nonce: String::new() }
+    }
+
     fn is_hosted(&self) -> bool {
         [HOSTED_CLUSTERS, ENDPOINT_SERVICES].contains(&self.key.resource)
     }
@@ -141,6 +146,7 @@ impl<'a> Engine<'a> {
         options.infra_id = options.infra_id.take().or(of_cluster.map(|id| id.value)).filter(|_| !job.is_hosted());
         options.only = format!("{}/{}", job.key.resource.kind, job.key.name).parse().ok();
         (options.is_operator, options.nodes, options.nonce) = (true, job.nodes.clone(), job.nonce.clone());
+        options.former_tags.clone_from(&job.former_tags);
         stages
     }
 
@@ -227,8 +233,9 @@ impl<'a> Engine<'a> {
         notices.extend(Notice::of_all(plan.findings.iter().filter(|finding| finding.severity == Severity::Error)));
         notices.extend(self.heard(plan.findings.iter().filter(|finding| finding.severity != Severity::Error)));
         let is_settled = proof.proven().is_some_and(|plan| plan.steps().is_empty());
+        let was_seen = !plan.findings.iter().any(|finding| finding.rule == Rule::CallFailed);
         let pending = plan.steps.iter().filter(|step| step.is_write()).count();
-        Ok(Ok(Outcome { notices, pending, values: plan.values.clone(), is_settled }))
+        Ok(Ok(Outcome { notices, pending, values: plan.values.clone(), is_settled, was_seen }))
     }
 }
 

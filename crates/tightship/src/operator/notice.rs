@@ -62,6 +62,8 @@ pub(super) struct Outcome {
     pub(super) values: Vec<(&'static str, String)>,
     /// Whether the cloud was seen to be as the object asks.
     pub(super) is_settled: bool,
+    /// Whether every read was answered.
+    pub(super) was_seen: bool,
 }
 
 impl Outcome {

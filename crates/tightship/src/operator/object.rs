@@ -27,6 +27,8 @@ pub(super) const ENDPOINT_SERVICES: Resource = hypershift("AWSEndpointService", 
 /// Stands for all annotated roles and bindings, which are judged together.
 pub(super) const RBAC: Resource = Resource::v1("", "RBAC", "");
 
+/// Holds the keys of the tags that a Service's load balancer was given, so that one can be taken off again.
+pub(super) const TAGS: &str = "tightship/tags";
 const FINALIZER: &str = "tightship/cleanup";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,8 +98,12 @@ impl<'a> Object<'a> {
     }
 
     /// Adds or removes the finalizer, and with it sets these annotations.
-    pub(super) async fn guard(&mut self, is_wanted: bool, annotations: Json) -> Result<(), Failure> {
-        if is_guarded(&self.json) == is_wanted {
+    pub(super) async fn guard(&mut self, is_wanted: bool, annotations: &[(&str, String)]) -> Result<(), Failure> {
+        let changed =
+            annotations.iter().filter(|(name, value)| annotation(&self.json, name).unwrap_or_default() != value);
+        let annotations: serde_json::Map<_, _> =
+            changed.map(|(name, value)| ((*name).to_owned(), json!(value))).collect();
+        if is_guarded(&self.json) == is_wanted && annotations.is_empty() {
             return Ok(());
         }
         let mut finalizers = self.json.texts("metadata/finalizers", "");

@@ -66,6 +66,16 @@ pub(super) async fn keeps_conditions(cx: &Context<'_>) -> Result<bool, Failure> 
     MANAGEMENT.is_running(cx, None).await
 }
 
+/// The controller that is still to do its own cleaning up of a deleted link, which it does even while paused.
+pub(super) async fn cleaner(cx: &Context<'_>, link: &Json) -> Result<Option<&'static str>, Failure> {
+    for (controller, namespace) in [(MANAGEMENT, None), (CONTROL_PLANE, Some(link.text("metadata/namespace")))] {
+        if controller.has_claimed(link) && controller.is_running(cx, namespace).await? {
+            return Ok(Some(controller.name));
+        }
+    }
+    Ok(None)
+}
+
 /// The controller that is neither absent nor paused, if there is one.
 pub(super) async fn rival(cx: &Context<'_>, hosted: &Json, link: &Json) -> Result<Option<&'static str>, Failure> {
     let namespace = Some(link.text("metadata/namespace"));

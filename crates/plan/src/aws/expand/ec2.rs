@@ -81,6 +81,28 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
     if call.operation == "RunInstances" && call.params.at("IamInstanceProfile") != &Param::Null {
         iam::pass_role(rows, &call.target.arn("ec2", "instance/*"));
     }
+    if let Some(key) = rows.fact("key").filter(|_| call.operation == "RunInstances" && !call.partial) {
+        use_key(rows, &key.arns);
+    }
+}
+
+/// EC2 encrypts a volume with the caller's own right to the key.
+fn use_key(rows: &mut Rows<'_>, key: &[String]) {
+    let service = format!("ec2.{}.amazonaws.com", rows.call.target.region);
+    for action in [
+        "kms:CreateGrant",
+        "kms:Decrypt",
+        "kms:DescribeKey",
+        "kms:GenerateDataKeyWithoutPlaintext",
+        "kms:ReEncryptFrom",
+        "kms:ReEncryptTo",
+    ] {
+        let mut row = rows.add(action, "key", key.to_vec());
+        row.offer("kms:GrantIsForAWSResource", Some("true"));
+        row.context().set("kms:ViaService", &service);
+        row.context().set("aws:ViaAWSService", "true");
+        row.context().set_unknown("aws:CalledVia*");
+    }
 }
 
 fn arn(rows: &Rows<'_>, kind: &str, id: &str) -> String {
@@ -100,6 +122,7 @@ fn direct_tagging(row: &mut Row<'_>, call: &crate::Call) {
 
 fn existing(rows: &mut Rows<'_>, kind: &str, id: &str) {
     let call = rows.call;
+    rows.id = Some(id.to_owned());
     let mut row = rows.own(kind, vec![arn(rows, kind, id)]);
     if let Some((_, key)) = ID_KEYS.iter().find(|(known, _)| *known == kind) {
         row.offer(key, Some(id));
@@ -146,6 +169,7 @@ fn describe(row: &mut Row<'_>, kind: &str, call: &crate::Call) {
         ("RunInstances", "instance") => {
             offer("ec2:InstanceType", params.at("InstanceType"));
             offer("ec2:MetadataHttpTokens", params.at("MetadataOptions/HttpTokens"));
+            offer("ec2:MetadataHttpEndpoint", params.at("MetadataOptions/HttpEndpoint"));
             offer("ec2:MetadataHttpPutResponseHopLimit", params.at("MetadataOptions/HttpPutResponseHopLimit"));
             if let Some(name) = params.at("IamInstanceProfile/Name").text() {
                 offer(
@@ -163,6 +187,7 @@ fn describe(row: &mut Row<'_>, kind: &str, call: &crate::Call) {
             offer("ec2:VolumeSize", volume.at("VolumeSize"));
             offer("ec2:VolumeType", volume.at("VolumeType"));
             offer("ec2:VolumeIops", volume.at("Iops"));
+            offer("ec2:VolumeThroughput", volume.at("Throughput"));
             offer("ec2:KmsKeyId", volume.at("KmsKeyId"));
         }
         ("CreateVpcEndpoint", _) => offer("ec2:VpceServiceName", params.at("ServiceName")),

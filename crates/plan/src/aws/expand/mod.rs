@@ -20,6 +20,8 @@ use reference::Action;
 pub struct Fact {
     /// The resource type, as in its ARN: `role`, `security-group`. With `*` it holds for the whole call.
     pub kind: String,
+    /// Its id, where the call names several of the kind and this is about one.
+    pub id: Option<String>,
     /// Its ARN, where the call's parameters do not tell it. If there are several, it is one of them.
     pub arns: Vec<String>,
     pub tags: Tags,
@@ -91,7 +93,7 @@ pub fn is_referenced(action: &str) -> bool {
 
 /// Everything that must be allowed for `call` to succeed.
 pub fn expand(call: &Call) -> Vec<Authorisation> {
-    let mut rows = Rows { call, action: call.action(), rows: Vec::new() };
+    let mut rows = Rows { call, action: call.action(), rows: Vec::new(), id: None };
     match call.service.as_str() {
         "ec2" => ec2::expand(&mut rows),
         "elb" | "elbv2" | "elasticloadbalancing" => elb::expand(&mut rows),
@@ -106,6 +108,8 @@ struct Rows<'a> {
     call: &'a Call,
     action: String,
     rows: Vec<Authorisation>,
+    /// The id of the resource in hand, where it has one.
+    id: Option<String>,
 }
 
 impl<'a> Rows<'a> {
@@ -114,7 +118,7 @@ impl<'a> Rows<'a> {
     }
 
     fn fact(&self, kind: &str) -> Option<&'a Fact> {
-        self.call.facts.iter().find(|fact| fact.kind == kind)
+        self.call.facts.iter().find(|fact| fact.kind == kind && (fact.id.is_none() || fact.id == self.id))
     }
 
     fn text(&self, path: &str) -> Option<String> {

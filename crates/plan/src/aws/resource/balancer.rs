@@ -4,14 +4,14 @@ use tightship_source::{Rule, Span};
 
 use super::Site;
 use crate::aws::{Fact, Tags};
-use crate::input::Service;
 use crate::{Param, Planner, Seen};
 
-/// A Service's load balancer. Its name and node ports are unknown until the cluster has given them.
+/// A load balancer. A Service's has no name until the cluster has given the Service its uid.
 #[derive(Clone, Copy, Debug)]
 pub struct Balancer<'a> {
     pub name: &'a str,
-    pub service: &'a Service,
+    /// The name of the Service that it is for.
+    pub only: Option<&'a str>,
     pub internal: bool,
     /// Whether the caller is meant to make the service-linked role, if the account has none.
     pub may_link_role: bool,
@@ -51,8 +51,8 @@ impl Balancer<'_> {
             Rule::ReplacementNeeded,
             format!("load balancer {} {difference}, and AWS cannot change that", self.name),
         );
-        let help =
-            format!("run `destroy --only Service/{}` and apply again; its DNS name will change", self.service.name);
+        let only = self.only.map(|name| format!(" --only Service/{name}")).unwrap_or_default();
+        let help = format!("run `destroy{only}` and apply again; its DNS name will change");
         cx.report(finding.help(help));
     }
 

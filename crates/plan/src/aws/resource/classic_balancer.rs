@@ -5,13 +5,14 @@ use serde_json::Value as Json;
 use super::balancer::{self, Attachments, Balancer, node_port, number};
 use super::{Site, agrees, differences};
 use crate::aws::Fact;
+use crate::input::Service;
 use crate::input::service::Port;
 use crate::{Effect, Param, Planner, Reply, Seen, StepId};
 
 const PROXY_POLICY: &str = "k8s-proxyprotocol-enabled";
 
 #[derive(Clone, Copy, Debug)]
-pub struct ClassicBalancer<'a>(pub Balancer<'a>);
+pub struct ClassicBalancer<'a>(pub Balancer<'a>, pub &'a Service);
 
 /// Adds the calls on one load balancer. Each follows the last, since the API refuses concurrent changes.
 struct Changes<'c, 'r, 'a> {
@@ -53,7 +54,7 @@ impl ClassicBalancer<'_> {
     }
 
     fn listener(&self, port: &Port) -> Param {
-        let (front, back) = match (self.0.service.options.backend_protocol, &port.certificate) {
+        let (front, back) = match (self.1.options.backend_protocol, &port.certificate) {
             (Some("http"), Some(_)) => ("HTTPS", "HTTP"),
             (Some("https"), Some(_)) => ("HTTPS", "HTTPS"),
             (Some("ssl"), Some(_)) => ("SSL", "SSL"),
@@ -71,7 +72,7 @@ impl ClassicBalancer<'_> {
     }
 
     fn health_check(&self) -> Param {
-        let service = self.0.service;
+        let service = self.1;
         let health = &service.options.health;
         let (protocol, port, path) = match service.local {
             Some(port) => ("HTTP", port, "/healthz"),
@@ -110,7 +111,7 @@ impl ClassicBalancer<'_> {
     }
 
     pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) {
-        let Balancer { name, service, .. } = self.0;
+        let (name, service) = (self.0.name, self.1);
         let owned = self.owned(cx, site);
         let seen = self.observe(cx, site);
         if seen.found().is_some() && owned.is_none() {
@@ -208,7 +209,7 @@ impl ClassicBalancer<'_> {
 
     /// The proxy protocol towards the nodes, and the TLS policy towards clients.
     fn policies(&self, changes: &mut Changes<'_, '_, '_>, actual: &Json, listeners: &[&Json]) {
-        let service = self.0.service;
+        let service = self.1;
         let ensure = |changes: &mut Changes<'_, '_, '_>, name: &str, kind: &str, attribute: &str, value: &str| {
             if !actual.texts("Policies/OtherPolicies", "").iter().any(|other| other == name) {
                 let attributes = [params! {"AttributeName": attribute, "AttributeValue": value}];

@@ -157,7 +157,9 @@ impl EndpointService {
                 .call("ec2:DescribeVpcEndpointConnections", params! {"Filters": [filter("service-id", [&id])]});
             let (mention, label) =
                 (id.text().unwrap_or_default(), &["VpcEndpointId", "VpcEndpointOwner", "VpcEndpointState"]);
-            cx.held_by(step, [Holders { call, list: "VpcEndpointConnections", mention, noun: "endpoint", label }]);
+            cx.amend(step, |step| {
+                step.holders.push(Holders { call, list: "VpcEndpointConnections", mention, noun: "endpoint", label })
+            });
         }
     }
 }

@@ -17,7 +17,7 @@ pub enum Source {
 
 #[derive(Clone, Debug)]
 pub struct GroupRule {
-    /// `tcp`, `udp`, `icmp`, or `-1` for all.
+    /// `tcp`, `udp`, `icmp`, another's number, or `-1` for all.
     pub protocol: String,
     /// The first and last port; for ICMP, the type and the code.
     pub ports: Option<(Param, Param)>,
@@ -64,7 +64,14 @@ impl GroupRule {
         let mut rules = Vec::new();
         for permission in group.list("IpPermissions") {
             let protocol = permission.text("IpProtocol");
-            let port = |name| permission.text(name).parse::<i64>().ok().filter(|_| protocol != "-1").map(Param::from);
+            let port = |name| {
+                permission
+                    .text(name)
+                    .parse::<i64>()
+                    .ok()
+                    .filter(|_| ["tcp", "udp", "icmp", "icmpv6"].contains(&protocol))
+                    .map(Param::from)
+            };
             for (list, name, wrap) in SOURCES {
                 rules.extend(permission.list(list).iter().map(|source| GroupRule {
                     protocol: protocol.to_owned(),
@@ -87,7 +94,8 @@ impl GroupRule {
             Source::PrefixList(list) => ("PrefixListIds", "PrefixListId", list),
         };
         let source = params! {}.with(name, value).with("Description", self.description.as_ref());
-        let (from, to) = self.ports.clone().unzip();
+        let every_port = (self.protocol != "-1").then(|| ((-1).into(), (-1).into()));
+        let (from, to) = self.ports.clone().or(every_port).unzip();
         params! {"IpProtocol": &self.protocol, "FromPort": from, "ToPort": to}.with(list, [source])
     }
 }

@@ -32,7 +32,8 @@ impl InstanceProfile {
         cx.read(self.call(site, "iam:GetInstanceProfile").about(&self.fact(site, Seen::Unknown))).at("InstanceProfile")
     }
 
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Handle) {
+    /// Returns the step after which it holds the role.
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Handle) -> Option<StepId> {
         let seen = self.observe(cx, site);
         let tags = site.tags_of(seen);
         let fact = self.fact(site, seen).tagged(&tags);
@@ -61,7 +62,7 @@ impl InstanceProfile {
                     format!("{} does not hold the role `{}`", cx.subject(), role.id.text().unwrap_or_default());
                 cx.report(cx.finding(Rule::BroughtMissing, message).help("have the export applied again"));
             }
-            return;
+            return None;
         }
         if let Some(other) = held.filter(|_| !holds_it) {
             // Only once the new role exists, so that running machines are without one for the least time.
@@ -69,12 +70,8 @@ impl InstanceProfile {
                 vec![cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", other).about(&fact), &after)];
             warn_if_ours(cx, site, other);
         }
-        if !holds_it {
-            cx.update(
-                self.role_call(site, "iam:AddRoleToInstanceProfile", &role.id).about(&fact).about(&role.fact),
-                &after,
-            );
-        }
+        let add = self.role_call(site, "iam:AddRoleToInstanceProfile", &role.id).about(&fact).about(&role.fact);
+        (!holds_it).then(|| cx.update(add, &after))
     }
 
     /// Removes the profile, which is expected to hold `role`. The step that frees its role is returned.
@@ -103,10 +100,11 @@ impl InstanceProfile {
         let machines = seen.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances"));
         let uses_it =
             |machine: &&serde_json::Value| fact.arns.iter().any(|arn| arn == machine.text("IamInstanceProfile/Arn"));
-        let users: Vec<_> = machines.filter(uses_it).map(|machine| machine.text("InstanceId")).collect();
+        let users: Vec<_> =
+            machines.filter(uses_it).map(|machine| machine.text("InstanceId")).filter(|id| !cx.deletes(id)).collect();
         if !users.is_empty() {
             let finding = cx.finding(Rule::InUse, format!("{} is still used by {}", cx.subject(), listed(users)));
-            cx.report(finding.help("destroy the cluster first; `--only Service/NAME` removes a load balancer alone"));
+            cx.report(finding.help("destroy the cluster first, or give its Ignition configs if tightship built it; `--only Service/NAME` removes a load balancer alone"));
         }
     }
 }

@@ -4,20 +4,27 @@
 //! that close the gap. What others need of it, such as an id that is still to be chosen, is its return value.
 
 pub mod balancer;
+pub mod brought_network;
 pub mod brought_role;
+pub mod bucket;
 pub mod classic_balancer;
 pub mod endpoint;
 pub mod endpoint_service;
 pub mod group_rule;
+pub mod ignition_bucket;
 pub mod instance_profile;
 pub mod issuer_bucket;
+pub mod machine;
 pub mod network;
 pub mod network_balancer;
 pub mod oidc_provider;
-pub mod private_zone;
+pub mod own_network;
+pub mod part;
 pub mod role;
 pub mod security_group;
+pub mod service_balancer;
 pub mod target_group;
+pub mod zone;
 
 use crate::aws::{Fact, Owner, Tags};
 use crate::{Param, Planner, Seen, StepId, Target};
@@ -41,10 +48,30 @@ impl Site {
     /// The fact that it returns describes the thing before the repair, as the steps beside it may find it.
     fn mend_tags(&self, cx: &mut Planner<'_, '_>, fact: Fact, actual: &Tags, api: &str, params: Param) -> Fact {
         let fact = fact.tagged(actual);
+        let dropped: Vec<_> =
+            cx.former_tags.iter().filter(|key| actual.get(key).is_some() && self.tags.get(key).is_none()).collect();
+        if !dropped.is_empty() {
+            let (name, keys) = match api {
+                "elbv2:AddTags" => ("TagKeys", Param::list(dropped)),
+                _ => ("Tags", Param::list(dropped.into_iter().map(|key| params! {"Key": key}))),
+            };
+            let api = match api {
+                "ec2:CreateTags" => "ec2:DeleteTags".to_owned(),
+                _ => api.replace("Add", "Remove"),
+            };
+            cx.update(self.target.call(&api, params.clone().with(name, keys)).about(&fact), &[]);
+        }
         if let Some(missing) = self.tags.missing_from(actual) {
             cx.update(self.target.call(api, params.with("Tags", &missing)).about(&fact), &[]);
         }
         fact
+    }
+
+    /// One fact for several things of a kind: those of the site's tags that all of them have.
+    fn common_fact(&self, kind: &str, things: &[Handle]) -> Fact {
+        let mut tags = self.tags.clone();
+        tags.0.retain(|key, value| things.iter().all(|thing| thing.fact.tags.get(key) == Some(value)));
+        Fact { tags, ..Fact::of(kind) }
     }
 
     /// The tags that were `seen`; offline, the ones that we would have given.

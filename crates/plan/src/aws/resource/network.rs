@@ -10,12 +10,46 @@ use super::group_rule::GroupRule;
 use super::{Handle, Site, filter};
 use crate::aws::{Fact, Tags};
 use crate::input::Given;
-use crate::{Param, Planner, Reply, Seen};
+use crate::{Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]
 pub struct Vpc {
     pub id: Param,
     pub fact: Fact,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subnet {
+    pub handle: Handle,
+    /// Offline, a brought subnet's is not known.
+    pub zone: Option<String>,
+    pub is_public: bool,
+}
+
+/// The network of a whole stack, made or brought: the subnets of its machines and of the API's load balancers.
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub vpc: Vpc,
+    pub nodes: Vec<Subnet>,
+    pub internal: Vec<Subnet>,
+    pub external: Vec<Subnet>,
+    /// Where the config puts the bootstrap machine, if it does.
+    pub bootstrap: Option<Subnet>,
+    /// The steps that machines wait for, beside those of their subnets.
+    pub ready: Vec<StepId>,
+}
+
+impl Network {
+    pub(super) fn new(vpc: Vpc) -> Network {
+        Network {
+            vpc,
+            nodes: Vec::new(),
+            internal: Vec::new(),
+            external: Vec::new(),
+            bootstrap: None,
+            ready: Vec::new(),
+        }
+    }
 }
 
 /// Where a load balancer goes: one subnet in each zone.
@@ -44,7 +78,7 @@ fn tags(thing: &Json) -> Tags {
     Tags::from_reply(thing.list("Tags"))
 }
 
-fn is_named(subnet: &Json, name: &str) -> bool {
+pub(super) fn is_named(subnet: &Json, name: &str) -> bool {
     subnet.text("SubnetId") == name || tags(subnet).get("Name") == Some(name)
 }
 
@@ -63,6 +97,17 @@ fn unusable<T>(cx: &mut Planner<'_, '_>, message: String, help: &str) -> Option<
 }
 
 impl Vpc {
+    /// Whether DNS `Support` or `Hostnames` is on, if that is known.
+    pub(super) fn has_dns(&self, cx: &mut Planner<'_, '_>, site: &Site, attribute: &str) -> Option<bool> {
+        let call = site.target.call(
+            "ec2:DescribeVpcAttribute",
+            params! {"VpcId": &self.id, "Attribute": format!("enableDns{attribute}")},
+        );
+        cx.read(call.about(&self.fact))
+            .found()
+            .map(|reply| reply.text(&format!("EnableDns{attribute}/Value")) == "true")
+    }
+
     pub fn look_up(cx: &mut Planner<'_, '_>, site: &Site, id: Param) -> Vpc {
         let seen = describe(cx, site, "ec2:DescribeVpcs", [filter("vpc-id", [&id])]).pick("Vpcs", |_| true);
         if let (Seen::Missing, Some(id)) = (seen, id.text()) {
@@ -109,27 +154,7 @@ impl Placement {
         internal: bool,
     ) -> Option<Placement> {
         let found = subnets(cx, site, given);
-        let vpcs: std::collections::BTreeSet<_> = found.iter().flatten().map(|subnet| subnet.text("VpcId")).collect();
-        let vpc = match (&found, vpcs.first()) {
-            (None, _) => Param::unknown("the cluster's VPC", format!("vpc-{ID}")),
-            (_, Some(vpc)) if vpcs.len() == 1 => (*vpc).into(),
-            (_, Some(_)) => {
-                return unusable(
-                    cx,
-                    format!("the subnets are in several VPCs: {}", listed(vpcs)),
-                    "name those of one VPC",
-                );
-            }
-            (_, None) if !given.is_empty() => return None,
-            (_, None) => {
-                let message = format!("no subnet carries the tag `{}`", site.owner.kubernetes_key());
-                return unusable(
-                    cx,
-                    message,
-                    "give the cluster's infra id with `--infra-id` or `metadata.json`, or list its subnets in the config",
-                );
-            }
-        };
+        let vpc = vpc_of(cx, site, found.as_deref(), given)?;
         let routes =
             (!chosen && !internal).then(|| describe(cx, site, "ec2:DescribeRouteTables", [filter("vpc-id", [&vpc])]));
         let vpc = Vpc::look_up(cx, site, vpc);
@@ -143,8 +168,7 @@ impl Placement {
         let role = if internal { "kubernetes.io/role/internal-elb" } else { "kubernetes.io/role/elb" };
         let mut usable: Vec<_> =
             found.into_iter().filter(|subnet| routes.is_none_or(|routes| is_public(subnet, routes))).collect();
-        // A local or Wavelength zone's name goes on past the region's name and one letter.
-        usable.retain(|subnet| chosen || subnet.text("AvailabilityZone").len() <= site.target.region.len() + 1);
+        usable.retain(|subnet| chosen || !is_on_the_edge(site, subnet));
         let lacks = |subnet: &Json, key: &str| tags(subnet).get(key).is_none();
         usable.sort_by_key(|subnet| {
             (lacks(subnet, role), lacks(subnet, &site.owner.kubernetes_key()), subnet.text("SubnetId"))
@@ -163,15 +187,41 @@ impl Placement {
     }
 }
 
-/// Whether the subnet's route table, or else the VPC's main one, leads to an internet gateway.
-fn is_public(subnet: &Json, tables: Seen<'_>) -> bool {
+/// The VPC that the `found` subnets are in. Nothing if there is not just one.
+pub(super) fn vpc_of(cx: &mut Planner<'_, '_>, site: &Site, found: Option<&[&Json]>, given: &[Given]) -> Option<Param> {
+    let Some(found) = found else { return Some(Param::unknown("the cluster's VPC", format!("vpc-{ID}"))) };
+    let vpcs: std::collections::BTreeSet<_> = found.iter().map(|subnet| subnet.text("VpcId")).collect();
+    match vpcs.first() {
+        Some(vpc) if vpcs.len() == 1 => Some((*vpc).into()),
+        Some(_) => unusable(cx, format!("the subnets are in several VPCs: {}", listed(vpcs)), "name those of one VPC"),
+        None if !given.is_empty() => None,
+        None => {
+            let help =
+                "give the cluster's infra id with `--infra-id` or `metadata.json`, or list its subnets in the config";
+            unusable(cx, format!("no subnet carries the tag `{}`", site.owner.kubernetes_key()), help)
+        }
+    }
+}
+
+/// A local or Wavelength zone's name goes on past the region's name and one letter.
+pub(super) fn is_on_the_edge(site: &Site, subnet: &Json) -> bool {
+    subnet.text("AvailabilityZone").len() > site.target.region.len() + 1
+}
+
+/// The routes of the subnet's table, or else of the VPC's main one.
+pub(super) fn routes_of<'a>(subnet: &Json, tables: Seen<'a>) -> &'a [Json] {
     let associated = |name: &str, value: &str| {
         tables
             .pick("RouteTables", |table| table.list("Associations").iter().any(|each| each.text(name) == value))
             .found()
     };
-    let table = associated("SubnetId", subnet.text("SubnetId")).or_else(|| associated("Main", "true"));
-    table.is_some_and(|table| table.list("Routes").iter().any(|route| route.text("GatewayId").starts_with("igw-")))
+    associated("SubnetId", subnet.text("SubnetId"))
+        .or_else(|| associated("Main", "true"))
+        .map_or(&[], |table| table.list("Routes"))
+}
+
+pub(super) fn is_public(subnet: &Json, tables: Seen<'_>) -> bool {
+    routes_of(subnet, tables).iter().any(|route| route.text("GatewayId").starts_with("igw-"))
 }
 
 impl ForeignGroup {
@@ -190,6 +240,12 @@ impl ForeignGroup {
         let id = Param::unknown("the nodes' security group", format!("sg-{ID}"));
         ForeignGroup { handle: Handle { id, fact, ready: Vec::new() }, rules }
     }
+}
+
+/// The groups of a machine. What imitates EC2 may list them on its interface alone.
+pub(super) fn groups_of(machine: &Json) -> Vec<String> {
+    let own = machine.texts("SecurityGroups", "GroupId");
+    if own.is_empty() { machine.texts("NetworkInterfaces/0/SecurityGroups", "GroupId") } else { own }
 }
 
 /// Every security group of a VPC.
@@ -217,7 +273,7 @@ impl Nodes {
         machines.sort_by_key(|machine| machine.text("InstanceId"));
         let mut entrances = BTreeMap::new();
         for machine in &machines {
-            let own = machine.texts("SecurityGroups", "GroupId");
+            let own = groups_of(machine);
             let own: Vec<_> = groups
                 .list("SecurityGroups")
                 .iter()

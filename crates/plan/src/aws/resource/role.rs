@@ -145,7 +145,7 @@ impl Role {
         let policy_name = params! {"PolicyName": &self.policy_name};
         let get_policy = self.call(site, "iam:GetRolePolicy", policy_name.clone()).about(&fact);
         let actual_policy = if cx.may_exist(seen) { cx.read(get_policy) } else { seen };
-        let ready = match seen.found() {
+        let mut ready = match seen.found() {
             Some(role) => self.mend(cx, site, role, &fact, after),
             None => {
                 let params = params! {
@@ -166,7 +166,8 @@ impl Role {
                 fact = fact.key("iam:PermissionsBoundary", Some(boundary));
             }
             cx.because(self.needs.reasons());
-            cx.update(self.call(site, "iam:PutRolePolicy", params).about(&fact), &ready);
+            let put = cx.update(self.call(site, "iam:PutRolePolicy", params).about(&fact), &ready);
+            ready.extend((self.trust == Trust::Ec2).then_some(put));
         }
         Some(Handle { id: (&self.name).into(), fact, ready })
     }

@@ -5,6 +5,7 @@ use tightship_source::Span;
 
 use super::group_rule::{self, GroupRule};
 use super::network::Vpc;
+use super::own_network::interfaces_in;
 use super::{Handle, Site, filter};
 use crate::aws::{Claim, Fact, Tags};
 use crate::{Holders, Param, Planner, Reply, Seen, StepId};
@@ -33,10 +34,21 @@ impl SecurityGroup {
 
     /// Nothing if a group of this name is not ours.
     pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc) -> Option<Handle> {
+        let (handle, actual) = self.make(cx, site, vpc)?;
+        group_rule::reconcile(cx, site, &handle, (&actual?, &self.rules), |_| true);
+        Some(handle)
+    }
+
+    /// The group and, unless it is an exported one that must stay as it is, the rules that it has.
+    pub fn make(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc) -> Option<(Handle, Option<Vec<GroupRule>>)> {
         let seen = self.observe(cx, site).pick("SecurityGroups", |group| vpc.id == group.text("VpcId").into());
         let fact = SecurityGroup::fact(site, &vpc.id, &site.tags_of(seen));
         let handle = match seen.found() {
-            Some(_) if !site.owner.owns(cx, &fact.tags) => return None,
+            Some(group) if !site.owner.owns(cx, &fact.tags) => {
+                let is_exported = site.owner.claim(&fact.tags) == Claim::Exported;
+                return is_exported
+                    .then(|| (Handle { id: group.text("GroupId").into(), fact, ready: Vec::new() }, None));
+            }
             Some(group) => {
                 let id = group.text("GroupId");
                 site.mend_tags(cx, fact.clone(), &fact.tags, "ec2:CreateTags", params! {"Resources": [id]});
@@ -53,26 +65,27 @@ impl SecurityGroup {
                 Handle { id: cx.result(step, "GroupId", "id", format!("sg-{ID}")), fact, ready: vec![step] }
             }
         };
-        let actual = seen.found().map(GroupRule::of).unwrap_or_default();
-        group_rule::reconcile(cx, site, &handle, (&actual, &self.rules), |_| true);
-        Some(handle)
+        Some((handle, Some(seen.found().map(GroupRule::of).unwrap_or_default())))
     }
 
     /// The group, if there is one of ours to remove.
     pub fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+        self.find_with_rules(cx, site).map(|(handle, _)| handle)
+    }
+
+    /// The same, with its rules if they are known.
+    pub fn find_with_rules(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<(Handle, Option<Vec<GroupRule>>)> {
         let all = self.observe(cx, site);
         let ours =
             all.pick("SecurityGroups", |group| site.owner.claim(&Tags::from_reply(group.list("Tags"))) == Claim::Ours);
         let seen = if ours.found().is_some() { ours } else { all.pick("SecurityGroups", |_| true) };
         let fact = SecurityGroup::fact(site, &cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}")), &site.tags_of(seen));
-        (cx.may_exist(seen) && site.owner.owns(cx, &fact.tags)).then(|| Handle {
-            id: cx.known(seen, "GroupId", "id", format!("sg-{ID}")),
-            fact,
-            ready: Vec::new(),
-        })
+        (cx.may_exist(seen) && site.owner.owns(cx, &fact.tags)).then_some(())?;
+        let id = cx.known(seen, "GroupId", "id", format!("sg-{ID}"));
+        Some((Handle { id, fact, ready: Vec::new() }, seen.found().map(GroupRule::of)))
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
+    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) -> StepId {
         cx.on(format!("security group {}", self.name), self.origin);
         let call = site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id});
         let step = cx.delete(call.about(&group.fact), after);
@@ -83,36 +96,20 @@ impl SecurityGroup {
             noun,
             label,
         };
-        let (attached, naming) = (
-            params! {"Filters": [filter("group-id", [&group.id])]},
-            params! {"Filters": [filter("ip-permission.group-id", [&group.id])]},
-        );
-        cx.held_by(
-            step,
-            [
-                holders(
-                    "ec2:DescribeNetworkInterfaces",
-                    attached,
-                    "NetworkInterfaces",
-                    "network interface",
-                    &["NetworkInterfaceId", "Attachment/InstanceId", "Description"],
-                ),
-                holders("ec2:DescribeSecurityGroups", naming, "SecurityGroups", "a rule of", &["GroupId", "GroupName"]),
-                holders(
-                    "elb:DescribeLoadBalancers",
-                    params! {},
-                    "LoadBalancerDescriptions",
-                    "load balancer",
-                    &["LoadBalancerName"],
-                ),
-                holders(
-                    "elbv2:DescribeLoadBalancers",
-                    params! {},
-                    "LoadBalancers",
-                    "load balancer",
-                    &["LoadBalancerName"],
-                ),
-            ],
-        );
+        let naming = params! {"Filters": [filter("ip-permission.group-id", [&group.id])]};
+        let holders = vec![
+            interfaces_in(site, "group-id", &group.id),
+            holders("ec2:DescribeSecurityGroups", naming, "SecurityGroups", "a rule of", &["GroupId", "GroupName"]),
+            holders(
+                "elb:DescribeLoadBalancers",
+                params! {},
+                "LoadBalancerDescriptions",
+                "load balancer",
+                &["LoadBalancerName"],
+            ),
+            holders("elbv2:DescribeLoadBalancers", params! {}, "LoadBalancers", "load balancer", &["LoadBalancerName"]),
+        ];
+        cx.amend(step, |step| step.holders = holders);
+        step
     }
 }

@@ -14,6 +14,10 @@ pub struct TargetGroup {
     pub name: String,
     pub protocol: &'static str,
     pub port: Param,
+    /// `instance` or `ip`.
+    pub target_type: &'static str,
+    /// Targets that stay although they are not wanted.
+    pub spared: Vec<String>,
     /// The `HealthCheck…` and `…ThresholdCount` parameters.
     pub health: Param,
     pub attributes: Vec<(String, String)>,
@@ -25,8 +29,16 @@ pub fn all<'a>(cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
     cx.read(site.target.call("elbv2:DescribeTargetGroups", params! {}))
 }
 
-pub(super) fn key_values<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Param {
+pub(crate) fn key_values<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Param {
     Param::list(pairs.into_iter().map(|(key, value)| params! {"Key": key, "Value": value}))
+}
+
+fn registered(health: Seen<'_>) -> Vec<String> {
+    let staying = health
+        .list("TargetHealthDescriptions")
+        .iter()
+        .filter(|each| !each.text("TargetHealth/State").ends_with("draining"));
+    staying.map(|each| each.text("Target/Id").to_owned()).collect()
 }
 
 impl TargetGroup {
@@ -34,10 +46,42 @@ impl TargetGroup {
         site.target.arn("elasticloadbalancing", &format!("targetgroup/{name}/{ID}"))
     }
 
+    fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.on(format!("target group {}", self.name), self.origin);
+        all(cx, site).pick("TargetGroups", |group| group.text("TargetGroupName") == self.name)
+    }
+
+    fn targets(&self, ids: Vec<Param>) -> Param {
+        Param::list(ids.into_iter().map(|id| params! {"Id": id, "Port": &self.port}))
+    }
+
+    /// The group, if it is ours.
+    pub fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+        let seen = self.observe(cx, site);
+        cx.may_exist(seen).then_some(())?;
+        let id = cx.known(seen, "TargetGroupArn", "ARN", TargetGroup::shape(site, &self.name));
+        let tags = balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [&id]})?;
+        site.owner.owns(cx, &tags).then(|| Handle {
+            id,
+            fact: Fact::of("targetgroup").tagged(&tags),
+            ready: Vec::new(),
+        })
+    }
+
+    /// Takes out those of `ids` that are in it.
+    pub fn deregister(&self, cx: &mut Planner<'_, '_>, site: &Site, ids: &[Param]) -> Option<StepId> {
+        let group = self.owned(cx, site)?;
+        let of_it = params! {"TargetGroupArn": &group.id};
+        let present = registered(cx.read(site.target.call("elbv2:DescribeTargetHealth", of_it.clone())));
+        let leaving: Vec<_> =
+            ids.iter().filter(|id| !id.is_known() || present.iter().any(|each| **id == each.into())).cloned().collect();
+        let call = site.target.call("elbv2:DeregisterTargets", of_it).about(&group.fact);
+        (!leaving.is_empty()).then(|| cx.delete(call.with("Targets", self.targets(leaving)), &[]))
+    }
+
     /// Nothing if a group of this name is not ours.
     pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) -> Option<Handle> {
-        cx.on(format!("target group {}", self.name), self.origin);
-        let seen = all(cx, site).pick("TargetGroups", |group| group.text("TargetGroupName") == self.name);
+        let seen = self.observe(cx, site);
         let shape = TargetGroup::shape(site, &self.name);
         let arn = cx.known(seen, "TargetGroupArn", "ARN", &shape);
         let of_it = params! {"TargetGroupArn": &arn};
@@ -56,7 +100,7 @@ impl TargetGroup {
             }
             Handle { id: arn, fact, ready: Vec::new() }
         } else {
-            let params = params! {"Name": &self.name, "Protocol": self.protocol, "Port": &self.port, "VpcId": to.vpc, "TargetType": "instance"};
+            let params = params! {"Name": &self.name, "Protocol": self.protocol, "Port": &self.port, "VpcId": to.vpc, "TargetType": self.target_type};
             let step = cx
                 .create(site.target.call("elbv2:CreateTargetGroup", with_health(params).with("Tags", &site.tags)), &[]);
             let id = cx.result(step, "TargetGroups/0/TargetGroupArn", "ARN", shape);
@@ -70,13 +114,10 @@ impl TargetGroup {
         if !agrees(&wanted, attributes.at("Attributes").found().unwrap_or(&Json::Null)) {
             cx.update(call("elbv2:ModifyTargetGroupAttributes", "Attributes", wanted), &[]);
         }
-        let registered = targets
-            .list("TargetHealthDescriptions")
-            .iter()
-            .filter(|each| each.text("TargetHealth/State") != "draining");
-        let (joining, leaving) =
-            differences(to.nodes, &registered.map(|each| each.text("Target/Id").to_owned()).collect::<Vec<_>>());
-        let targets = |ids: Vec<Param>| Param::list(ids.into_iter().map(|id| params! {"Id": id, "Port": &self.port}));
+
+        let (joining, mut leaving) = differences(to.nodes, &registered(targets));
+        leaving.retain(|id| !self.spared.iter().any(|spared| *id == spared.into()));
+        let targets = |ids: Vec<Param>| self.targets(ids);
         if !joining.is_empty() {
             cx.update(call("elbv2:RegisterTargets", "Targets", targets(joining)), &[]);
         }
@@ -91,9 +132,14 @@ impl TargetGroup {
         let step = cx.delete(call.about(&group.fact), after);
         let (call, mention) =
             (site.target.call("elbv2:DescribeTargetGroups", params! {}), group.id.text().unwrap_or_default());
-        cx.held_by(
-            step,
-            [Holders { call, list: "TargetGroups", mention, noun: "load balancer", label: &["LoadBalancerArns/0"] }],
-        );
+        cx.amend(step, |step| {
+            step.holders.push(Holders {
+                call,
+                list: "TargetGroups",
+                mention,
+                noun: "load balancer",
+                label: &["LoadBalancerArns/0"],
+            })
+        });
     }
 }

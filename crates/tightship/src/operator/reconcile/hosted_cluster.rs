@@ -44,6 +44,6 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     if is_ours && !upstream::keeps_conditions(cx).await? {
         object.set_status(json!({}), &CONDITIONS.map(|kind| summary(kind, &links))).await?;
     }
-    let job = Job { key, documents: [vec![object.json.clone()], pools].concat(), nodes: None, nonce: String::new() };
+    let job = Job::new(key, [vec![object.json.clone()], pools].concat());
     Ok(report(cx, object, &job, false, Vec::new()).await)
 }

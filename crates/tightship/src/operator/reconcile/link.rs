@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use tightship_cloud::Failure;
 use tightship_plan::Reply;
 use tightship_plan::input::hosted_cluster::control_plane_namespace;
-use tightship_source::Severity;
+use tightship_source::{Rule, Severity};
 
 use super::{apply, clean_up, report};
 use crate::operator::engine::Job;
@@ -29,43 +29,69 @@ fn outline(hosted: &Json) -> Json {
         "platform": {"aws": {"region": hosted.at("spec/platform/aws/region")}},
         "services": hosted.at("spec/services"),
     });
-    json!({"apiVersion": key.resource.api_version(), "kind": key.resource.kind, "metadata": {"name": key.name, "namespace": key.namespace}, "spec": spec})
+    json!({"apiVersion": key.resource.api_version(), "kind": key.resource.kind, "metadata": {"name": key.name, "namespace": hosted.at("metadata/namespace").as_str().unwrap_or("clusters")}, "spec": spec})
 }
 
 /// The link's HostedCluster: in the cluster, or else among the files.
 fn hosted_cluster(cx: &Context<'_>, namespace: &str) -> Option<Json> {
-    let fits = |each: &&Json| {
-        cx.engine.hosted.len() == 1
-            || control_plane_namespace(each.text("metadata/namespace"), each.text("metadata/name")) == namespace
+    let in_cluster = cx.cache.borrow().hosted_cluster_in(namespace).map(|(_, hosted)| hosted.clone());
+    in_cluster.or_else(|| cx.engine.hosted.iter().find(|each| home(each) == namespace).cloned())
+}
+
+fn home(hosted: &Json) -> String {
+    control_plane_namespace(
+        hosted.at("metadata/namespace").as_str().unwrap_or("clusters"),
+        hosted.text("metadata/name"),
+    )
+}
+
+/// The cluster that the link was made for. Its annotation is not believed if it names one that lives elsewhere.
+fn made_for(cx: &Context<'_>, link: &Json, hosted: Option<&Json>) -> Option<Json> {
+    let (cache, namespace) = (cx.cache.borrow(), link.text("metadata/namespace"));
+    let is_anothers = |recorded: &Json| {
+        let id = |hosted: &Json| hosted.at("spec/infraID").as_str().unwrap_or(hosted.text("metadata/name")).to_owned();
+        let mut known = cache.all(HOSTED_CLUSTERS).map(|(_, each)| each).chain(&cx.engine.hosted);
+        home(recorded) != namespace || known.any(|each| id(each) == id(recorded) && home(each) != namespace)
     };
-    cx.cache
-        .borrow()
-        .hosted_cluster_in(namespace)
-        .map(|(_, hosted)| hosted)
-        .or(cx.engine.hosted.iter().find(fits))
-        .cloned()
+    annotation(link, CLUSTER)
+        .and_then(|text| text.parse().ok())
+        .filter(|recorded| !is_anothers(recorded))
+        .or(hosted.map(outline))
+}
+
+async fn remove(cx: &Context<'_>, object: &mut Object<'_>, made_for: Json) -> Result<Next, Failure> {
+    let link = &object.json;
+    if let Some(cleaner) = upstream::cleaner(cx, link).await? {
+        let message = format!("HyperShift's {cleaner} cleans up first; tightship then removes what is left of its own");
+        tell(cx, object.key, link, &Outcome::saying([Notice::new(Severity::Warning, "upstream-active", &message)]))
+            .await;
+        return Ok(Next::Retry);
+    }
+    let spec = json!({"networkLoadBalancerName": "gone"});
+    let bare = json!({"apiVersion": link.at("apiVersion"), "kind": link.at("kind"), "metadata": link.at("metadata"), "spec": spec});
+    let conditions = CONDITIONS.map(|kind| condition(kind, "False", "AWSError", "the private link was removed"));
+    clean_up(cx, object, &Job::new(object.key, vec![bare, made_for]), (json!({}), &conditions)).await
 }
 
 pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Result<Next, Failure> {
     let (key, link) = (object.key, object.json.clone());
     let hosted = hosted_cluster(cx, &key.namespace);
-    let recorded = annotation(&link, CLUSTER).and_then(|text| text.parse().ok()).or(hosted.as_ref().map(outline));
-    if let Some(recorded) = recorded.filter(|_| is_guarded(&link)) {
-        let owner = Key::of(HOSTED_CLUSTERS, &recorded);
+    if let Some(made_for) = made_for(cx, &link, hosted.as_ref()).filter(|_| is_guarded(&link)) {
+        let owner = Key::of(HOSTED_CLUSTERS, &made_for);
         if is_deleted(&link) || (hosted.is_none() && Object::get(cx, &owner).await?.is_none()) {
-            let spec = json!({"networkLoadBalancerName": "gone"});
-            let bare = json!({"apiVersion": link.at("apiVersion"), "kind": link.at("kind"), "metadata": link.at("metadata"), "spec": spec});
-            let job = Job { key, documents: vec![bare, recorded], nodes: None, nonce: String::new() };
-            let conditions =
-                CONDITIONS.map(|kind| condition(kind, "False", "AWSError", "the private link was removed"));
-            return clean_up(cx, object, &job, (json!({}), &conditions)).await;
+            return remove(cx, object, made_for).await;
         }
     }
     if is_deleted(&link) && !is_guarded(&link) {
         return Ok(Next::Forget);
     }
     let Some(hosted) = hosted else {
-        let message = format!("no HostedCluster has its control plane in `{}`", key.namespace);
+        let stuck = if is_guarded(&link) {
+            "; the finalizer stays, since nothing says what was made for this link"
+        } else {
+            ""
+        };
+        let message = format!("no HostedCluster has its control plane in `{}`{stuck}", key.namespace);
         tell(cx, key, &link, &Outcome::saying([Notice::new(Severity::Warning, "brought-missing", &message)])).await;
         return Ok(Next::Resync);
     };
@@ -79,7 +105,7 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     // The status changes once the link is made, so making it anew is not taken for a repeat.
     let nonce =
         STATUS.iter().fold(link.text("metadata/uid").to_owned(), |nonce, name| nonce + link.at("status").text(name));
-    let job = Job { key, documents: [vec![link.clone(), hosted.clone()], others].concat(), nodes: None, nonce };
+    let job = Job { nonce, ..Job::new(key, [vec![link.clone(), hosted.clone()], others].concat()) };
     if !is_managed(&link) && !is_managed(&hosted) {
         return Ok(report(cx, object, &job, false, Vec::new()).await);
     }
@@ -94,9 +120,14 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     if !cx.args.apply {
         return Ok(report(cx, object, &job, true, Vec::new()).await);
     }
-    let outcome = apply(cx, object, &job, json!({CLUSTER: outline(&hosted).to_string()})).await?;
+    let outcome = apply(cx, object, &job, &[(CLUSTER, outline(&hosted).to_string())]).await?;
     tell(cx, key, &link, &outcome).await;
-    if !outcome.is_settled {
+    // A link that upstream made may be working well, and so may one that could not be looked at.
+    let is_unjudged = outcome.obstacle().name == Rule::NotOurs.name()
+        || (!outcome.was_seen && !link.text("status/endpointID").is_empty());
+    if !outcome.is_settled && is_unjudged {
+        return Ok(Next::Retry);
+    } else if !outcome.is_settled {
         let conditions = CONDITIONS.map(|kind| condition(kind, "False", "AWSError", &outcome.obstacle().message));
         return object.set_status(json!({}), &conditions).await.map(|()| Next::Retry);
     }

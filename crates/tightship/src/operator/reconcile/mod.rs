@@ -47,13 +47,7 @@ pub(super) async fn pass(cx: &Context<'_>, key: &Key) -> Next {
 fn in_own_cluster<'k>(cx: &Context<'_>, key: &'k Key, document: Json) -> Job<'k> {
     let cache = cx.cache.borrow();
     let context = cache.all(INFRASTRUCTURES).chain(cache.all(AUTHENTICATIONS)).filter(|(key, _)| key.name == "cluster");
-    let nonce = document.text("metadata/uid").to_owned();
-    Job {
-        key,
-        documents: std::iter::once(document).chain(context.map(|(_, json)| json.clone())).collect(),
-        nodes: None,
-        nonce,
-    }
+    Job::new(key, std::iter::once(document).chain(context.map(|(_, json)| json.clone())).collect())
 }
 
 async fn credentials_request(cx: &Context<'_>, object: &Object<'_>) -> Next {
@@ -88,7 +82,7 @@ async fn apply(
     cx: &Context<'_>,
     object: &mut Object<'_>,
     job: &Job<'_>,
-    annotations: Json,
+    annotations: &[(&str, String)],
 ) -> Result<Outcome, Failure> {
     let settled = cx.engine.settle(job, Goal::Apply, async || object.guard(true, annotations).await).await;
     settled.unwrap_or_else(|stop| Ok(stop.into()))
@@ -120,6 +114,6 @@ async fn clean_up(
     // The object has probably changed during the wait for the cloud.
     let Some(mut object) = Object::get(cx, object.key).await? else { return Ok(Next::Forget) };
     object.set_status(last_status.0, last_status.1).await?;
-    object.guard(false, json!({})).await?;
+    object.guard(false, &[]).await?;
     Ok(Next::Resync)
 }

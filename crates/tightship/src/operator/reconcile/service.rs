@@ -4,13 +4,13 @@ use serde_json::json;
 use tightship_cloud::Failure;
 use tightship_plan::Reply;
 use tightship_plan::input::service::CLASS;
-use tightship_source::Severity;
+use tightship_source::{Rule, Severity};
 
 use super::{apply, clean_up, in_own_cluster, report};
 use crate::operator::Context;
 use crate::operator::events::tell;
 use crate::operator::notice::Notice;
-use crate::operator::object::{NODES, Object, condition, is_deleted, is_guarded};
+use crate::operator::object::{NODES, Object, TAGS, annotation, condition, is_deleted, is_guarded};
 use crate::operator::queue::Next;
 
 const READY: &str = "LoadBalancerReady";
@@ -38,7 +38,12 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     if !cx.args.apply {
         return Ok(report(cx, object, &job, true, Vec::new()).await);
     }
-    let mut outcome = apply(cx, object, &job, json!({})).await?;
+    job.former_tags =
+        annotation(&object.json, TAGS).into_iter().flat_map(|keys| keys.split(',')).map(str::to_owned).collect();
+    let mut outcome = apply(cx, object, &job, &[]).await?;
+    if outcome.is_settled {
+        object.guard(true, &[(TAGS, Vec::from_iter(outcome.values("tags")).join(","))]).await?;
+    }
     let hostname = outcome.values("hostname").next().filter(|_| outcome.is_settled).map(str::to_owned);
     let (fields, notice) = match &hostname {
         Some(name) => {
@@ -49,6 +54,13 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
         None => (json!({}), outcome.obstacle()),
     };
     tell(cx, key, &object.json, &outcome).await;
+    // A read that failed says nothing of a load balancer that was working.
+    if notice.name == Rule::CallFailed.name()
+        && !outcome.was_seen
+        && !object.json.list("status/loadBalancer/ingress").is_empty()
+    {
+        return Ok(Next::Retry);
+    }
     let status = if hostname.is_some() { "True" } else { "False" };
     object.set_status(fields, &[condition(READY, status, &notice.reason(), &notice.message)]).await?;
     Ok(if hostname.is_some() { Next::Resync } else { Next::Retry })

@@ -1,0 +1,146 @@
+//! An S3 bucket and our objects in it.
+
+use serde_json::Value as Json;
+use tightship_source::{Rule, Span};
+
+use super::role::is_same_policy;
+use super::{Site, agrees};
+use crate::aws::{Claim, Tags};
+use crate::input::is_spelt_with;
+use crate::{Call, Param, Planner, Reply, Seen, StepId};
+
+#[derive(Clone, Debug)]
+pub struct Bucket {
+    pub name: String,
+    pub origin: Span,
+}
+
+impl Bucket {
+    pub(super) fn call(&self, site: &Site, api: &str, params: Param) -> Call {
+        // Bucket names are global, so someone else may hold this one.
+        site.target.call(api, params.with("Bucket", &self.name).with("ExpectedBucketOwner", &site.target.account))
+    }
+
+    pub fn arn_of(&self, site: &Site, key: &str) -> String {
+        format!("arn:{}:s3:::{}/{key}", site.target.partition().name, self.name)
+    }
+
+    /// Whether it exists, and its tags or else the ones that we would give it.
+    pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> (Seen<'a>, Tags) {
+        cx.on(format!("bucket {}", self.name), self.origin);
+        let seen = cx.read(self.call(site, "s3:GetBucketTagging", params! {}));
+        (seen, if seen.found().is_some() { Tags::from_reply(seen.list("TagSet")) } else { site.tags.clone() })
+    }
+
+    /// An object's tags; nothing if it does not exist.
+    pub(super) fn object_tags(&self, cx: &mut Planner<'_, '_>, site: &Site, key: &str) -> Option<Tags> {
+        cx.on(format!("object {}/{key}", self.name), self.origin);
+        let seen = cx.read(self.call(site, "s3:GetObjectTagging", params! {"Key": key}));
+        seen.found().map(|reply| Tags::from_reply(reply.list("TagSet")))
+    }
+
+    /// What is in the bucket. Without the right to list it, S3 would also not say that an object is missing.
+    pub(super) fn contents<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.read(self.call(site, "s3:ListObjectsV2", params! {"MaxKeys": 10}))
+    }
+
+    /// Makes a bucket that was not `seen`, or mends the `tags` of one that was. Returns the step to follow.
+    pub(super) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, seen: Seen<'_>, tags: Tags) -> Vec<StepId> {
+        if !is_spelt_with(&self.name, "-.", 63) || self.name != self.name.to_lowercase() {
+            cx.report(cx.finding(Rule::NameInvalid, format!("`{}` cannot be a bucket's name", self.name)));
+        }
+        let mut ready = Vec::new();
+        if seen.found().is_none() {
+            let location = (site.target.region != "us-east-1").then_some(&site.target.region);
+            let configuration = params! {"LocationConstraint": location, "Tags": &site.tags};
+            let params = params! {"Bucket": &self.name, "CreateBucketConfiguration": configuration};
+            ready.push(cx.create(site.target.call("s3:CreateBucket", params), &[]));
+        }
+        // S3 takes tags in the create call only since 2025, and what imitates it may drop them.
+        if seen.found().is_none() || site.tags.missing_from(&tags).is_some() {
+            let tagging = params! {"Tagging": params! {"TagSet": &tags.and(&site.tags)}};
+            ready = vec![cx.update(self.call(site, "s3:PutBucketTagging", tagging), &ready)];
+        }
+        ready
+    }
+
+    /// Blocks public ACLs, and public policies too unless it is to have one.
+    pub(super) fn block(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        is_public: bool,
+        after: &[StepId],
+    ) -> Vec<StepId> {
+        let block = params! {"BlockPublicAcls": true, "IgnorePublicAcls": true, "BlockPublicPolicy": !is_public, "RestrictPublicBuckets": !is_public};
+        if cx
+            .read(self.call(site, "s3:GetPublicAccessBlock", params! {}))
+            .found()
+            .is_some_and(|actual| agrees(&block, actual))
+        {
+            return after.to_vec();
+        }
+        vec![cx.update(
+            self.call(site, "s3:PutPublicAccessBlock", params! {"PublicAccessBlockConfiguration": block}),
+            after,
+        )]
+    }
+
+    pub(super) fn set_policy(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        (policy, why): (&Json, &str),
+        after: &[StepId],
+    ) -> Vec<StepId> {
+        let actual = cx.read(self.call(site, "s3:GetBucketPolicy", params! {}));
+        if actual.found().is_some_and(|actual| is_same_policy(policy, actual.text("Body"))) {
+            return after.to_vec();
+        }
+        cx.because(vec![why.to_owned()]);
+        vec![cx.update(self.call(site, "s3:PutBucketPolicy", params! {"Policy": policy.to_string()}), after)]
+    }
+
+    /// The call that writes an object. That takes only ten tags: ours, `more`, and as many of the user's as fit.
+    pub(super) fn put(&self, site: &Site, key: &str, body: Param, more: &Tags) -> Call {
+        let own = site.owner.tags().and(more);
+        let users = site.tags.0.clone().into_iter().filter(|(key, _)| own.get(key).is_none()).take(10 - own.0.len());
+        let tags = Tags(users.collect()).and(&own);
+        self.call(
+            site,
+            "s3:PutObject",
+            params! {"Key": key, "Body": body, "ContentType": "application/json", "Tagging": &tags},
+        )
+    }
+
+    /// Removes those of the objects that are ours, and the bucket if it is ours and that empties it.
+    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[String]) {
+        let (seen, tags) = self.observe(cx, site);
+        if !cx.may_exist(seen) {
+            return;
+        }
+        let contents = self.contents(cx, site);
+        let (mut emptied, mut gone) = (Vec::new(), Vec::new());
+        for key in keys {
+            let tags = self.object_tags(cx, site, key);
+            if !cx.is_live() || tags.is_some_and(|tags| site.owner.claim(&tags) == Claim::Ours) {
+                emptied.push(cx.delete(self.call(site, "s3:DeleteObject", params! {"Key": key}), &[]));
+                gone.push(key.as_str());
+            }
+        }
+        cx.on(format!("bucket {}", self.name), self.origin);
+        match (
+            site.owner.claim(&tags),
+            contents.list("Contents").iter().find(|object| !gone.contains(&object.text("Key"))),
+        ) {
+            (Claim::Ours, None) => drop(cx.delete(self.call(site, "s3:DeleteBucket", params! {}), &emptied)),
+            (Claim::Ours, Some(other)) => {
+                cx.report(cx.finding(
+                    Rule::LeftBehind,
+                    format!("{} stays, because it also holds `{}`", cx.subject(), other.text("Key")),
+                ));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,418 @@
+//! A VPC that we make, with its subnets, gateways, routes and S3 endpoint.
+
+use std::collections::BTreeSet;
+
+use ipnet::Ipv4Net;
+use serde_json::Value as Json;
+use tightship_iam::text::ID;
+use tightship_source::{Rule, Severity, Span};
+
+use super::network::{Network, Subnet, Vpc};
+use super::part::{Kind, Part, is_going, state_of};
+use super::{Handle, Site, differences, filter};
+use crate::aws::Tags;
+use crate::{Effect, Holders, Param, Planner, Reply, Seen, StepId, Until};
+
+const fn kind(names: [&'static str; 7]) -> Kind {
+    let [noun, resource_type, id_prefix, describe, list, listed, created] = names;
+    Kind { noun, resource_type, id_prefix, describe, list, id: (listed, created) }
+}
+
+pub const VPC: Kind = kind(["VPC", "vpc", "vpc-", "ec2:DescribeVpcs", "Vpcs", "VpcId", "Vpc/VpcId"]);
+const SUBNET: Kind =
+    kind(["subnet", "subnet", "subnet-", "ec2:DescribeSubnets", "Subnets", "SubnetId", "Subnet/SubnetId"]);
+const TABLE: Kind = kind([
+    "route table",
+    "route-table",
+    "rtb-",
+    "ec2:DescribeRouteTables",
+    "RouteTables",
+    "RouteTableId",
+    "RouteTable/RouteTableId",
+]);
+const GATEWAY: Kind = kind([
+    "internet gateway",
+    "internet-gateway",
+    "igw-",
+    "ec2:DescribeInternetGateways",
+    "InternetGateways",
+    "InternetGatewayId",
+    "InternetGateway/InternetGatewayId",
+]);
+const ADDRESS: Kind =
+    kind(["address", "elastic-ip", "eipalloc-", "ec2:DescribeAddresses", "Addresses", "AllocationId", "AllocationId"]);
+const NAT: Kind = kind([
+    "NAT gateway",
+    "natgateway",
+    "nat-",
+    "ec2:DescribeNatGateways",
+    "NatGateways",
+    "NatGatewayId",
+    "NatGateway/NatGatewayId",
+]);
+const ENDPOINT: Kind = kind([
+    "endpoint",
+    "vpc-endpoint",
+    "vpce-",
+    "ec2:DescribeVpcEndpoints",
+    "VpcEndpoints",
+    "VpcEndpointId",
+    "VpcEndpoint/VpcEndpointId",
+]);
+
+const EVERYWHERE: &str = "0.0.0.0/0";
+
+#[derive(Clone, Debug)]
+pub struct OwnNetwork {
+    pub range: Ipv4Net,
+    /// The zones that pools name, and whether some pool leaves the choice to us.
+    pub zones: BTreeSet<String>,
+    pub chooses_zones: bool,
+    pub is_public: bool,
+    pub origin: Span,
+}
+
+impl OwnNetwork {
+    /// Where a pool leaves the choice open: the zones already in use, or else the region's first three.
+    fn zones(&self, cx: &mut Planner<'_, '_>, site: &Site) -> BTreeSet<String> {
+        let region = &site.target.region;
+        let seen = cx.read(
+            site.target.call("ec2:DescribeAvailabilityZones", params! {"Filters": [filter("state", ["available"])]}),
+        );
+        let offered: BTreeSet<String> = match seen.found() {
+            Some(reply) => reply
+                .texts("AvailabilityZones", "ZoneName")
+                .into_iter()
+                .filter(|zone| block_of(region, zone).is_some())
+                .collect(),
+            None => ["a", "b", "c"].map(|letter| format!("{region}{letter}")).into(),
+        };
+        for zone in self
+            .zones
+            .iter()
+            .filter(|zone| block_of(region, zone).is_none() || (seen.found().is_some() && !offered.contains(*zone)))
+        {
+            cx.report(cx.finding(Rule::NetworkUnusable, format!("`{zone}` is not an availability zone of `{region}`")));
+        }
+        let used: BTreeSet<_> =
+            SUBNET.all(cx, site).iter().map(|subnet| subnet.text("AvailabilityZone").to_owned()).collect();
+        if self.chooses_zones && !cx.is_live() {
+            cx.assume(format!("`{region}` has the zones a, b and c; a pool's `zones` chooses others"));
+        }
+        let chosen = offered.into_iter().take(if self.chooses_zones { 3 } else { 0 });
+        chosen.chain(used).chain(self.zones.clone()).collect()
+    }
+
+    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Network {
+        cx.on("the network", self.origin);
+        let zones = self.zones(cx, site);
+        if !self.is_public {
+            let finding = cx.finding(
+                Rule::NetworkUnusable,
+                "with `publish: Internal` a new VPC has no gateway, and so reaches only S3",
+            );
+            cx.report(
+                finding
+                    .severity(Severity::Warning)
+                    .help("give it a way to your registry and to AWS's APIs, or bring subnets that have one"),
+            );
+        }
+        let (vpc, mut ready) = self.vpc(cx, site);
+        let mut network = Network::new(Vpc { id: vpc.id.clone(), fact: vpc.fact.clone() });
+        let mut tables = Vec::new();
+        let public = self.is_public.then(|| self.gateway(cx, site, &vpc));
+        let public = public.map(|gateway| self.table(cx, site, &vpc, "public", Some(("GatewayId", &gateway))));
+        for zone in &zones {
+            let nat = public.as_ref().map(|table| {
+                let subnet = self.subnet(cx, site, &vpc, zone, table, true);
+                let nat = self.nat(cx, site, &vpc, zone, &subnet.handle);
+                network.external.push(subnet);
+                nat
+            });
+            let table =
+                self.table(cx, site, &vpc, &format!("private-{zone}"), nat.as_ref().map(|nat| ("NatGatewayId", nat)));
+            network.nodes.push(self.subnet(cx, site, &vpc, zone, &table, false));
+            tables.push(table.handle);
+        }
+        tables.extend(public.map(|table| table.handle));
+        ready.extend(self.endpoint(cx, site, &vpc, &tables));
+        Network { internal: network.nodes.clone(), ready, ..network }
+    }
+
+    fn vpc(&self, cx: &mut Planner<'_, '_>, site: &Site) -> (Handle, Vec<StepId>) {
+        let subnets = SUBNET.all(cx, site);
+        let has_subnets = |vpc: &Json| subnets.iter().any(|subnet| subnet.at("VpcId") == vpc.at("VpcId"));
+        let vpc = VPC.find(cx, site, ("vpc", self.origin), has_subnets).unwrap_or_else(|| {
+            VPC.create(
+                cx,
+                site,
+                "vpc",
+                site.target.call("ec2:CreateVpc", params! {"CidrBlock": self.range.to_string()}),
+                &[],
+            )
+        });
+        if ![&self.range.to_string(), ""].contains(&vpc.actual.text("CidrBlock")) {
+            let message = format!(
+                "{} has the range `{}`, and AWS cannot change that",
+                cx.subject(),
+                vpc.actual.text("CidrBlock")
+            );
+            cx.report(
+                cx.finding(Rule::ReplacementNeeded, message).help("keep that `machineNetwork`, or destroy the cluster"),
+            );
+        }
+        let own = Vpc { id: vpc.handle.id.clone(), fact: vpc.handle.fact.clone() };
+        let is_off = own.has_dns(cx, site, "Hostnames") != Some(true) && vpc.is_ours;
+        let params = params! {"VpcId": &own.id, "EnableDnsHostnames": params! {"Value": true}};
+        let named = is_off.then(|| cx.update(site.target.call("ec2:ModifyVpcAttribute", params).about(&own.fact), &[]));
+        (vpc.handle, Vec::from_iter(named))
+    }
+
+    fn gateway(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Handle) -> Handle {
+        let is_attached = |gateway: &Json| !gateway.list("Attachments").is_empty();
+        let mut gateway = GATEWAY.find(cx, site, ("igw", self.origin), is_attached).unwrap_or_else(|| {
+            GATEWAY.create(cx, site, "igw", site.target.call("ec2:CreateInternetGateway", params! {}), &[])
+        });
+        if gateway.is_ours && !is_attached(gateway.actual) {
+            let call = site
+                .target
+                .call("ec2:AttachInternetGateway", params! {"InternetGatewayId": &gateway.handle.id, "VpcId": &vpc.id});
+            gateway.handle.ready = vec![cx.update(call.about(&gateway.handle.fact).about(&vpc.fact), &[])];
+        }
+        gateway.handle
+    }
+
+    /// A table whose default route leads `to` a gateway. One that someone has pointed elsewhere, and that works, stays.
+    fn table<'a>(
+        &self,
+        cx: &mut Planner<'_, 'a>,
+        site: &Site,
+        vpc: &Handle,
+        name: &str,
+        to: Option<(&str, &Handle)>,
+    ) -> Part<'a> {
+        let name = format!("rtb-{name}");
+        let is_associated = |table: &Json| !table.list("Associations").is_empty();
+        let mut table = TABLE.find(cx, site, (&name, self.origin), is_associated).unwrap_or_else(|| {
+            let call = site.target.call("ec2:CreateRouteTable", params! {"VpcId": &vpc.id, "ClientToken": cx.token()});
+            TABLE.create(cx, site, &name, call.about(&vpc.fact), &[])
+        });
+        let route = table.actual.list("Routes").iter().find(|route| route.text("DestinationCidrBlock") == EVERYWHERE);
+        if let Some((parameter, gateway)) =
+            to.filter(|_| table.is_ours && route.is_none_or(|route| state_of(route) == "blackhole"))
+        {
+            let params = params! {"RouteTableId": &table.handle.id, "DestinationCidrBlock": EVERYWHERE}
+                .with(parameter, &gateway.id);
+            let call = site.target.call(if route.is_some() { "ec2:ReplaceRoute" } else { "ec2:CreateRoute" }, params);
+            table.handle.ready = vec![cx.update(call.about(&table.handle.fact), &gateway.ready)];
+        }
+        table
+    }
+
+    /// Each zone's letter fixes its sixteenth of the range, so a zone that is added later disturbs no other.
+    fn subnet(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        vpc: &Handle,
+        zone: &str,
+        table: &Part<'_>,
+        is_public: bool,
+    ) -> Subnet {
+        let (side, role, first) = if is_public { ("public", "elb", 0) } else { ("private", "internal-elb", 8) };
+        let (name, site) = (
+            format!("subnet-{side}-{zone}"),
+            &site.with_tags(&Tags::default().with(format!("kubernetes.io/role/{role}"), "1")),
+        );
+        let block = first + block_of(&site.target.region, zone).unwrap_or(0);
+        let range = self.range.subnets(self.range.prefix_len() + 4).ok().and_then(|mut blocks| blocks.nth(block));
+        let mut subnet = SUBNET.find(cx, site, (&name, self.origin), |_| true).unwrap_or_else(|| {
+            let params =
+                params! {"VpcId": &vpc.id, "CidrBlock": range.map(|range| range.to_string()), "AvailabilityZone": zone};
+            SUBNET.create(cx, site, &name, site.target.call("ec2:CreateSubnet", params).about(&vpc.fact), &[])
+        });
+        let tables = cx.read(site.target.call(TABLE.describe, params! {"Filters": [filter("vpc-id", [&vpc.id])]}));
+        let mut associations = tables.list(TABLE.list).iter().flat_map(|table| table.list("Associations"));
+        if subnet.is_ours && !associations.any(|each| subnet.handle.id == each.text("SubnetId").into()) {
+            let call = site.target.call(
+                "ec2:AssociateRouteTable",
+                params! {"RouteTableId": &table.handle.id, "SubnetId": &subnet.handle.id},
+            );
+            subnet.handle.ready = vec![cx.update(call.about(&table.handle.fact).about(&subnet.handle.fact), &[])];
+        }
+        subnet.handle.ready.extend(&table.handle.ready);
+        Subnet { handle: subnet.handle, zone: Some(zone.to_owned()), is_public }
+    }
+
+    fn nat(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Handle, zone: &str, subnet: &Handle) -> Handle {
+        let name = format!("eip-{zone}");
+        let address = ADDRESS.find(cx, site, (&name, self.origin), |address| !address.text("AssociationId").is_empty());
+        let address = address.unwrap_or_else(|| {
+            ADDRESS.create(cx, site, &name, site.target.call("ec2:AllocateAddress", params! {"Domain": "vpc"}), &[])
+        });
+        let name = format!("nat-{zone}");
+        let mut nat = NAT.find(cx, site, (&name, self.origin), |_| true).unwrap_or_else(|| {
+            let params =
+                params! {"SubnetId": &subnet.id, "AllocationId": &address.handle.id, "ClientToken": cx.token()};
+            let call = site.target.call("ec2:CreateNatGateway", params).about(&subnet.fact).about(&address.handle.fact);
+            NAT.create(cx, site, &name, call.about(&vpc.fact), &subnet.ready)
+        });
+        if state_of(nat.actual) != "available" {
+            nat.handle.ready.push(wait_for_nat(cx, site, &nat.handle, &["available"], &[]));
+        }
+        nat.handle
+    }
+
+    fn endpoint(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Handle, tables: &[Handle]) -> Vec<StepId> {
+        let ids: Vec<_> = tables.iter().map(|table| table.id.clone()).collect();
+        let of_tables = site.common_fact(TABLE.resource_type, tables);
+        let Some(endpoint) = ENDPOINT.find(cx, site, ("vpce-s3", self.origin), |_| true) else {
+            let service = format!("com.amazonaws.{}.s3", site.target.region);
+            let params = params! {
+                "VpcEndpointType": "Gateway", "VpcId": &vpc.id, "ServiceName": service, "RouteTableIds": Param::List(ids), "ClientToken": cx.token(),
+            };
+            let call = site.target.call("ec2:CreateVpcEndpoint", params).about(&vpc.fact).about(&of_tables);
+            return ENDPOINT.create(cx, site, "vpce-s3", call, &[]).handle.ready;
+        };
+        let (missing, _) = differences(&ids, &endpoint.actual.texts("RouteTableIds", ""));
+        let is_needed = endpoint.is_ours && !missing.is_empty();
+        let call = site.target.call(
+            "ec2:ModifyVpcEndpoint",
+            params! {"VpcEndpointId": &endpoint.handle.id, "AddRouteTableIds": Param::List(missing)},
+        );
+        Vec::from_iter(is_needed.then(|| cx.update(call.about(&endpoint.handle.fact).about(&of_tables), &[])))
+    }
+
+    /// Removes whatever of the network is ours, `after` all that was in it.
+    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
+        let zones = if cx.is_live() { BTreeSet::new() } else { self.zones(cx, site) };
+        let each = |stem: &str, is_made: bool| {
+            zones.iter().filter(|_| is_made).map(|zone| format!("{stem}-{zone}")).collect::<Vec<_>>()
+        };
+        let one = |name: &str, is_made: bool| Vec::from_iter(is_made.then(|| name.to_owned()));
+        let call = |api, parameter, part: &Part<'_>| {
+            site.target.call(api, params! {}.with(parameter, &part.handle.id)).about(&part.handle.fact)
+        };
+        let (origin, public, mut gone) = (self.origin, self.is_public, after.to_vec());
+        let fact = |kind: Kind| site.common_fact(kind.resource_type, &[]);
+
+        gone.extend(ENDPOINT.remove_each(
+            cx,
+            site,
+            (&one("vpce-s3", true), origin),
+            |_| true,
+            |cx, part| {
+                let call = site.target.call("ec2:DeleteVpcEndpoints", params! {"VpcEndpointIds": [&part.handle.id]});
+                Vec::from_iter((!is_going(part.actual)).then(|| cx.delete(call.about(&part.handle.fact), after)))
+            },
+        ));
+        gone.extend(NAT.remove_each(
+            cx,
+            site,
+            (&each("nat", public), origin),
+            |_| true,
+            |cx, part| {
+                let is_over = is_going(part.actual) || state_of(part.actual) == "failed";
+                let deleted = Vec::from_iter(
+                    (!is_over).then(|| cx.delete(call("ec2:DeleteNatGateway", "NatGatewayId", part), after)),
+                );
+                vec![wait_for_nat(cx, site, &part.handle, &["deleted", "failed", ""], &deleted)]
+            },
+        ));
+        let emptied = gone.clone();
+        ADDRESS.remove_each(
+            cx,
+            site,
+            (&each("eip", public), origin),
+            |_| true,
+            |cx, part| vec![cx.delete(call("ec2:ReleaseAddress", "AllocationId", part), &emptied)],
+        );
+        let tables = [one("rtb-public", public), each("rtb-private", true)].concat();
+        gone.extend(TABLE.remove_each(
+            cx,
+            site,
+            (&tables, origin),
+            |_| true,
+            |cx, part| {
+                let mut freed = emptied.clone();
+                for seen in each_of(cx, part, "Associations") {
+                    let id = cx.known(seen, "RouteTableAssociationId", "association", format!("rtbassoc-{ID}"));
+                    let call = site.target.call("ec2:DisassociateRouteTable", params! {"AssociationId": id});
+                    freed.push(cx.delete(call.about(&part.handle.fact).about(&fact(SUBNET)), &emptied));
+                }
+                vec![cx.delete(call("ec2:DeleteRouteTable", "RouteTableId", part), &freed)]
+            },
+        ));
+        let (freed, subnets) = (gone.clone(), [each("subnet-public", public), each("subnet-private", true)].concat());
+        gone.extend(SUBNET.remove_each(
+            cx,
+            site,
+            (&subnets, origin),
+            |_| true,
+            |cx, part| {
+                let step = cx.delete(call("ec2:DeleteSubnet", "SubnetId", part), &freed);
+                cx.amend(step, |step| step.holders.push(interfaces_in(site, "subnet-id", &part.handle.id)));
+                vec![step]
+            },
+        ));
+        gone.extend(GATEWAY.remove_each(
+            cx,
+            site,
+            (&one("igw", public), origin),
+            |_| true,
+            |cx, part| {
+                let mut steps = Vec::new();
+                for seen in each_of(cx, part, "Attachments") {
+                    let detach = call("ec2:DetachInternetGateway", "InternetGatewayId", part).about(&fact(VPC));
+                    steps.push(
+                        cx.delete(detach.with("VpcId", cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}"))), &freed),
+                    );
+                }
+                vec![cx.delete(call("ec2:DeleteInternetGateway", "InternetGatewayId", part), &steps)]
+            },
+        ));
+        VPC.remove_each(
+            cx,
+            site,
+            (&one("vpc", true), origin),
+            |_| true,
+            |cx, part| {
+                let step = cx.delete(call("ec2:DeleteVpc", "VpcId", part), &gone);
+                cx.amend(step, |step| step.holders.push(interfaces_in(site, "vpc-id", &part.handle.id)));
+                Vec::new()
+            },
+        );
+    }
+}
+
+/// The items of one of a part's lists; offline, one that is unknown.
+fn each_of<'a>(cx: &Planner<'_, '_>, part: &Part<'a>, list: &str) -> Vec<Seen<'a>> {
+    part.actual.list(list).iter().map(Seen::Found).chain((!cx.is_live()).then_some(Seen::Unknown)).collect()
+}
+
+/// The number of an ordinary zone's letter. A local or Wavelength zone has none.
+fn block_of(region: &str, zone: &str) -> Option<usize> {
+    ["a", "b", "c", "d", "e", "f", "g", "h"].iter().position(|letter| zone.strip_prefix(region) == Some(letter))
+}
+
+fn wait_for_nat(
+    cx: &mut Planner<'_, '_>,
+    site: &Site,
+    nat: &Handle,
+    values: &'static [&'static str],
+    after: &[StepId],
+) -> StepId {
+    let describe = site.target.call(NAT.describe, params! {"NatGatewayIds": [&nat.id]});
+    cx.step(Effect::Wait(Until { path: "NatGateways/0/State", values }), describe, after)
+}
+
+/// The network interfaces that the EC2 filter `name` finds for `id`.
+pub(super) fn interfaces_in(site: &Site, name: &str, id: &Param) -> Holders {
+    Holders {
+        call: site.target.call("ec2:DescribeNetworkInterfaces", params! {"Filters": [filter(name, [id])]}),
+        list: "NetworkInterfaces",
+        mention: id.text().unwrap_or_default(),
+        noun: "network interface",
+        label: &["NetworkInterfaceId", "Attachment/InstanceId", "Description"],
+    }
+}
