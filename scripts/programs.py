@@ -7,7 +7,17 @@ from pathlib import Path
 
 import rattler
 
-PACKAGES = ["opentofu", "terraform-provider-aws", "kubernetes-server 1.34.*", "etcd", "kustomize", "openssl", "curl"]
+PACKAGES = [
+    "opentofu",
+    "terraform-provider-aws",
+    "terraform-provider-azurerm",
+    "terraform-provider-google",
+    "kubernetes-server 1.34.*",
+    "etcd",
+    "kustomize",
+    "openssl",
+    "curl",
+]
 
 
 async def install(prefix: Path) -> None:

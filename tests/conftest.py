@@ -9,8 +9,10 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull, MOTO_EC2_LOAD_DEFAULT_AMIS="false"
 )
 
+from bed.azure import Azure  # noqa: E402
 from bed.cli import Cli, environment  # noqa: E402
 from bed.front import Front  # noqa: E402
+from bed.gcp import Gcp  # noqa: E402
 from bed.kube import Server  # noqa: E402
 
 
@@ -45,3 +47,35 @@ def kube(server, cli):
     """A cluster that tests share, each in its own namespaces. `cli` is pointed at it."""
     cli.env["KUBECONFIG"] = str(server.kubeconfig)
     return server
+
+
+@pytest.fixture(scope="session")
+def azure_server():
+    started = Azure()
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def azure(azure_server, cli):
+    """An empty subscription, of which `cli` is an Owner."""
+    azure_server.reset()
+    cli.env |= azure_server.environment()
+    yield azure_server
+    assert not azure_server.faults
+
+
+@pytest.fixture(scope="session")
+def gcp_server():
+    started = Gcp()
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def gcp(gcp_server, cli):
+    """An empty project, which `cli` is pointed at."""
+    gcp_server.reset()
+    cli.env |= gcp_server.environment()
+    yield gcp_server
+    assert not gcp_server.faults

@@ -14,7 +14,7 @@ from azure.mgmt.msi import v2022_01_31_preview, v2024_11_30
 from azure.mgmt.resource.locks import ManagementLockClient
 from azure.mgmt.resource.policy import PolicyClient
 from azure.mgmt.resource.resources import ResourceManagementClient
-from bed.azure import SECRET, Azure
+from bed.azure import SECRET
 from bed.azure_tenant import (
     CALLER,
     CLIENT,
@@ -35,21 +35,14 @@ CLUSTER = group_id("cluster")
 IDENTITY = f"{CLUSTER}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes"
 
 
-@pytest.fixture(scope="module")
-def started():
-    server = Azure()
-    yield server
-    server.stop()
-
-
 @pytest.fixture
-def bed(started, monkeypatch):
+def bed(azure_server, monkeypatch):
     # These would send the client to a regional authority, or to the metadata service to learn its region.
     for name in ("AZURE_REGIONAL_AUTHORITY_NAME", "MSAL_FORCE_REGION"):
         monkeypatch.delenv(name, raising=False)
-    started.reset()
-    yield started
-    assert not started.faults, started.faults[0]
+    azure_server.reset()
+    yield azure_server
+    assert not azure_server.faults, azure_server.faults[0]
 
 
 def transport(bed):

@@ -7,7 +7,7 @@ from http.client import HTTPException
 import httplib2
 import pytest
 from bed import gcp_cloud as cloud
-from bed.gcp import Gcp, Lost
+from bed.gcp import Lost
 from bed.gcp_cloud import FOLDER, ORGANIZATION, PROJECT
 from bed.gcp_wire import SCOPE, Key, document
 from google.auth import crypt, jwt
@@ -33,20 +33,6 @@ class Http(httplib2.Http):
             return super().request(uri, method, body, {**(headers or {}), "authorization": f"Bearer {self.token}"}, **options)
         finally:
             self.close()
-
-
-@pytest.fixture(scope="module")
-def started():
-    server = Gcp()
-    yield server
-    server.stop()
-
-
-@pytest.fixture
-def gcp(started):
-    started.reset()
-    yield started
-    assert not started.faults, started.faults[0]
 
 
 def client(gcp, service, version="v1"):

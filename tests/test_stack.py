@@ -167,6 +167,8 @@ def test_a_public_cluster_from_nothing_under_its_least_policy(cluster, aws, cli)
     assert "bootstrap" not in str(after) and set(after["targets"].values()) == {3} and len(after["machines"]) == 5
     aws.enforce(policies["apply"])
     assert cluster("apply").actions == []
+    cluster.config["publish"] = "Internal"
+    assert "to the internet" in cluster("apply", code=1).findings("replacement-needed")[0]["message"]
     aws.enforce(policies["destroy"])
     cluster("destroy")
     assert cluster.state() == before
@@ -217,6 +219,12 @@ def test_a_machine_is_never_replaced_and_what_the_cluster_made_is_named(cluster,
         cluster.master |= change
         assert "terminate" in cluster("apply", code=1).findings("replacement-needed")[0]["help"]
         cluster.master.pop(*change)
+    cluster.ec2.terminate_instances(InstanceIds=[machines["master-1"]["InstanceId"]])
+    cluster.master["type"] = "m7i.xlarge"
+    assert cluster("apply").actions.count("ec2:RunInstances") == 1
+    cluster.ec2.terminate_instances(InstanceIds=[cluster.machines()["master-1"]["InstanceId"]])
+    del cluster.master["type"]
+    cluster("apply")
     cluster.master["additionalSecurityGroupIDs"], cluster.config["compute"][0]["replicas"] = [extra], 1
     result = cluster("apply")
     assert set(result.actions) == {"ec2:ModifyInstanceAttribute"} and "worker-1" in result.findings("left-behind")[0]["message"]
@@ -240,6 +248,15 @@ def test_a_machine_is_never_replaced_and_what_the_cluster_made_is_named(cluster,
         (lambda c: c.platform["vpc"]["subnets"].append({"id": c.subnet(9, "a")}), "in one zone"),
         (lambda c: c.config["networking"].update(machineNetwork=[{"cidr": "10.0.0.0/23"}]), "outside `machineNetwork`"),
         (lambda c: c.master.update(additionalSecurityGroupIDs=["sg-0123"]), "not in the cluster's VPC"),
+        (
+            lambda c: c.aws.client("route53").create_hosted_zone(
+                Name="ledger.example.com",
+                CallerReference="x",
+                VPC={"VPCRegion": REGION, "VPCId": c.vpc},
+                HostedZoneConfig={"PrivateZone": True},
+            ),
+            "give its id as `hostedZone`",
+        ),
         (lambda c: c.platform.update(hostedZone="ZNONE"), "does not exist"),
         (lambda c: (c.folder / "stream.json").unlink(), "nothing gives an AMI"),
         (lambda c: (c.folder / "install/worker.ign").unlink(), "`worker.ign` is not among"),

@@ -22,6 +22,9 @@ def environment(home, endpoint="http://127.0.0.1:9"):
         "AWS_ACCESS_KEY_ID": "tester",
         "AWS_SECRET_ACCESS_KEY": "dummy",
         "AWS_REGION": "us-east-1",
+        "AZURE_AUTHORITY_HOST": "https://127.0.0.1:9",
+        "AZURE_RESOURCE_MANAGER_ENDPOINT": "https://127.0.0.1:9",
+        **{f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{api}": endpoint for api in ("IAM", "CLOUDRESOURCEMANAGER", "ORGPOLICY", "COMPUTE")},
     }
 
 

@@ -40,12 +40,12 @@ def brought_roles(aws, **exceptions):
 
 
 def tofu(folder, env):
-    """Initialises OpenTofu in `folder` with the installed provider, and returns its command and environment."""
+    """Initialises OpenTofu in `folder` with the installed providers, and returns its command and environment."""
     mirror = folder / "mirror"
-    [provider] = (PROGRAMS / "plugins").glob("*/hashicorp/aws/*/*")
-    link = mirror.joinpath("registry.opentofu.org", *provider.parts[-4:])
-    link.parent.mkdir(parents=True)
-    link.symlink_to(provider)
+    for provider in (PROGRAMS / "plugins").glob("*/hashicorp/*/*/*"):
+        link = mirror.joinpath("registry.opentofu.org", *provider.parts[-4:])
+        link.parent.mkdir(parents=True)
+        link.symlink_to(provider)
     command, env = [PROGRAMS / "bin" / "tofu", f"-chdir={folder}"], {**env, "CHECKPOINT_DISABLE": "1", "AWS_S3_USE_PATH_STYLE": "true"}
     run([*command, "init", "-no-color", f"-plugin-dir={mirror}"], env)
     return command, env

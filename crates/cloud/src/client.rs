@@ -42,6 +42,15 @@ impl Backoff {
         Backoff { started: Instant::now(), attempts: 0 }
     }
 
+    /// As `wait`, and for at least as long as the cloud asked.
+    async fn wait_after(&mut self, failure: &Failure, limit: Duration) -> bool {
+        let is_in_time = self.wait(limit).await;
+        if let Some(pause) = failure.pause.filter(|_| is_in_time) {
+            sleep(pause.min(Duration::from_secs(60))).await;
+        }
+        is_in_time
+    }
+
     /// Sleeps and says yes, unless `limit` has passed since the first attempt.
     pub(crate) async fn wait(&mut self, limit: Duration) -> bool {
         let Some(left) = limit.checked_sub(self.started.elapsed()) else { return false };
@@ -49,6 +58,19 @@ impl Backoff {
         self.attempts += 1;
         sleep(Duration::from_millis(fastrand::u64(ceiling / 2..=ceiling)).min(left)).await;
         true
+    }
+}
+
+/// Sends one page of a listing. Under steady throttling a long one would never finish if each page began it again.
+pub(crate) async fn patiently(send: impl AsyncFn() -> Result<Json, Failure>) -> Result<Json, Failure> {
+    let mut backoff = Backoff::new();
+    loop {
+        match send().await {
+            Err(failure)
+                if failure.kind == FailureKind::Throttled
+                    && backoff.wait_after(&failure, Duration::from_secs(15)).await => {}
+            result => return result,
+        }
     }
 }
 
@@ -114,7 +136,9 @@ impl<T: Transport> Client<T> {
                 }
                 _ => return result,
             };
-            if !backoff.wait(limit).await {
+            if let Err(failure) = &result
+                && !backoff.wait_after(failure, limit).await
+            {
                 return result;
             }
         }

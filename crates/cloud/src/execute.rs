@@ -201,6 +201,7 @@ async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Re
             }
             FailureKind::Absent => client.patience.brief(),
             FailureKind::Busy => client.patience.timeout,
+            FailureKind::Denied if follows_another && step.is_refused_at_first => client.patience.brief(),
             FailureKind::Denied if follows_another => TAGS_SETTLE,
             _ => return Err(State::Failed(failure)),
         };

@@ -26,11 +26,23 @@ pub enum FailureKind {
 pub struct Failure {
     pub kind: FailureKind,
     pub message: String,
+    /// How long the cloud asks to be left alone.
+    pub(crate) pause: Option<std::time::Duration>,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Failure {
-        Failure { kind, message: message.into() }
+        Failure { kind, message: message.into(), pause: None }
+    }
+
+    /// A failure that the cloud has told of.
+    pub(crate) fn answered(kind: FailureKind, status: u16, code: &str, message: &str) -> Failure {
+        let text = match (code, message) {
+            ("", "") => format!("HTTP status {status}"),
+            ("", _) => message.to_owned(),
+            _ => format!("{code}: {message}"),
+        };
+        Failure::new(kind, text)
     }
 
     /// A failure that tells an error and all of its causes.

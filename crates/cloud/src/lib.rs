@@ -7,10 +7,12 @@ mod client;
 mod clouds;
 mod execute;
 mod failure;
+mod http;
 mod kubernetes;
 mod memory;
 mod observe;
 mod probe;
+pub mod rest;
 
 pub use client::{Client, Patience, Traffic, Transport};
 pub use clouds::Clouds;

@@ -34,6 +34,11 @@ const OTHERS: [Partition; 7] = [
 ];
 
 impl Partition {
+    /// The name by which policies know EC2. The European Sovereign Cloud's does not follow its domain.
+    pub fn ec2_principal(self) -> String {
+        format!("ec2.{}", if self.name == "aws-eusc" { "amazonaws.com" } else { self.dns_suffix })
+    }
+
     pub fn of_region(region: &str) -> Partition {
         OTHERS.into_iter().find(|partition| region.starts_with(partition.region_prefix)).unwrap_or(COMMERCIAL)
     }

@@ -325,3 +325,30 @@ ec2:RunInstances:
       UserData: {Fn::Base64: $UserData}
       Tags: $TagSpecifications/0/Tags
       PropagateTagsToVolumeOnCreation: true
+
+arm:PutGroup:
+  terraform: {type: azurerm_resource_group, implied: subscription, set: {name: $group, location: $body/location, tags: $body/tags}}
+arm:PutIdentity:
+  terraform:
+    type: azurerm_user_assigned_identity
+    gives: {properties/principalId: principal_id}
+    implied: subscription
+    set: {name: $name, resource_group_name: $group, location: $body/location, tags: $body/tags}
+arm:PutAssignment:
+  terraform:
+    type: azurerm_role_assignment
+    set:
+      {scope: $scope, role_definition_id: $body/properties/roleDefinitionId, principal_id: $body/properties/principalId,
+       principal_type: $body/properties/principalType, description: $body/properties/description}
+
+iam:CreateAccount:
+  terraform:
+    type: google_service_account
+    set: {project: $project, account_id: $body/accountId, display_name: $body/serviceAccount/displayName, description: $body/serviceAccount/description}
+# Offline, the policy holds just our grants. A member, unlike a binding or a policy, takes nothing from anyone else.
+cloudresourcemanager:SetPolicy:
+  terraform:
+    type: google_project_iam_member
+    each: body/policy/bindings
+    implied: body/policy/version body/policy/etag body/updateMask
+    set: {project: $project, role: $role, member: $members/0}

@@ -4,10 +4,13 @@ use tightship_iam::{Arn, Partition};
 
 use crate::Param;
 use crate::aws::Fact;
+use crate::rest::Route;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cloud {
     Aws,
+    Azure,
+    Gcp,
     Kubernetes,
 }
 
@@ -25,7 +28,7 @@ pub enum Session {
 pub struct Target {
     pub cloud: Cloud,
     pub session: Session,
-    /// It is a hole when the plan is made without an account.
+    /// The account, subscription or project. It is a hole when the plan is made without an account.
     pub account: String,
     pub region: String,
 }
@@ -94,6 +97,7 @@ impl Call {
     pub fn action(&self) -> String {
         match self.target.cloud {
             Cloud::Kubernetes => self.api(),
+            Cloud::Azure | Cloud::Gcp => Route::of(self).map_or_else(|| self.api(), |route| route.action.to_owned()),
             Cloud::Aws => crate::aws::action(&self.service, &self.operation),
         }
     }
@@ -106,6 +110,13 @@ impl Call {
 
     /// Equal for calls that send the same request.
     pub fn key(&self) -> String {
-        format!("{:?} {} {}", self.target, self.api(), self.params.to_json())
+        match self.target.cloud {
+            // Snapshots store answers under these, so a change here needs a migration.
+            Cloud::Azure | Cloud::Gcp => {
+                let values = self.params.leaves().into_iter().filter_map(Param::text).map(|text| text.to_lowercase());
+                std::iter::once(self.api()).chain(values).collect::<Vec<_>>().join(" ")
+            }
+            Cloud::Aws | Cloud::Kubernetes => format!("{:?} {} {}", self.target, self.api(), self.params.to_json()),
+        }
     }
 }

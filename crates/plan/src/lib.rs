@@ -6,15 +6,18 @@
 mod param;
 
 pub mod aws;
+pub mod azure;
 mod call;
 pub mod export;
 pub mod forecast;
+pub mod gcp;
 pub mod input;
 pub mod job;
 pub mod kubernetes;
 mod observe;
 mod plan;
 mod proof;
+pub mod rest;
 mod rules;
 
 use tightship_iam::text::{ID, has_holes};

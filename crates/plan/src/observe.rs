@@ -23,8 +23,8 @@ pub enum Answer {
 }
 
 /// The answers so far.
-#[derive(Debug, Default)]
-pub struct Observed(BTreeMap<String, Answer>);
+#[derive(Clone, Debug, Default)]
+pub struct Observed(pub(crate) BTreeMap<String, Answer>);
 
 impl Observed {
     pub fn insert(&mut self, call: &Call, answer: Answer) {
@@ -77,20 +77,30 @@ impl<'a> Seen<'a> {
 #[derive(Debug)]
 pub struct Reader<'a> {
     observed: Option<&'a Observed>,
+    is_live: bool,
     wanted: BTreeMap<String, Call>,
 }
 
 impl<'a> Reader<'a> {
     pub fn offline() -> Reader<'a> {
-        Reader { observed: None, wanted: BTreeMap::new() }
+        Reader { observed: None, is_live: false, wanted: BTreeMap::new() }
     }
 
     pub fn live(observed: &'a Observed) -> Reader<'a> {
-        Reader { observed: Some(observed), wanted: BTreeMap::new() }
+        Reader { observed: Some(observed), is_live: true, wanted: BTreeMap::new() }
+    }
+
+    /// Offline, with the answers that a snapshot has kept.
+    pub fn recalling(observed: &'a Observed) -> Reader<'a> {
+        Reader { is_live: false, ..Reader::live(observed) }
+    }
+
+    pub(crate) fn answers(&self) -> impl Iterator<Item = (&'a String, &'a Answer)> {
+        self.observed.into_iter().flat_map(|observed| &observed.0)
     }
 
     pub fn is_live(&self) -> bool {
-        self.observed.is_some()
+        self.is_live
     }
 
     /// A read about something that does not exist yet has holes in it, and stays unknown.

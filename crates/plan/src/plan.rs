@@ -55,6 +55,8 @@ pub struct Step {
     pub holders: Vec<Holders>,
     /// Whether sending it again would make a second thing, since it has neither a unique name nor a token.
     pub can_duplicate: bool,
+    /// Whether it is refused until the step before it has taken effect everywhere.
+    pub is_refused_at_first: bool,
 }
 
 /// A read whose list has whatever holds a thing: the items that mention it.
@@ -122,6 +124,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Every call of its steps and its reads.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.steps.iter().map(|step| &step.call).chain(self.reads.iter().map(|read| &read.call))
+    }
+
     pub fn has_errors(&self) -> bool {
         self.findings.iter().any(|finding| finding.severity == Severity::Error)
     }
@@ -246,6 +253,7 @@ impl<'r, 'a> Planner<'r, 'a> {
             origin: self.origin,
             holders: Vec::new(),
             can_duplicate: false,
+            is_refused_at_first: false,
         });
         StepId(self.plan.steps.len() - 1)
     }
@@ -322,6 +330,11 @@ impl<'r, 'a> Planner<'r, 'a> {
     pub fn deleted_by(&self, api: &str, parameter: &str) -> Vec<String> {
         let values = self.deleting().filter(|(_, call)| call.api() == api).map(|(_, call)| call.params.at(parameter));
         values.filter(|value| value.is_known()).filter_map(Param::text).collect()
+    }
+
+    /// Whether the plan so far has a call to `api`.
+    pub fn makes(&self, api: &str) -> bool {
+        self.plan.steps.iter().any(|step| step.call.api() == api)
     }
 
     pub fn has_errors(&self) -> bool {

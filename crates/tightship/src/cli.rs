@@ -40,7 +40,7 @@ pub(crate) enum Command {
     Apply(ApplyArgs),
     /// Plan, prove, ask, and remove what tightship made for the inputs
     Destroy(DestroyArgs),
-    /// Print the least IAM policy for the inputs
+    /// Print the least IAM policy for the inputs; on Azure and GCP, a custom role
     Policy(PolicyArgs),
     /// Write the plan for another team to apply. Needs no account
     Export(ExportArgs),

@@ -91,6 +91,10 @@ impl Guardrails {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        [&self.identity, &self.boundary, &self.scps, &self.rcps].iter().all(|layer| layer.is_none())
+    }
+
     /// Takes the output of `aws organizations describe-policy`, which says itself what it is.
     pub(crate) fn take(&mut self, document: &Document, sources: &mut Sources, problems: &Problems) -> bool {
         let layer = match document.root.at(&["Policy", "PolicySummary", "Type"].map(Into::into)).and_then(Node::text) {

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tightship_cloud::aws::{Aws, Identity};
+use tightship_cloud::rest::{Azure, Gcp, Rest};
 use tightship_cloud::{Client, Clouds, Kubernetes, Patience};
 use tightship_iam::Arn;
+use tightship_plan::input::Platform;
 use tightship_plan::{Reply, Session, Target, params};
 use tightship_source::{Finding, Rule, Span};
 
@@ -48,6 +50,15 @@ impl Live {
     pub(crate) async fn join_cluster(&mut self) -> Result<(), Stop> {
         self.client.transport.kubernetes = Some(Kubernetes::new().await?);
         Ok(())
+    }
+
+    /// Connects to Azure or GCP. Returns the object id of Azure's caller, if that can be known.
+    pub(crate) async fn join(&mut self, platform: &Platform) -> Result<Option<String>, Stop> {
+        let Platform::Azure { cloud, .. } = platform else {
+            self.client.transport.gcp = Some(Rest::new(Gcp::new()?)?);
+            return Ok(None);
+        };
+        Ok(self.client.transport.azure.insert(Rest::new(Azure::new(cloud)?)?).vendor.principal().await?)
     }
 
     /// Finds the credentials, and asks AWS whose they are.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tightship_plan::input::{Ignition, Inputs, PublicKey};
+use tightship_cloud::rest::Azure;
+use tightship_plan::input::{Ignition, Inputs, Platform, PublicKey, platform};
 use tightship_rbac::Object;
 use tightship_source::inventory::{self, Inventory};
 use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span, find, parse};
@@ -19,6 +20,8 @@ pub(crate) struct Loaded {
     pub(crate) inputs: Inputs,
     pub(crate) guardrails: Guardrails,
     pub(crate) tls: tightship_tls::Inputs,
+    /// For a cluster on Azure, the subscription that the environment names.
+    pub(crate) subscription: Option<String>,
 }
 
 /// The files at `paths`, each once. Those found in a folder are left out if they are under `except`.
@@ -145,7 +148,17 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     };
     (inputs.objects, inputs.held) = (objects.into_iter().map(credit).collect(), held.into_iter().map(credit).collect());
     report.admit(problems.take())?;
-    Ok(Loaded { inputs, guardrails, tls })
+    let is_on_azure = inputs.managed_configs.iter().any(|config| matches!(config.platform, Platform::Azure { .. }));
+    Ok(Loaded { subscription: if is_on_azure { subscription()? } else { None }, inputs, guardrails, tls })
+}
+
+fn subscription() -> Result<Option<String>, Finding> {
+    match Azure::subscription().map_err(|failure| Finding::input(failure.message, Span::NOWHERE))? {
+        Some(id) if !platform::is_guid(&id) => {
+            Err(Finding::input(format!("the Azure subscription `{id}` is not a GUID"), Span::NOWHERE))
+        }
+        id => Ok(id.map(|id| id.to_lowercase())),
+    }
 }
 
 /// One finding for all that was not recognised in a file.

@@ -7,6 +7,11 @@ use crate::{Failure, FailureKind};
 
 const THROTTLED: &[&str] = &[
     "ConcurrentModification",
+    "DependencyThrottle",
+    "EC2ThrottledException",
+    "OperationAborted",
+    "RequestThrottledException",
+    "ThrottledException",
     "PriorRequestNotComplete",
     "RequestLimitExceeded",
     "RequestThrottled",
@@ -21,6 +26,7 @@ const ABSENT: &[&str] = &[
     "Gateway.NotAttached",
     "InvalidInstance",
     "InvalidPrincipal",
+    "OpenIdIdpCommunicationError",
     "InvalidServiceName",
     "InvalidSecurityGroup",
     "InvalidTarget",
@@ -53,11 +59,14 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
         names.into_iter().map(|name| error.text(name)).find(|text| !text.is_empty()).unwrap_or_default()
     };
     let (code, message) = (first(["Code", "__type"]), first(["Message", "message"]));
+    // Route 53 may refuse a batch with a list of messages and no code.
+    let listed = body.texts("Messages", "").join("; ");
+    let (code, message) = if listed.is_empty() { (code, message) } else { ("InvalidChangeBatch", listed.as_str()) };
     let code = code.rsplit('#').next().unwrap_or_default();
     let says = |words: &str| message.contains(words);
     let kind = if THROTTLED.contains(&code) || status == 429 {
         FailureKind::Throttled
-    } else if status >= 500 || status == 408 {
+    } else if status >= 500 || status == 408 || code == "RequestTimeout" {
         FailureKind::Lost
     } else if DENIED.contains(&code) {
         FailureKind::Denied
@@ -85,5 +94,5 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
     // What follows is an opaque blob of a kilobyte. A bad signature's message goes on to quote the session token.
     let cuts = [" Encoded authorization failure message", "The Canonical String"];
     let message = cuts.iter().fold(message, |message, cut| message.split(cut).next().unwrap_or_default()).trim();
-    Failure::new(kind, if code.is_empty() { format!("HTTP status {status}") } else { format!("{code}: {message}") })
+    Failure::answered(kind, status, code, message)
 }

@@ -10,7 +10,7 @@ mod rest;
 mod xml;
 
 use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use aws_sigv4::http_request::{
     PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings, UriPathNormalizationMode,
@@ -19,6 +19,7 @@ use aws_sigv4::http_request::{
 use serde_json::Value as Json;
 use tightship_plan::{Call, Reply, Session};
 
+use crate::http::{broken, client};
 use crate::{Failure, FailureKind, Transport};
 pub use bucket::Bucket;
 pub use credentials::Identity;
@@ -34,21 +35,10 @@ pub struct Aws {
 
 impl Aws {
     pub fn new(identities: BTreeMap<Session, Identity>) -> Result<Aws, Failure> {
-        let fault =
-            |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot set up HTTPS", error);
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("tightship/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .connect_timeout(Duration::from_secs(10))
-            .timeout(Duration::from_secs(30));
-        if let Some(path) = std::env::var_os("AWS_CA_BUNDLE").filter(|path| !path.is_empty()) {
-            let bundle = std::fs::read(path)
-                .map_err(|error| Failure::caused(FailureKind::Rejected, "cannot read `AWS_CA_BUNDLE`", &error))?;
-            builder =
-                builder.tls_certs_only(reqwest::Certificate::from_pem_bundle(&bundle).map_err(|error| fault(&error))?);
-        }
-        Ok(Aws { http: builder.build().map_err(|error| fault(&error))?, identities })
+        let bundle = std::env::var_os("AWS_CA_BUNDLE").filter(|path| !path.is_empty()).map(std::fs::read).transpose();
+        let bundle =
+            bundle.map_err(|error| Failure::caused(FailureKind::Rejected, "cannot read `AWS_CA_BUNDLE`", &error))?;
+        Ok(Aws { http: client(bundle.as_deref())?, identities })
     }
 
     async fn send_page(&self, call: &Call) -> Result<Json, Failure> {
@@ -92,14 +82,7 @@ impl Aws {
         let request = headers
             .into_iter()
             .fold(self.http.request(method, &url), |request, (name, value)| request.header(name, value));
-        let broken = |error: reqwest::Error| {
-            let kind = match () {
-                () if error.is_builder() => FailureKind::Rejected,
-                () if error.is_connect() => FailureKind::Unreachable,
-                () => FailureKind::Lost,
-            };
-            Failure::caused(kind, &format!("no reply to `{}`", call.action()), &error)
-        };
+        let broken = |error| broken(call, &error);
         let response = request.body(body).send().await.map_err(broken)?;
         let status = response.status();
         let reply = service.decode(&response.bytes().await.map_err(broken)?, call, status.is_success());

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 use tightship_plan::{Call, Reply};
 
+use crate::client::patiently;
+use crate::http::MOST_PAGES;
 use crate::{Failure, FailureKind};
 
 /// The parameters that ask for the page after `reply`; none if it is the last.
@@ -26,9 +28,6 @@ fn continuation(call: &Call, reply: &Json) -> Vec<(&'static str, String)> {
         .collect()
 }
 
-/// Past this, a server is taken to be paging for ever.
-const MOST_PAGES: usize = 10_000;
-
 /// One reply whose lists hold the items of every page.
 pub(super) async fn all_pages(
     call: &Call,
@@ -45,7 +44,7 @@ pub(super) async fn all_pages(
             params: token.into_iter().fold(call.params.clone(), |params, (name, value)| params.with(name, value)),
             ..call.clone()
         };
-        let page = send_patiently(&next, &send).await?;
+        let page = patiently(async || send(&next).await).await?;
         token = continuation(call, &page);
         let (Json::Object(page), Some(whole)) = (page, whole.as_object_mut()) else { continue };
         for (name, value) in page {
@@ -57,17 +56,4 @@ pub(super) async fn all_pages(
         }
     }
     Ok(whole)
-}
-
-/// Under steady throttling a long listing would never finish if each throttled page began it again.
-async fn send_patiently(call: &Call, send: &impl AsyncFn(&Call) -> Result<Json, Failure>) -> Result<Json, Failure> {
-    let mut backoff = crate::client::Backoff::new();
-    loop {
-        match send(call).await {
-            Err(failure)
-                if failure.kind == FailureKind::Throttled && backoff.wait(std::time::Duration::from_secs(15)).await => {
-            }
-            result => return result,
-        }
-    }
 }

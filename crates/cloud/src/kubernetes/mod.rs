@@ -9,13 +9,11 @@ use serde_json::Value as Json;
 use tightship_plan::{Call, Param, Reply};
 
 use crate::aws::escape;
+use crate::http::MOST_PAGES;
 use crate::{Failure, FailureKind, Transport};
 
 /// Objects in one page of a list.
 const PAGE: usize = 500;
-/// Past this, a server is taken to be paging for ever.
-const MOST_PAGES: usize = 10_000;
-
 #[derive(Clone)]
 pub struct Kubernetes(kube::Client);
 

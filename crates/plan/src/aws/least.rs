@@ -19,8 +19,7 @@ const SCOPING_KEYS: [&str; 5] = [
 
 /// The calls that `session` makes in AWS for a plan, reads included.
 pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
-    let calls = plan.steps.iter().map(|step| &step.call).chain(plan.reads.iter().map(|read| &read.call));
-    calls.filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session)
+    plan.calls().filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session)
 }
 
 /// Managed policies that allow `ours` and as little else as can be said, and `theirs`. Usually there is one.

@@ -4,7 +4,7 @@ use tightship_iam::text::ACCOUNT;
 
 use super::declare::{Declared, Resource};
 use super::{Export, comment, reasons, secrets, variables, words};
-use crate::{Param, Session, Step};
+use crate::{Cloud, Param, Session, Step};
 
 pub(super) fn export(steps: &[Step]) -> Export {
     let declared = Declared::new(steps, "terraform", "Terraform");
@@ -12,11 +12,23 @@ pub(super) fn export(steps: &[Step]) -> Export {
         "Written by tightship. What this makes is tagged as exported, so tightship will verify it and never change it.",
     );
     out.extend(declared.omissions.iter().map(|omission| comment(&omission.message)));
-    out.push_str("\nterraform {\n  required_providers {\n    aws = { source = \"hashicorp/aws\", version = \">= 6.0\" }\n  }\n}\n");
     // IAM's calls go to the partition's home region, so any other call says better where the cluster is.
     let regional = steps.iter().find(|step| !matches!(step.call.service.as_str(), "iam" | "route53")).or(steps.first());
-    let region = regional.map_or("us-east-1", |step| &step.call.target.region);
-    out.push_str(&format!("\nprovider \"aws\" {{\n  region = {}\n}}\n", string(region)));
+    let (cloud, region) =
+        regional.map_or((Cloud::Aws, "us-east-1"), |step| (step.call.target.cloud, &step.call.target.region));
+    let subscription = regional.map(|step| &step.call.target.account).filter(|account| !account.contains(ACCOUNT));
+    let (provider, version, settings) = match cloud {
+        Cloud::Azure => {
+            let known = subscription.map(|id| format!("  subscription_id = {}\n", string(id))).unwrap_or_default();
+            ("azurerm", "4.0", format!("  features {{}}\n  resource_provider_registrations = \"none\"\n{known}"))
+        }
+        Cloud::Gcp => ("google", "6.0", String::new()),
+        Cloud::Aws | Cloud::Kubernetes => ("aws", "6.0", format!("  region = {}\n", string(region))),
+    };
+    let source = format!("{provider} = {{ source = \"hashicorp/{provider}\", version = \">= {version}\" }}");
+    out.push_str(&format!(
+        "\nterraform {{\n  required_providers {{\n    {source}\n  }}\n}}\n\nprovider \"{provider}\" {{\n{settings}}}\n"
+    ));
     if steps.iter().any(|step| step.call.target.session == Session::Management) {
         out.push_str("\nvariable \"management_profile\" {\n  description = \"The AWS profile of the management account\"\n  type = string\n}\n");
         out.push_str(&format!(
@@ -35,9 +47,15 @@ pub(super) fn export(steps: &[Step]) -> Export {
         out.push_str("\nvariable \"ignition_dir\" {\n  description = \"The folder of the Ignition configs\"\n  type = string\n}\n");
     }
     let resources: String = declared.resources.iter().map(|resource| block(&declared, resource)).collect();
-    if resources.contains("data.aws_caller_identity") {
-        out.push_str("\ndata \"aws_caller_identity\" \"current\" {}\n");
+    let (data, attribute) = if cloud == Cloud::Azure {
+        ("azurerm_client_config", "subscription_id")
+    } else {
+        ("aws_caller_identity", "account_id")
+    };
+    if resources.contains(ACCOUNT) {
+        out.push_str(&format!("\ndata \"{data}\" \"current\" {{}}\n"));
     }
+    let resources = resources.replace(ACCOUNT, &format!("${{data.{data}.current.{attribute}}}"));
     Export { files: vec![("main.tf".into(), out + &resources)], findings: declared.omissions }
 }
 
@@ -108,7 +126,7 @@ fn value(declared: &Declared<'_>, param: &Param, indent: &str) -> String {
     }
 }
 
-/// A literal in which nothing is a template but the account.
+/// A literal in which nothing is a template.
 fn string(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
@@ -118,5 +136,5 @@ fn string(text: &str) -> String {
     };
     // A sign written as its code point starts no template, whatever stands before it.
     let escaped = text.chars().map(escape).collect::<String>().replace("${", "\\u0024{").replace("%{", "\\u0025{");
-    format!("\"{}\"", escaped.replace(ACCOUNT, "${data.aws_caller_identity.current.account_id}"))
+    format!("\"{escaped}\"")
 }

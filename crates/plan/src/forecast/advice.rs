@@ -160,7 +160,7 @@ fn tags(objection: &Objection, install: &Install<'_>) -> Option<Remedy> {
 /// What stands in the way of tightship's own calls to `services`, if anything does. The caller's own policies are
 /// left out, since someone else may run `apply`.
 fn obstacle(install: &Install<'_>, services: &[&str]) -> Option<String> {
-    let plan = install.work.aws_offline(Goal::Apply);
+    let plan = install.work.offline(Goal::Apply);
     let (actor, mut tally) = (super::presuming_enough(install.caller.clone()), Tally::default());
     for step in plan.steps.iter().filter(|step| services.contains(&step.call.service.as_str())) {
         tally.judge(&actor, &step.call, &Occasion::at(step.origin));

@@ -100,7 +100,7 @@ fn own_calls(work: &Work<'_>, caller: &Actor) -> Vec<Finding> {
         return Vec::new();
     }
     let (caller, mut tally) = (caller.renamed("caller"), Tally::default());
-    for step in work.aws_offline(Goal::Apply).steps.iter().filter(|step| origins.contains(&step.origin)) {
+    for step in work.offline(Goal::Apply).steps.iter().filter(|step| origins.contains(&step.origin)) {
         tally.judge(&caller, &step.call, &Occasion::at(step.origin));
     }
     tally.take().iter().map(|objection| objection.finding(objection.own_way_out())).collect()

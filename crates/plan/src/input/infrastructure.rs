@@ -3,7 +3,7 @@
 use tightship_source::{Document, Problems};
 
 use super::install_config::{CredentialsMode, Pool};
-use super::{Given, InstallConfig, dns_name, hosted_cluster, region};
+use super::{Given, InstallConfig, Platform, dns_name, hosted_cluster, region};
 
 /// Nothing, if the cluster is on another platform or the object has no status yet.
 pub(super) fn read(document: &Document, problems: &Problems) -> Option<InstallConfig> {
@@ -33,5 +33,6 @@ pub(super) fn read(document: &Document, problems: &Problems) -> Option<InstallCo
         internal: false,
         nlb: false,
         installed_as: Some(id),
+        platform: Platform::Aws,
     })
 }

@@ -4,13 +4,14 @@ use ipnet::IpNet;
 use tightship_source::{Document, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
 
 use super::tags::{self, GivenTag};
-use super::{Given, dns_name, region};
+use super::{Given, Platform, dns_name, region};
 
 #[derive(Clone, Debug)]
 pub struct InstallConfig {
     pub document: Document,
     pub name: Given,
     pub base_domain: String,
+    pub platform: Platform,
     pub region: Given,
     /// The control plane, then the compute pools. One that the file leaves out is here too.
     pub pools: Vec<Pool>,
@@ -74,6 +75,8 @@ pub struct Pool {
     /// Where the pool is in the document, or would be.
     pub path: Vec<Key>,
     pub is_written: bool,
+    /// What it brings on Azure or GCP, which may be no identity at all. Nothing if it leaves that to us.
+    pub identities: Option<Vec<Given>>,
     pub role: Option<Given>,
     pub profile: Option<Given>,
     /// Whether one block sets both, which the installer refuses.
@@ -85,22 +88,23 @@ impl InstallConfig {
     pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallConfig> {
         let root = document.field(problems);
         let platform = root.at("platform").required();
-        let aws = platform.at("aws");
-        if let Some(other) =
-            platform.entries().find(|each| each.exists() && each.name() != "aws").filter(|_| !aws.exists())
-        {
-            let message = format!("this install-config is for `{}`, and only AWS is supported", other.name());
+        let Some(kind) = Platform::read(platform) else {
+            let other = platform.entries().find(|each| each.exists() || each.name() == "none").unwrap_or(platform);
+            let message =
+                format!("this install-config is for `{}`, and only AWS, Azure and GCP are supported", other.name());
             problems.push(Finding::new(Rule::InputSkipped, message, other.span()).severity(Severity::Error));
             return None;
-        }
+        };
+        let (aws, own) = (platform.at("aws"), platform.at(kind.name()));
         let flag = |name| aws.at(name).flag() == Some(true);
         Some(InstallConfig {
             document: document.clone(),
             name: dns_name(root.path("metadata.name")),
             base_domain: dns_name(root.at("baseDomain")).value.trim_end_matches('.').to_owned(),
-            region: region(aws.at("region")),
-            pools: pools(root),
-            user_tags: tags::read(aws.at("userTags")),
+            region: if matches!(kind, Platform::Aws) { region(aws.at("region")) } else { dns_name(own.at("region")) },
+            pools: pools(root, &kind),
+            // GCP's are a list, and a service account takes none.
+            user_tags: if matches!(kind, Platform::Gcp { .. }) { Vec::new() } else { tags::read(own.at("userTags")) },
             propagate: flag("propagateUserTags"),
             propagate_legacy: flag("experimentalPropagateUserTags")
                 .then(|| aws.at("experimentalPropagateUserTags").span()),
@@ -118,6 +122,7 @@ impl InstallConfig {
             internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
             nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
             installed_as: None,
+            platform: kind,
         })
     }
 
@@ -143,7 +148,7 @@ impl InstallConfig {
     /// The line of a field at the top or in `platform.aws`; if it is not there, the line of `platform.aws`.
     pub fn place(&self, key: &str) -> Span {
         let root = &self.document.root;
-        let aws = root.get("platform").and_then(|platform| platform.entry("aws"));
+        let aws = root.get("platform").and_then(|platform| platform.entry(self.platform.name()));
         let entry = root.entry(key).or_else(|| aws?.value.entry(key)).or(aws);
         entry.map_or(root.span, |entry| entry.key_span.to(entry.value.span))
     }
@@ -189,19 +194,20 @@ fn subnets(aws: Field<'_>) -> Vec<Subnet> {
     if current.is_empty() { legacy } else { current }
 }
 
-fn pools(root: Field<'_>) -> Vec<Pool> {
-    let defaults = root.path("platform.aws.defaultMachinePlatform");
-    let mut pools = vec![Pool::read("master", root.at("controlPlane"), defaults, vec!["controlPlane".into()])];
+fn pools(root: Field<'_>, platform: &Platform) -> Vec<Pool> {
+    let defaults = root.at("platform").at(platform.name()).at("defaultMachinePlatform");
+    let mut pools =
+        vec![Pool::read("master", root.at("controlPlane"), (platform, defaults), vec!["controlPlane".into()])];
     for (index, field) in root.at("compute").items().enumerate() {
         let name = field.at("name").one_of(&["worker", "edge"]).unwrap_or("worker");
         if pools.iter().any(|pool| pool.name == name) {
             field.reject(format!("there is more than one compute pool named `{name}`"));
         }
-        pools.push(Pool::read(name, field, defaults, vec!["compute".into(), index.into()]));
+        pools.push(Pool::read(name, field, (platform, defaults), vec!["compute".into(), index.into()]));
     }
     if !pools.iter().any(|pool| pool.name == "worker") {
         let path = vec!["compute".into(), (pools.len() - 1).into()];
-        pools.push(Pool::read("worker", root.at("metadata").at("compute"), defaults, path));
+        pools.push(Pool::read("worker", root.at("metadata").at("compute"), (platform, defaults), path));
     }
     let image = root.path("platform.aws.amiID").set_text();
     for pool in pools.iter_mut().filter(|pool| pool.machine.image.is_none()) {
@@ -211,8 +217,11 @@ fn pools(root: Field<'_>) -> Vec<Pool> {
 }
 
 impl Pool {
-    fn read(name: &str, field: Field<'_>, defaults: Field<'_>, path: Vec<Key>) -> Pool {
-        let own = field.path("platform.aws");
+    fn read(name: &str, field: Field<'_>, (platform, defaults): (&Platform, Field<'_>), path: Vec<Key>) -> Pool {
+        let (own, identities) =
+            (field.path("platform.aws"), platform.identities(field.at("platform").at(platform.name()), defaults));
+        // The other fields are AWS's alone.
+        let defaults = if matches!(platform, Platform::Aws) { defaults } else { own };
         const AUTHENTICATION: &str = "metadataService.authentication";
         let text = |key| Given::text(own.path(key)).or_else(|| Given::text(defaults.path(key)));
         let either = |key| own.path(key).or(defaults.path(key));
@@ -230,6 +239,7 @@ impl Pool {
             span: field.at("name").span(),
             path,
             is_written: field.exists(),
+            identities,
             role: text("iamRole"),
             profile: text("iamProfile"),
             sets_both: sets_both(own) || sets_both(defaults),
@@ -259,6 +269,7 @@ impl Pool {
             span: profile.span,
             path: Vec::new(),
             is_written: false,
+            identities: None,
             role: None,
             profile: Some(profile),
             sets_both: false,

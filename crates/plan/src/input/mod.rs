@@ -6,6 +6,7 @@ mod ignition;
 mod infrastructure;
 pub mod ingress_controller;
 pub mod install_config;
+pub mod platform;
 mod public_key;
 pub mod service;
 pub mod settings;
@@ -20,10 +21,12 @@ use tightship_rbac::Object;
 use tightship_source::{Document, Field, Finding, Problems, Span};
 
 use crate::aws::Snapshot;
+use crate::rest::Recording;
 pub use credentials_request::CredentialsRequest;
 use hosted_cluster::{EndpointRequest, HostedCluster, NodePool};
 pub use ignition::Ignition;
 pub use install_config::{InstallConfig, Pool};
+pub use platform::Platform;
 pub use public_key::PublicKey;
 pub use service::Service;
 pub use settings::Settings;
@@ -57,7 +60,9 @@ pub struct Metadata {
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub settings: Settings,
+    /// Those for AWS, and those for Azure or GCP.
     pub install_configs: Vec<InstallConfig>,
+    pub managed_configs: Vec<InstallConfig>,
     /// From an Infrastructure object. It is the cluster of Services that have no other.
     pub installed: Option<InstallConfig>,
     pub metadata: Vec<Metadata>,
@@ -77,6 +82,7 @@ pub struct Inputs {
     pub objects: Vec<Arc<Object>>,
     pub held: Vec<Arc<Object>>,
     pub snapshot: Snapshot,
+    pub recording: Option<Recording>,
 }
 
 impl Inputs {
@@ -85,6 +91,11 @@ impl Inputs {
         let root = document.field(problems);
         let has = |key| document.root.get(key).is_some();
         match (document.group(), document.kind()) {
+            ("tightship", "Snapshot") if has("cloud") => {
+                if self.recording.replace(Recording::read(root)).is_some() {
+                    root.reject("there is more than one snapshot of Azure or GCP");
+                }
+            }
             ("tightship", "Snapshot") => self.add_snapshot(Snapshot::read(root), root),
             ("", "") if has("RoleDetailList") || has("UserDetailList") => {
                 self.add_snapshot(crate::aws::details::read(root), root)
@@ -101,7 +112,10 @@ impl Inputs {
                 self.settings = Settings::read(root);
             }
             ("", "" | "InstallConfig") if has("baseDomain") || (has("platform") && has("metadata")) => {
-                self.install_configs.extend(InstallConfig::read(document, problems));
+                match InstallConfig::read(document, problems) {
+                    Some(config) if !matches!(config.platform, Platform::Aws) => self.managed_configs.push(config),
+                    config => self.install_configs.extend(config),
+                }
             }
             ("", "") if has("infraID") && has("clusterName") => self.metadata.push(Metadata {
                 cluster_name: root.at("clusterName").required_text().to_owned(),

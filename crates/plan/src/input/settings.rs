@@ -16,6 +16,8 @@ pub struct Settings {
     pub creators: Vec<Creator>,
     /// The issuer that the roles of CredentialsRequests trust.
     pub issuer: Option<Given>,
+    /// The resource group of the identities that are made on Azure.
+    pub identity_group: Option<Given>,
 }
 
 /// Who writes the Kubernetes objects that fit some patterns, for files that cannot be annotated.
@@ -84,6 +86,7 @@ impl Default for Settings {
             silence: Vec::new(),
             creators: Vec::new(),
             issuer: None,
+            identity_group: None,
         }
     }
 }
@@ -103,7 +106,7 @@ pub struct Roles {
 
 impl Settings {
     pub(crate) fn read(root: Field<'_>) -> Settings {
-        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL", "rbac"]);
+        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL", "rbac", "azure"]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
         Settings {
@@ -114,6 +117,9 @@ impl Settings {
             tls: tightship_tls::Policy::read(root.at("tls")),
             creators: root.at("rbac").only(&["createdBy"]).at("createdBy").items().map(Creator::read).collect(),
             issuer: super::hosted_cluster::issuer(root.at("issuerURL")),
+            identity_group: super::platform::group(
+                root.at("azure").only(&["identityResourceGroup"]).at("identityResourceGroup"),
+            ),
         }
     }
 }

@@ -6,8 +6,8 @@ use super::Options;
 use crate::aws::Owner;
 use crate::aws::resource::Site;
 use crate::input::tags::{self, GivenTag};
-use crate::input::{Inputs, InstallConfig};
-use crate::{Goal, Planner, Session, Target};
+use crate::input::{Inputs, InstallConfig, Platform};
+use crate::{Cloud, Goal, Planner, Session, Target};
 
 #[derive(Clone, Debug)]
 pub struct Cluster<'a> {
@@ -21,9 +21,12 @@ pub struct Cluster<'a> {
 impl<'a> Cluster<'a> {
     pub(super) fn new(config: &'a InstallConfig, inputs: &Inputs, options: &Options) -> Result<Cluster<'a>, Finding> {
         let metadata = inputs.metadata.iter().find(|metadata| metadata.cluster_name == config.name.value);
-        if let (None, None, Some(other), [_]) =
-            (&options.infra_id, metadata, inputs.metadata.first(), inputs.install_configs.as_slice())
-        {
+        if let (None, None, Some(other), 1) = (
+            &options.infra_id,
+            metadata,
+            inputs.metadata.first(),
+            inputs.install_configs.len() + inputs.managed_configs.len(),
+        ) {
             let message = format!(
                 "this `metadata.json` is for the cluster `{}`, not `{}`",
                 other.cluster_name, config.name.value
@@ -32,6 +35,13 @@ impl<'a> Cluster<'a> {
         }
         let given = config.installed_as.as_ref().or(metadata.map(|metadata| &metadata.infra_id));
         let infra_id = options.infra_id.as_ref().or(given.map(|given| &given.value));
+        let (cloud, account) = match &config.platform {
+            Platform::Aws => (Cloud::Aws, options.account()),
+            Platform::Azure { .. } => {
+                (Cloud::Azure, options.subscription.clone().unwrap_or(tightship_iam::text::ACCOUNT.to_string()))
+            }
+            Platform::Gcp { project, .. } => (Cloud::Gcp, project.value.clone()),
+        };
         Ok(Cluster {
             config,
             owner: Owner {
@@ -39,7 +49,7 @@ impl<'a> Cluster<'a> {
                 domain: config.domain(),
                 exporting: options.exporting,
             },
-            target: Target::aws(Session::Main, &options.account(), &config.region.value),
+            target: Target { cloud, session: Session::Main, account, region: config.region.value.clone() },
             has_infra_id: infra_id.is_some(),
         })
     }
@@ -53,6 +63,17 @@ impl<'a> Cluster<'a> {
     pub(super) fn before_install(&self) -> Option<Cluster<'a>> {
         let owner = Owner { cluster: self.config.name.value.clone(), ..self.owner.clone() };
         (owner != self.owner).then(|| Cluster { owner, has_infra_id: false, ..self.clone() })
+    }
+
+    /// The site as it is now, and as it was before there was an infra id.
+    pub(super) fn sites(&self, cx: &mut Planner<'_, '_>, sources: &[&[GivenTag]]) -> (Site, Option<Site>) {
+        if !self.has_infra_id {
+            cx.assume(format!(
+                "no infra id was given, so tightship's own names begin with the cluster's name, `{}`",
+                self.config.name.value
+            ));
+        }
+        (self.site(cx, sources), self.before_install().map(|earlier| earlier.site(cx, sources)))
     }
 
     pub(super) fn site(&self, cx: &mut Planner<'_, '_>, sources: &[&[GivenTag]]) -> Site {

@@ -123,7 +123,7 @@ impl<'a> Hosted<'a> {
         let values = [
             ("partition", partition.name.to_owned()),
             ("account", self.target.account.clone()),
-            ("ec2", format!("ec2.{}", partition.dns_suffix)),
+            ("ec2", partition.ec2_principal()),
             ("name", self.spec.name.value.clone()),
             ("localZone", zone(&ID.to_string())),
             ("zones", if zones.is_empty() { zone(&ID.to_string()) } else { zones.join(" ") }),

@@ -8,7 +8,7 @@ use super::{Cluster, Options};
 use crate::aws::resource::balancer::{Attachments, Balancer, node_port, number};
 use crate::aws::resource::classic_balancer::ClassicBalancer;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
-use crate::aws::resource::network::{self, ForeignGroup, Nodes, Placement};
+use crate::aws::resource::network::{self, Choice, ForeignGroup, Nodes, Placement};
 use crate::aws::resource::network_balancer::NetworkBalancer;
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::service_balancer::{SERVICE_TAG, ServiceBalancer, name_prefix};
@@ -170,7 +170,13 @@ impl Job<'_> {
         }
         let given =
             if chosen.is_empty() { of_config.iter().map(|subnet| subnet.id.clone()).collect() } else { chosen.clone() };
-        Placement::find(cx, &self.site, &given, !chosen.is_empty(), self.balancer.internal)
+        Placement::find(
+            cx,
+            &self.site,
+            &given,
+            if chosen.is_empty() { Choice::Open } else { Choice::Exact },
+            self.balancer.internal,
+        )
     }
 
     /// The ids of the groups that annotations bring, by id or by name.

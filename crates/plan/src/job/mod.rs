@@ -4,6 +4,7 @@ mod cluster;
 mod hosted;
 mod issuer;
 mod load_balancer;
+mod managed;
 mod node_identities;
 mod operator_credentials;
 mod private_link;
@@ -60,6 +61,9 @@ pub struct Options {
     pub creator: Option<Arn>,
     /// Who writes to Kubernetes, if that is not the holder of the credentials.
     pub user: Option<tightship_rbac::User>,
+    /// Azure's subscription and the object id of its caller, if they are known.
+    pub subscription: Option<String>,
+    pub principal: Option<String>,
     pub exporting: bool,
     /// Whether a destroy is of the bootstrap machine and its parts alone.
     pub bootstrap_only: bool,

@@ -12,7 +12,7 @@ use crate::aws::resource::role::{Role, Trust, check_name};
 use crate::aws::resource::{Handle, Site};
 use crate::aws::{CLUSTER, Claim, DOMAIN, Needs, Tags};
 use crate::input::{Given, Inputs, InstallConfig, Pool};
-use crate::{Goal, Output, Planner, Reply};
+use crate::{Goal, Output, Planner, Reply, Seen};
 
 /// What is planned of the bootstrap machine's identity.
 #[derive(Clone, Debug, PartialEq)]
@@ -161,14 +161,7 @@ pub(super) fn plan(
         faults.into_iter().for_each(|finding| cx.report(finding));
         return profiles;
     }
-    if !cluster.has_infra_id {
-        cx.assume(format!(
-            "no infra id was given, so tightship's own names begin with the cluster's name, `{}`",
-            config.name.value
-        ));
-    }
-    let tags = [inputs.settings.tags.as_slice(), &config.user_tags];
-    let (now, earlier) = (cluster.site(cx, &tags), cluster.before_install().map(|earlier| earlier.site(cx, &tags)));
+    let (now, earlier) = cluster.sites(cx, &[&inputs.settings.tags, &config.user_tags]);
     let cluster_name = &config.name.value;
     if cx.goal == Goal::Destroy && !cluster.has_infra_id {
         warn_of_other_infra_ids(cx, config, &now);
@@ -220,7 +213,11 @@ fn was_begun(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'
         let role =
             identity.made().map(|role| (target.call("iam:GetRole", params! {"RoleName": &role.name}), "Role/Tags"));
         for (call, path) in role.into_iter().chain([(profile, "InstanceProfile/Tags")]) {
-            begun |= matches!(owner.claim(&Tags::from_reply(cx.peek(&call).list(path))), Claim::Ours | Claim::Exported);
+            let seen = cx.peek(&call);
+            if matches!(seen, Seen::Refused(_)) {
+                cx.assume(format!("no identity was made under the name `{}`, which the caller may not read; `policy --live`, run by one who may, covers those", owner.cluster));
+            }
+            begun |= matches!(owner.claim(&Tags::from_reply(seen.list(path))), Claim::Ours | Claim::Exported);
         }
     }
     begun

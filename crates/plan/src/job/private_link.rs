@@ -12,7 +12,7 @@ use crate::aws::resource::balancer::number;
 use crate::aws::resource::endpoint::Endpoint;
 use crate::aws::resource::endpoint_service::{AllowedPrincipal, EndpointService, OBJECT_TAG};
 use crate::aws::resource::group_rule::GroupRule;
-use crate::aws::resource::network::Placement;
+use crate::aws::resource::network::{Choice, Placement};
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::zone::{Address, NamedZone, Zone};
 use crate::input::Given;
@@ -168,7 +168,7 @@ impl Link<'_> {
             );
             return None;
         }
-        let mut place = Placement::find(cx, &self.site, subnets, true, true)?;
+        let mut place = Placement::find(cx, &self.site, subnets, Choice::Regional, true)?;
         if let Some(vpc) = spec.vpc.as_ref().filter(|_| !place.vpc.id.is_known()) {
             place.vpc.id = vpc.into();
         }

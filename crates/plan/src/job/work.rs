@@ -3,20 +3,23 @@
 use std::sync::Arc;
 
 use tightship_rbac::Object;
-use tightship_source::{Finding, Span};
+use tightship_source::{Finding, Rule, Span};
 
-use super::{Cluster, Hosted, Options, Requests, load_balancer, node_identities, private_link, stack};
+use super::{Cluster, Hosted, Options, Requests, load_balancer, managed, node_identities, private_link, stack};
 use crate::aws::Owner;
 use crate::input::hosted_cluster::{EndpointRequest, control_plane_namespace};
 use crate::input::tags::{self, Dialect};
 use crate::input::{Inputs, Service, is_spelt_with};
-use crate::{Goal, Plan, Planner, Reader, Session, Target};
+use crate::rest::RulingJudge;
+use crate::{Goal, Judge, Plan, Planner, Reader, Session, Target, Verdict};
 
 #[derive(Debug)]
 pub struct Work<'a> {
     pub inputs: &'a Inputs,
     pub options: &'a Options,
     pub clusters: Vec<Cluster<'a>>,
+    /// The cluster on Azure or GCP, of which only the node identities are planned.
+    pub managed: Option<Cluster<'a>>,
     pub hosted: Vec<Hosted<'a>>,
     pub requests: Option<Requests<'a>>,
     /// The Kubernetes objects that are acted on.
@@ -104,7 +107,20 @@ impl<'a> Work<'a> {
         // With no cluster beside it, an IngressController is there for its TLS profile alone.
         let is_wanted = |each: &&Service| each.kind == "Service" || !clusters.is_empty() || !hosted.is_empty();
         let services = services.into_iter().filter(is_wanted).collect();
-        let mut work = Work { inputs, options, clusters, hosted, requests: None, objects, services };
+        let mut managed =
+            inputs.managed_configs.iter().filter(|config| options.selects("InstallConfig", "", &config.name.value));
+        let (first, second) = (managed.next(), managed.next());
+        let is_on_aws = clusters.iter().any(|cluster| cluster.is_selected(options))
+            || (options.only.is_none() && !hosted.is_empty());
+        if let Some(config) = second.or(first.filter(|_| is_on_aws)) {
+            errors.push(
+                Finding::input("a cluster on Azure or GCP must be the only one in a run", config.name.span)
+                    .help("choose one with `--only InstallConfig/NAME`"),
+            );
+        }
+        let managed =
+            first.and_then(|config| Cluster::new(config, inputs, options).map_err(|error| errors.push(error)).ok());
+        let mut work = Work { inputs, options, clusters, managed, hosted, requests: None, objects, services };
         work.requests = work.bind_requests().map_err(|error| errors.push(error)).ok().flatten();
         errors.extend(work.orphans());
         if errors.is_empty() { Ok(work) } else { Err(errors) }
@@ -116,7 +132,8 @@ impl<'a> Work<'a> {
             Finding::input(format!("{what} needs {cluster} beside it"), span)
                 .help("that gives the cluster's region, name and tags")
         };
-        let has_cluster = self.inputs.install_configs.len().max(self.clusters.len()) + self.hosted.len() == 1;
+        let has_cluster = self.inputs.install_configs.len().max(self.clusters.len()) + self.hosted.len() == 1
+            || self.managed.is_some();
         let services = self.services.iter().filter(|_| !has_cluster);
         let services = services.map(|each| {
             lacks(
@@ -164,7 +181,9 @@ impl<'a> Work<'a> {
             .iter()
             .filter(|each| options.selects("CredentialsRequest", "", &each.name.value))
             .collect();
-        let Some(span) = selected.first().map(|first| first.name.span) else { return Ok(None) };
+        let Some(span) = selected.first().map(|first| first.name.span).filter(|_| self.managed.is_none()) else {
+            return Ok(None);
+        };
         let infra_id = options.infra_id.as_ref().or(inputs.metadata.first().map(|metadata| &metadata.infra_id.value));
         let (target, owner, earlier, name, tags, issuer) =
             match (self.clusters.as_slice(), self.hosted.as_slice(), infra_id) {
@@ -247,14 +266,16 @@ impl<'a> Work<'a> {
             self.selects_hosted(hosted) || pool || !self.endpoints(hosted).is_empty()
         };
         self.objects.is_empty()
+            && self.managed.is_none()
             && self.selected_clusters().next().is_none()
             && self.services.is_empty()
             && self.requests.is_none()
             && !self.hosted.iter().any(has_work)
     }
 
-    /// Where the first cluster's calls go.
+    /// Where the first cluster's calls to AWS go.
     pub fn target(&self) -> Option<&Target> {
+        self.managed.is_none().then_some(())?;
         let targets = self.clusters.iter().map(|each| &each.target).chain(self.hosted.iter().map(|each| &each.target));
         targets.chain(self.requests.iter().map(|each| &each.target)).next()
     }
@@ -267,15 +288,33 @@ impl<'a> Work<'a> {
         cx.finish()
     }
 
-    /// The plan for AWS alone, made without looking.
-    pub fn aws_offline(&self, goal: Goal) -> Plan {
+    /// Reads what it takes to judge the plan's calls to Azure or GCP, if it has any.
+    pub fn managed_judge(&self, plan: &Plan, reader: &mut Reader<'_>) -> Option<RulingJudge> {
+        Some(managed::judge("caller", self.managed.as_ref()?, self.options, plan.calls(), reader))
+    }
+
+    /// What the installer will be refused about identities on Azure or GCP, and the verdict on each of its calls.
+    pub fn forecast_managed(&self, reader: &mut Reader<'_>) -> (Vec<Finding>, Vec<Verdict>) {
+        let Some(cluster) = &self.managed else { return Default::default() };
+        let calls = managed::installer_calls(cluster, self.inputs, self.options);
+        let mut judge = managed::judge("installer", cluster, self.options, calls.iter().map(|(call, _)| call), reader);
+        let verdicts = calls.iter().filter_map(|(call, origin)| judge.judge(call, *origin)).collect();
+        (judge.findings(), verdicts)
+    }
+
+    /// The plan for the cloud alone, made without looking.
+    pub fn offline(&self, goal: Goal) -> Plan {
         self.begin(goal, &mut Reader::offline()).finish()
     }
 
-    /// Plans everything in AWS.
+    /// Plans everything in the cloud.
     fn begin<'r, 's>(&'r self, goal: Goal, reader: &'r mut Reader<'s>) -> Planner<'r, 's> {
         let mut cx = Planner::new(goal, reader, &self.options.nonce);
         cx.former_tags = &self.options.former_tags;
+        if let Some(cluster) = self.managed.as_ref().filter(|_| !self.options.bootstrap_only) {
+            managed::plan(&mut cx, cluster, self.inputs, self.options);
+            return cx;
+        }
         if goal == Goal::Apply {
             let dialect = |cluster: &Cluster<'_>| {
                 if cluster.config.installed_as.is_some() { Dialect::Aws } else { Dialect::Installer }
@@ -293,11 +332,14 @@ impl<'a> Work<'a> {
         for cluster in others {
             node_identities::plan(&mut cx, cluster, self.inputs, &node_identities::Bootstrap::Elsewhere);
         }
-        if !self.options.bootstrap_only {
+        // What runs in a cluster comes after its network, and must go before it.
+        if goal == Goal::Destroy && !self.options.bootstrap_only {
             self.plan_the_rest(&mut cx);
         }
-        // What runs in a cluster must go before its network can.
         stacks.into_iter().for_each(|cluster| stack::plan(&mut cx, cluster, self.inputs, self.options));
+        if goal == Goal::Apply {
+            self.plan_the_rest(&mut cx);
+        }
         cx
     }
 
@@ -312,6 +354,10 @@ impl<'a> Work<'a> {
         }
         for service in &self.services {
             match self.clusters.first() {
+                Some(_) if cx.is_live() && cx.makes("ec2:CreateSubnet") => {
+                    let message = format!("Service `{}` gets no load balancer until the network exists", service.name);
+                    cx.report(Finding::new(Rule::NoNodes, message, service.span).help("apply again"));
+                }
                 Some(cluster) => load_balancer::plan(cx, cluster, service, &self.inputs.settings, self.options),
                 None => cx.assume(format!(
                     "beside a HostedCluster, the load balancer of `{}` is forecast but not made",

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use tightship_plan::Goal;
 use tightship_plan::aws::Snapshot;
 use tightship_plan::forecast::{Forecast, forecast};
 use tightship_plan::job::Work;
 use tightship_plan::kubernetes::Held;
-use tightship_source::{Edit, FileId, Rule, Severity, count, edited, write_atomically};
+use tightship_plan::{Goal, Verdict};
+use tightship_source::{Edit, FileId, Finding, Rule, Severity, count, edited, write_atomically};
 
 use super::stages::Stages;
 use crate::cli::CheckArgs;
@@ -55,6 +55,9 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
         }
         let snapshot = if stages.account().is_some() { Some(super::snapshot::take(&stages, &[]).await?) } else { None };
         let work = stages.work()?;
+        if work.managed.is_some() {
+            check_managed(&stages, &work, report).await?;
+        }
         Ok((snapshot, stages.caller.clone(), stages.decide(|reader| stages.held(&work, reader)).await?))
     })?;
     snapshot.iter().for_each(|taken| loaded.inputs.learn(Snapshot::from_survey(taken)));
@@ -64,13 +67,67 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let work = stages.work()?;
     if let Some(installer) = stages.installer(&work, &mut report.assumptions) {
         // What is wrong with the inputs themselves, and with what they bring, shows in planning them.
-        report.findings.extend(work.aws_offline(Goal::Apply).findings);
-        summarise(forecast(&work, &installer, args.release), report);
+        report.findings.extend(work.offline(Goal::Apply).findings);
+        let forecast = forecast(&work, &installer, args.release);
+        let stops_the_installer = |finding: &Finding| {
+            finding.rule == Rule::CallDenied && finding.fields.get("actor").is_some_and(|actor| actor == "installer")
+        };
+        if forecast.findings.iter().any(stops_the_installer) {
+            report.say("`tightship apply` can build the infrastructure in the installer's place; see docs/stack.md.");
+        }
+        summarise(forecast, report);
     }
     if let Some(held) = held {
         check_rbac(&work, held, args, report)?;
     }
     report.silence(&loaded.inputs.settings.silence);
+    Ok(())
+}
+
+/// On Azure and GCP: the brought identities, and the installer's own calls about identities.
+async fn check_managed(stages: &Stages<'_>, work: &Work<'_>, report: &mut Report) -> Result<(), Stop> {
+    let (plan, (findings, verdicts)) =
+        stages.decide(|reader| (work.plan(Goal::Apply, reader), work.forecast_managed(reader))).await?;
+    // The installer makes none of tightship's reads, and is not stopped by a name that tightship would use.
+    let is_tightships = |finding: &Finding| {
+        finding.rule == Rule::NotOurs || finding.fields.get("actor").is_some_and(|actor| actor == "caller")
+    };
+    report.findings.extend(plan.findings.into_iter().filter(|finding| !is_tightships(finding)));
+    report.assumptions.extend(plan.assumptions);
+    report.assumptions.insert("on Azure and GCP, only the installer's calls about identities are forecast".into());
+    if stages.live.is_none() && work.inputs.recording.is_none() {
+        report
+            .assumptions
+            .insert("the installer's own rights were not checked; give a snapshot, or use `--live`".into());
+        return Ok(());
+    }
+    let [denied, unknown] =
+        [Verdict::Denied, Verdict::Unknown].map(|verdict| verdicts.iter().filter(|each| **each == verdict).count());
+    let (calls, actors) = (verdicts.len(), ["installer".to_owned()].into());
+    let help =
+        "`tightship apply --out DIR`, run by someone who may, makes the identities and a config that needs none made";
+    let advised = |finding: Finding| {
+        if finding.rule == Rule::CallDenied
+            && !finding.message.contains("assign/action")
+            && !finding.message.contains("actAs")
+        {
+            finding.help(help)
+        } else {
+            finding
+        }
+    };
+    summarise(
+        Forecast {
+            findings: findings.into_iter().map(advised).collect(),
+            calls,
+            with_context: calls,
+            denied,
+            unknown,
+            actors,
+            ..Forecast::default()
+        },
+        report,
+    );
     Ok(())
 }
 
@@ -112,12 +169,7 @@ fn check_rbac(work: &Work<'_>, held: Held, args: &CheckArgs, report: &mut Report
 
 fn summarise(forecast: Forecast, report: &mut Report) {
     let Forecast { findings, assumptions, actors, calls, with_context, denied, unknown } = forecast;
-    let stops_the_installer = |finding: &tightship_source::Finding| {
-        finding.rule == Rule::CallDenied && finding.fields.get("actor").is_some_and(|actor| actor == "installer")
-    };
-    if findings.iter().any(stops_the_installer) {
-        report.say("`tightship apply` can build the infrastructure in the installer's place; see docs/stack.md.");
-    }
+
     report.findings.extend(findings);
     report.assumptions.extend(assumptions);
     report.say(format!(
@@ -152,9 +204,7 @@ fn fix(args: &CheckArgs, report: &Report) -> Result<Vec<String>, Stop> {
     }
     if args.input.paths.iter().any(|path| path.as_os_str() == "-") && !edits.is_empty() {
         let message = "`--fix` cannot edit what comes from standard input";
-        return Err(tightship_source::Finding::input(message, tightship_source::Span::NOWHERE)
-            .help("save it to a file first")
-            .into());
+        return Err(Finding::input(message, tightship_source::Span::NOWHERE).help("save it to a file first").into());
     }
     let sources = &report.sources;
     let mut texts = Vec::new();

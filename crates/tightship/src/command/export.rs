@@ -14,11 +14,19 @@ pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&args.input, Some(&args.out), report)?;
     let mut stages = Stages::offline(&args.input, &loaded);
     stages.options.exporting = true;
-    let mut plan = stages.work()?.aws_offline(Goal::Apply);
+    let work = stages.work()?;
+    if let Some(cluster) = work.managed.as_ref().filter(|_| !matches!(args.to, ExportForm::Terraform)) {
+        return Err(tightship_source::Finding::input(
+            "for Azure and GCP, the only export is `--to terraform`",
+            cluster.config.name.span,
+        )
+        .into());
+    }
+    let mut plan = work.offline(Goal::Apply);
     if !loaded.inputs.objects.is_empty() {
         report
             .assumptions
-            .insert("Kubernetes objects are handed over as they are; an export holds only what is in AWS".into());
+            .insert("Kubernetes objects are handed over as they are; an export holds only what is in the cloud".into());
     }
     let form = match args.to {
         ExportForm::Terraform => Form::Terraform,

@@ -6,11 +6,12 @@ use tightship_iam::Partition;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::aws::{Needs, least};
 use tightship_plan::forecast::installer_calls;
+use tightship_plan::input::Platform;
 use tightship_plan::job::{Options, Work};
-use tightship_plan::{Call, Goal, Seen, Session};
+use tightship_plan::{Call, Goal, Seen, Session, azure, gcp};
 use tightship_source::{Finding, Rule, Span, count};
 
-use super::stages::Stages;
+use super::stages::{Stages, no_subscription};
 use crate::cli::{PolicyArgs, Purpose};
 use crate::live::block_on;
 use crate::load::{Loaded, load};
@@ -36,6 +37,9 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
             stages.options.management.get_or_insert_default();
         }
         let work = stages.work()?;
+        if work.managed.is_some() {
+            return custom_role(args, &stages, &work, report).await;
+        }
         let (mut calls, mut of_installer): (Vec<Call>, Vec<Call>) = Default::default();
         for purpose in &args.purposes {
             let goal = match purpose {
@@ -52,11 +56,11 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
             if goal == Goal::Destroy && work.has_stack() {
                 let options = Options { bootstrap_only: true, ..stages.options.clone() };
                 calls.extend(
-                    least::calls_of(&Work::new(&loaded.inputs, &options).map_err(Stop)?.aws_offline(goal), session)
+                    least::calls_of(&Work::new(&loaded.inputs, &options).map_err(Stop)?.offline(goal), session)
                         .cloned(),
                 );
             }
-            let plan = work.aws_offline(goal);
+            let plan = work.offline(goal);
             calls.extend(least::calls_of(&plan, session).cloned());
             let plan = if args.live { stages.decide(|reader| work.plan(goal, reader)).await? } else { plan };
             calls.extend(least::calls_of(&plan, session).cloned());
@@ -75,6 +79,42 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         }
         Ok(())
     })
+}
+
+async fn custom_role(args: &PolicyArgs, stages: &Stages<'_>, work: &Work<'_>, report: &mut Report) -> Result<(), Stop> {
+    let Some(cluster) = &work.managed else { return Ok(()) };
+    let mut plans = Vec::new();
+    for purpose in &args.purposes {
+        let goal = match purpose {
+            Purpose::Apply => Goal::Apply,
+            Purpose::Destroy => Goal::Destroy,
+            _ => {
+                return Err(Finding::input(
+                    "on Azure and GCP there is a role only for `apply` and `destroy`",
+                    Span::NOWHERE,
+                )
+                .into());
+            }
+        };
+        plans.push(work.offline(goal));
+        if args.live {
+            plans.push(stages.decide(|reader| work.plan(goal, reader)).await?);
+        }
+    }
+    report.findings.extend(
+        plans.iter().flat_map(|plan| &plan.findings).filter(|finding| finding.rule != Rule::CallDenied).cloned(),
+    );
+    let role = match cluster.config.platform {
+        Platform::Azure { .. } => {
+            let subscription = stages.options.subscription.as_ref().ok_or_else(no_subscription)?;
+            azure::custom_role(&plans, args.with_proof, &cluster.owner.domain, subscription)
+        }
+        _ => gcp::custom_role(&plans, args.with_proof, &cluster.owner.domain),
+    };
+    if !report.has_errors() {
+        print(role.as_slice(), report);
+    }
+    Ok(())
 }
 
 fn for_operator(args: &PolicyArgs, loaded: &Loaded, report: &mut Report) -> Result<(), Stop> {

@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 use tightship_plan::aws::Fact;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::job::Work;
+use tightship_plan::rest::Recording;
 use tightship_plan::{Goal, Reader, Reply, Session, Target};
 use tightship_source::{Finding, Rule, Span};
 
@@ -18,6 +19,9 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
     let loaded = load(&args.input, None, report)?;
     let document = block_on(async {
         let mut stages = Stages::offline(&args.input, &loaded);
+        if !loaded.inputs.managed_configs.is_empty() && stages.work()?.managed.is_some() {
+            return record(&stages.connect(&args.input, report).await?).await;
+        }
         let region =
             Work::new(&loaded.inputs, &stages.options).map_err(Stop)?.target().map(|target| target.region.clone());
         let mut live = Live::new(&args.input.aws);
@@ -39,11 +43,32 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
     Ok(())
 }
 
+/// On Azure or GCP, makes the reads of `apply`, `destroy` and `check`, and keeps their answers.
+async fn record(stages: &Stages<'_>) -> Result<Json, Stop> {
+    let work = stages.work()?;
+    let Some(cluster) = &work.managed else { return Ok(Json::Null) };
+    // What exists now needs no write, but a later plan that does must find the caller's rights here.
+    let plans = [Goal::Apply, Goal::Destroy].map(|goal| work.offline(goal));
+    let read = |reader: &mut Reader<'_>| {
+        for plan in [Goal::Apply, Goal::Destroy].map(|goal| work.plan(goal, reader)).iter().chain(&plans) {
+            work.managed_judge(plan, reader);
+        }
+        work.forecast_managed(reader);
+        Recording::document(
+            cluster.config.platform.name(),
+            &cluster.target.account,
+            stages.options.principal.as_deref(),
+            reader,
+        )
+    };
+    Ok(stages.decide(read).await?)
+}
+
 /// Reads the caller, the guardrails, the roles in `named`, and whatever of IAM the inputs' plan would look at.
 pub(crate) async fn take(stages: &Stages<'_>, named: &[String]) -> Result<Json, Stop> {
     let inputs = &stages.loaded.inputs;
     let work = Work::new(inputs, &stages.options).map_err(Stop)?;
-    let plan = work.aws_offline(Goal::Apply);
+    let plan = work.offline(Goal::Apply);
     let asked = |api: &str, name: &str| -> Vec<String> {
         let reads = plan.reads.iter().filter(|read| read.call.api() == api && read.call.params.is_known());
         reads.filter_map(|read| read.call.params.at(name).text()).collect()
@@ -91,6 +116,10 @@ fn gaps(document: &Json) -> Vec<Finding> {
         .map(|(what, why)| format!("`{what}` could not be read ({})", why.text("")));
     let mut findings: Vec<_> =
         of_principals.filter(|why| !why.is_empty()).map(str::to_owned).chain(refused).map(warn).collect();
+    let reads = document.at("reads").as_object().into_iter().flatten();
+    findings.extend(reads.filter_map(|(what, answer)| {
+        Some(warn(format!("`{what}` could not be read ({})", answer.get("unread")?.text(""))))
+    }));
     if let Some(why) = document.texts("organization/scps", "unread").into_iter().find(|why| !why.is_empty()) {
         let help = format!(
             "have the organisation's team run `tightship snapshot --account {}`, and give both files",

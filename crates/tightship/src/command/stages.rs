@@ -7,6 +7,7 @@ use tightship_cloud::{Failure, observe};
 use tightship_iam::Arn;
 use tightship_plan::aws::survey::Survey;
 use tightship_plan::aws::{Actor, AwsJudge, Snapshot};
+use tightship_plan::input::Platform;
 use tightship_plan::job::{Options, Work};
 use tightship_plan::kubernetes::{self, Held, RbacJudge};
 use tightship_plan::{Goal, Judge, Proof, Reader, Session, Target, prove};
@@ -17,6 +18,11 @@ use crate::guardrails::{Guardrails, Who};
 use crate::live::{Account, Live};
 use crate::load::Loaded;
 use crate::report::{Report, Stop};
+
+pub(super) fn no_subscription() -> Stop {
+    let help = "set `AZURE_SUBSCRIPTION_ID`, or have the installer's `~/.azure/osServicePrincipal.json`";
+    Finding::input("nothing says which Azure subscription is meant", Span::NOWHERE).help(help).into()
+}
 
 /// The inputs of a command, with the account if it uses one.
 #[derive(Debug)]
@@ -58,6 +64,11 @@ impl<'a> Stages<'a> {
                 .user
                 .as_ref()
                 .map(|name| tightship_rbac::User::signed_in(name, &args.kubernetes.groups)),
+            subscription: loaded
+                .subscription
+                .clone()
+                .or(inputs.recording.as_ref().and_then(|stored| stored.account.clone())),
+            principal: inputs.recording.as_ref().and_then(|stored| stored.caller.clone()),
             nonce: fastrand::u128(..).to_string(),
             ..Options::default()
         };
@@ -65,13 +76,19 @@ impl<'a> Stages<'a> {
     }
 
     /// Connects only once the inputs are known to make sense.
-    pub(crate) async fn connect(self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
+    pub(crate) async fn connect(mut self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
         let (work, mut live) = (self.work()?, Live::new(&args.aws));
         if let Some(target) = work.target() {
             live.join_aws(&args.aws, Some(&target.region), &mut report.findings).await?;
         }
         if !work.objects.is_empty() {
             live.join_cluster().await?;
+        }
+        if let Some(cluster) = &work.managed {
+            if matches!(cluster.config.platform, Platform::Azure { .. }) && self.loaded.subscription.is_none() {
+                return Err(no_subscription());
+            }
+            self.options.principal = live.join(&cluster.config.platform).await?;
         }
         Ok(self.with(live))
     }
@@ -127,6 +144,21 @@ impl<'a> Stages<'a> {
             )
             .into());
         }
+        if let Some(cluster) = &work.managed {
+            let stored = self.loaded.inputs.recording.as_ref().and_then(|stored| stored.account.as_ref());
+            if let Some(stored) = stored.filter(|stored| !stored.eq_ignore_ascii_case(&cluster.target.account)) {
+                return Err(Finding::input(
+                    format!("the snapshot is of `{stored}`, but the cluster is in `{}`", cluster.target.account),
+                    Span::NOWHERE,
+                )
+                .into());
+            }
+            if !self.loaded.guardrails.is_empty() {
+                let finding =
+                    Finding::input("the policies given are AWS's, but the cluster is not", cluster.config.name.span);
+                return Err(finding.help("on Azure and GCP, `tightship snapshot` gives what the proof needs").into());
+            }
+        }
         if !work.is_empty() {
             return Ok(work);
         }
@@ -143,7 +175,14 @@ impl<'a> Stages<'a> {
     pub(crate) async fn decide<T>(&self, decide: impl Fn(&mut Reader<'_>) -> T) -> Result<T, Failure> {
         match &self.live {
             Some(live) => observe(&live.client, decide).await,
-            None => Ok(decide(&mut Reader::offline())),
+            None => Ok(decide(
+                &mut self
+                    .loaded
+                    .inputs
+                    .recording
+                    .as_ref()
+                    .map_or_else(Reader::offline, |stored| Reader::recalling(&stored.answers)),
+            )),
         }
     }
 
@@ -187,11 +226,13 @@ impl<'a> Stages<'a> {
         let decided = self.decide(|reader| {
             let mut plan = work.plan(goal, reader);
             let actors = self.actors(work, reader, &mut plan.assumptions);
-            (plan, actors, self.held(work, reader))
+            let managed = work.managed_judge(&plan, reader);
+            (plan, actors, self.held(work, reader), managed)
         });
-        let (plan, actors, held) = decided.await?;
+        let (plan, actors, held, managed) = decided.await?;
         let mut judges: Vec<Box<dyn Judge>> = vec![Box::new(AwsJudge::new(&actors))];
         judges.extend(held.map(|held| Box::new(RbacJudge::new(held, &work.objects)) as Box<dyn Judge>));
+        judges.extend(managed.map(|judge| Box::new(judge) as Box<dyn Judge>));
         Ok(prove(plan, &mut judges))
     }
 }

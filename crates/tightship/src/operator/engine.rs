@@ -105,7 +105,7 @@ impl<'a> Engine<'a> {
         } else if inputs.install_configs.is_empty() {
             inputs.install_configs.extend(inputs.installed.clone());
         }
-        Ok(Loaded { inputs, guardrails: self.base.guardrails.clone(), tls: Default::default() })
+        Ok(Loaded { inputs, guardrails: self.base.guardrails.clone(), tls: Default::default(), subscription: None })
     }
 
     /// Connects at the first need, so that the operator starts, and judges RBAC, without an account.

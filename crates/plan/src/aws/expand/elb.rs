@@ -107,5 +107,11 @@ fn first_use(rows: &mut Rows<'_>) {
     let mut row = rows.add("iam:CreateServiceLinkedRole", "service-linked-role", vec![role.to_string()]);
     row.context().set("iam:AWSServiceName", "elasticloadbalancing.amazonaws.com");
     row.context().set("aws:RequestedRegion", target.partition().home_region);
-    row.authorisation.need = need;
+    row.authorisation.need = need.clone();
+    // Before it has that role, the service looks at the network with the caller's permissions too.
+    if need == Need::Always && !rows.call.partial {
+        for action in ["ec2:DescribeAccountAttributes", "ec2:DescribeInternetGateways"] {
+            rows.add(action, "", vec!["*".into()]);
+        }
+    }
 }

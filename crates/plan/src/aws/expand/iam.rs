@@ -79,6 +79,6 @@ pub(super) fn pass_role(rows: &mut Rows<'_>, instances: &str) {
     // AWS warns that a role's tags are not reliably present when it is passed.
     row.context().forget_family("aws:ResourceTag/");
     row.context().forget_family("iam:ResourceTag/");
-    row.context().set("iam:PassedToService", &format!("ec2.{}", target.partition().dns_suffix));
+    row.context().set("iam:PassedToService", &target.partition().ec2_principal());
     row.context().set("iam:AssociatedResourceArn", instances);
 }

@@ -132,7 +132,7 @@ impl BroughtRole<'_> {
         open.set_unknown("*");
         let askers = match &self.trust {
             Trust::Ec2 => {
-                let service = format!("ec2.{}", site.target.partition().dns_suffix);
+                let service = site.target.partition().ec2_principal();
                 vec![(format!("`{service}`"), Principal::Service(service), "sts:AssumeRole", open)]
             }
             Trust::Federated { provider, subjects } => {

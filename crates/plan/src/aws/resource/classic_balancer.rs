@@ -191,6 +191,9 @@ impl ClassicBalancer<'_> {
         }
         // A zone can have one subnet, so the old ones go first.
         let (joining, leaving) = differences(to.subnets, &actual.texts("Subnets", ""));
+        if !leaving.is_empty() && leaving.len() == actual.list("Subnets").len() {
+            self.0.needs_replacing(changes.cx, "must keep one of its subnets while the others change");
+        }
         changes.each(Effect::Delete, "elb:DetachLoadBalancerFromSubnets", "Subnets", leaving);
         changes.each(Effect::Update, "elb:AttachLoadBalancerToSubnets", "Subnets", joining);
 

@@ -52,9 +52,11 @@ impl Endpoint {
         let (id, tags) = (endpoint.text("VpcEndpointId"), site.tags_of(seen));
         cx.publish("endpointID", &id.into());
         if site.owner.owns(cx, &tags) {
-            if service.id != endpoint.text("ServiceName").into() {
-                let finding =
-                    cx.finding(Rule::ReplacementNeeded, format!("{} leads to another endpoint service", cx.subject()));
+            let state = endpoint.text("State").to_lowercase();
+            let is_dead = ["rejected", "failed", "expired"].contains(&state.as_str());
+            if is_dead || service.id != endpoint.text("ServiceName").into() {
+                let fault = if is_dead { format!("is {state}") } else { "leads to another endpoint service".into() };
+                let finding = cx.finding(Rule::ReplacementNeeded, format!("{} {fault}", cx.subject()));
                 cx.report(
                     finding.help(format!("run `destroy --only AWSEndpointService/{}` and apply again", self.object)),
                 );

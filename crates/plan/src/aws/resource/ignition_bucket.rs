@@ -3,11 +3,11 @@
 use serde_json::{Value as Json, json};
 use tightship_iam::least;
 use tightship_iam::text::{ANY, ID};
-use tightship_source::{Finding, Span};
+use tightship_source::{Finding, Rule, Span};
 
 use super::bucket::Bucket;
 use super::{Handle, Site};
-use crate::aws::{Needs, Statement, Tags};
+use crate::aws::{Claim, Needs, Statement, Tags};
 use crate::{Planner, Reply, Secret, StepId};
 
 const KEY: &str = "bootstrap.ign";
@@ -111,6 +111,13 @@ impl IgnitionBucket {
     }
 
     pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        let (seen, tags) = self.0.observe(cx, site);
+        if seen.found().is_some() && site.owner.claim(&tags) == Claim::Foreign {
+            cx.report(cx.finding(
+                Rule::LeftBehind,
+                format!("{} stays, because it does not have tightship's tags", cx.subject()),
+            ));
+        }
         self.0.remove(cx, site, &[KEY.into()]);
     }
 }

@@ -46,7 +46,7 @@ impl IssuerBucket {
         if !self.public {
             let message = format!("the issuer `{}` is not a bucket in `{}`", self.issuer, site.target.region);
             let help = format!(
-                "its documents go in the private bucket `{}`; serve that at the issuer's address",
+                "its documents go in the private bucket `{}`; serve that at the issuer's address, which IAM must reach to make the provider",
                 self.bucket.name
             );
             cx.report(Finding::new(Rule::IssuerUnserved, message, self.bucket.origin).help(help));
@@ -56,7 +56,7 @@ impl IssuerBucket {
         if site.owner.claim(&tags) == Claim::Ours || seen.found().is_none() {
             ready = self.bucket.ensure(cx, site, seen, tags);
             if self.public {
-                self.open(cx, site, &ready);
+                ready = self.open(cx, site, &ready);
             }
         }
         let discovery = json!({
@@ -68,22 +68,25 @@ impl IssuerBucket {
             "claims_supported": ["aud", "exp", "sub", "iat", "iss"],
         });
         let documents = self.keys().into_iter().zip([discovery, json!({"keys": keys})]);
-        documents.filter_map(|(key, content)| self.put(cx, site, &key, &content, &ready)).collect()
+        let written: Vec<_> =
+            documents.filter_map(|(key, content)| self.put(cx, site, &key, &content, &ready)).collect();
+        [ready, written].concat()
     }
 
     /// Lets anyone read the two documents, and nothing else.
-    fn open(&self, cx: &mut Planner<'_, '_>, site: &Site, ready: &[StepId]) {
+    fn open(&self, cx: &mut Planner<'_, '_>, site: &Site, ready: &[StepId]) -> Vec<StepId> {
         let after = self.bucket.block(cx, site, true, ready);
         let objects = self.keys().map(|key| self.bucket.arn_of(site, &key));
         let policy = least::document(vec![
             json!({"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": objects}),
         ]);
-        self.bucket.set_policy(
-            cx,
-            site,
-            (&policy, "AWS fetches the issuer's documents without credentials: s3:GetObject"),
-            &after,
-        );
+        let why = "AWS fetches the issuer's documents without credentials: s3:GetObject";
+        let opened = self.bucket.set_policy(cx, site, (&policy, why), &after);
+        opened
+            .iter()
+            .filter(|step| !after.contains(step))
+            .for_each(|step| cx.amend(*step, |step| step.is_refused_at_first = true));
+        opened
     }
 
     fn put(

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 use tightship_iam::text::ID;
-use tightship_source::{Rule, Span};
+use tightship_source::{Rule, Severity, Span};
 
 use super::network::Subnet;
 use super::part::{Kind, Part, is_going, state_of};
@@ -34,6 +34,8 @@ pub struct Machine<'a> {
     pub profile: &'a str,
     pub role: &'a Handle,
     pub user_data: Param,
+    /// Whether a sibling is being launched, as when machines are replaced one at a time.
+    pub is_rolling: bool,
     pub origin: Span,
 }
 
@@ -167,6 +169,8 @@ impl Machine<'_> {
             ("subnet", actual.text("SubnetId"), self.subnet.handle.id.text().filter(|_| !is_placed)),
             ("root volume size", disk("Size"), wanted("VolumeSize")),
             ("root volume type", disk("VolumeType"), wanted("VolumeType")),
+            ("root volume IOPS", disk("Iops"), wanted("Iops")),
+            ("root volume throughput", disk("Throughput"), wanted("Throughput")),
             ("root volume key", disk("KmsKeyId"), wanted("KmsKeyId").filter(|key| key.contains(":key/"))),
         ];
         for (what, is, wanted) in compared {
@@ -176,10 +180,11 @@ impl Machine<'_> {
                 cx.subject()
             );
             let help = format!(
-                "put `{is}` back in the inputs; or drain the node, terminate `{}` yourself, and apply again",
+                "put `{is}` back in the inputs; or, one machine at a time, take `{}` out of the cluster, terminate it and apply again",
                 actual.text("InstanceId")
             );
-            cx.report(cx.finding(Rule::ReplacementNeeded, message).help(help));
+            let severity = if self.is_rolling { Severity::Warning } else { Severity::Error };
+            cx.report(cx.finding(Rule::ReplacementNeeded, message).severity(severity).help(help));
         }
     }
 

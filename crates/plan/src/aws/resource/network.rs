@@ -60,6 +60,17 @@ pub struct Placement {
     pub ranges: Vec<Param>,
 }
 
+/// How far given subnets are taken as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// They are the cluster's, and their routes decide.
+    Open,
+    /// They were named for this load balancer.
+    Exact,
+    /// They were named for an endpoint, which cannot be in a local zone.
+    Regional,
+}
+
 /// The cluster's machines, and the groups that let traffic in to them.
 #[derive(Clone, Debug)]
 pub struct Nodes {
@@ -144,16 +155,15 @@ pub fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Op
 }
 
 impl Placement {
-    /// Chooses among the `given` subnets as the cloud controller does. If they were `chosen` for this load balancer,
-    /// their routes are not questioned.
+    /// Chooses among the `given` subnets as the cloud controller does.
     pub fn find(
         cx: &mut Planner<'_, '_>,
         site: &Site,
         given: &[Given],
-        chosen: bool,
+        choice: Choice,
         internal: bool,
     ) -> Option<Placement> {
-        let found = subnets(cx, site, given);
+        let (found, chosen) = (subnets(cx, site, given), choice != Choice::Open);
         let vpc = vpc_of(cx, site, found.as_deref(), given)?;
         let routes =
             (!chosen && !internal).then(|| describe(cx, site, "ec2:DescribeRouteTables", [filter("vpc-id", [&vpc])]));
@@ -168,7 +178,7 @@ impl Placement {
         let role = if internal { "kubernetes.io/role/internal-elb" } else { "kubernetes.io/role/elb" };
         let mut usable: Vec<_> =
             found.into_iter().filter(|subnet| routes.is_none_or(|routes| is_public(subnet, routes))).collect();
-        usable.retain(|subnet| chosen || !is_on_the_edge(site, subnet));
+        usable.retain(|subnet| choice == Choice::Exact || !is_on_the_edge(site, subnet));
         let lacks = |subnet: &Json, key: &str| tags(subnet).get(key).is_none();
         usable.sort_by_key(|subnet| {
             (lacks(subnet, role), lacks(subnet, &site.owner.kubernetes_key()), subnet.text("SubnetId"))

@@ -31,7 +31,7 @@ impl Trust {
     pub fn policy(&self, site: &Site) -> Json {
         let statement = match self {
             Trust::Ec2 => {
-                let service = format!("ec2.{}", site.target.partition().dns_suffix);
+                let service = site.target.partition().ec2_principal();
                 json!({"Effect": "Allow", "Principal": {"Service": service}, "Action": "sts:AssumeRole"})
             }
             Trust::Federated { provider, subjects } => json!({

@@ -163,6 +163,14 @@ impl NamedZone {
 }
 
 impl Zone<'_> {
+    /// Whether someone else made it, and without these tags.
+    pub fn is_foreign_without(&self, cx: &mut Planner<'_, '_>, site: &Site, wanted: &Tags) -> bool {
+        let call = site
+            .target
+            .call("route53:ListTagsForResource", params! {"ResourceType": "hostedzone", "ResourceId": &self.id});
+        !self.ours && wanted.missing_from(&Tags::from_reply(cx.read(call).list("ResourceTagSet/Tags"))).is_some()
+    }
+
     pub fn id(&self) -> &Param {
         &self.id
     }

@@ -1,6 +1,7 @@
 //! The API's load balancers, and the names that lead to them.
 
 use tightship_iam::text::ID;
+use tightship_source::Rule;
 
 use super::{BOOTSTRAP, Stack};
 use crate::aws::Tags;
@@ -101,8 +102,22 @@ impl Stack<'_> {
     }
 
     /// The ingress operator finds the zone by exactly these two tags.
-    fn zone_site(&self) -> Site {
-        self.named_site(INTERNAL.suffix).with_tags(&Tags::default().with(self.site.owner.kubernetes_key(), "owned"))
+    fn own_zone<'a>(&self, cx: &mut Planner<'_, 'a>, network: &Network) -> Option<Zone<'a>> {
+        let tags =
+            Tags::default().with("Name", self.name(INTERNAL.suffix)).with(self.site.owner.kubernetes_key(), "owned");
+        let zone = self.private_zone().ensure(cx, &self.site.with_tags(&tags), &network.vpc.id);
+        if !zone.is_foreign_without(cx, &self.site, &tags) {
+            return Some(zone);
+        }
+        let finding =
+            cx.finding(Rule::NotOurs, format!("the VPC has a private {} that tightship did not make", cx.subject()));
+        cx.report(finding.help("to use it, give its id as `hostedZone` before the manifests are made"));
+        None
+    }
+
+    /// Whether the public load balancer exists and is ours.
+    fn is_published(&self, cx: &mut Planner<'_, '_>) -> bool {
+        cx.is_live() && self.balancer(&self.name(EXTERNAL.suffix), EXTERNAL).owned(cx, &self.shared).is_some()
     }
 
     fn private_zone(&self) -> NamedZone {
@@ -119,6 +134,13 @@ impl Stack<'_> {
         let external = (!config.internal)
             .then(|| self.ensure_balancer(cx, EXTERNAL, network, &network.external, targets))
             .flatten();
+        if config.internal && self.is_published(cx) {
+            let finding = cx.finding(
+                Rule::ReplacementNeeded,
+                format!("`publish` is `Internal`, but {} still serves the API to the internet", cx.subject()),
+            );
+            cx.report(finding.help("remove it and the public `api` record yourself, or put `External` back"));
+        }
         if !self.has_dns() {
             return cx.assume("you point `api` and `api-int` at the load balancers, as `userProvisionedDNS` says");
         }
@@ -129,7 +151,7 @@ impl Stack<'_> {
                 id,
                 Some(&network.vpc.id),
             ),
-            None => Some(self.private_zone().ensure(cx, &self.zone_site(), &network.vpc.id)),
+            None => self.own_zone(cx, network),
         };
         if let Some((mut zone, address)) = zone.zip(internal) {
             ["api", "api-int"].into_iter().for_each(|label| zone.point(cx, site, label, OBJECT, &address, origin));
@@ -164,7 +186,11 @@ impl Stack<'_> {
             Some(id) => Vec::from_iter(self.private_zone().brought(cx, site, id, None)),
             None => self.private_zone().find(cx, site),
         };
-        zones.extend((!config.internal).then(|| self.public_zone().public(cx, site, &config.domain())).flatten());
+        zones.extend(
+            (!config.internal || self.is_published(cx))
+                .then(|| self.public_zone().public(cx, site, &config.domain()))
+                .flatten(),
+        );
         let mut steps = Vec::new();
         for zone in &mut zones {
             let labels = if zone.is_private { &["api", "api-int"][..] } else { &["api"] };
@@ -182,7 +208,7 @@ impl Stack<'_> {
 
     /// Returns the steps after which the load balancers have gone.
     pub(super) fn remove_api(&self, cx: &mut Planner<'_, '_>) -> Vec<StepId> {
-        let unnamed = if self.has_dns() { self.remove_names(cx) } else { Vec::new() };
+        let unnamed = self.remove_names(cx);
         let mut gone = Vec::new();
         for side in self.sides(cx) {
             let (name, site) = (self.name(side.suffix), &self.named_site(side.suffix));

@@ -56,6 +56,7 @@ impl Stack<'_> {
                 profile: &profile.name,
                 role: &profile.role,
                 user_data: (&ignition.content).into(),
+                is_rolling: (0..replicas(pool)).any(|number| !running.contains(&format!("{}-{number}", pool.name))),
                 origin: pool.span,
             };
             if let Some(bootstrap) = pool

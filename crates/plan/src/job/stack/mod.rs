@@ -186,9 +186,17 @@ impl Stack<'_> {
         cx.on("the machines", self.config.name.span);
         let running: Vec<_> =
             MACHINE.all(cx, &self.site).into_iter().filter(|each| !is_going(each)).map(name_of).collect();
-        // The bootstrap machine is made before any of the control plane, so one without it has outgrown it.
-        let has_bootstrap =
-            running.iter().any(|name| name == BOOTSTRAP) || !running.iter().any(|name| name.starts_with("master-"));
+        // The bootstrap machine is made before any other, so a cluster without it has outgrown it.
+        let has_bootstrap = running.iter().any(|name| name == BOOTSTRAP) || running.is_empty();
+        if !has_bootstrap && !running.iter().any(|name| name.starts_with("master-")) {
+            let finding = cx.finding(
+                Rule::ReplacementNeeded,
+                "the cluster has workers, but none of the control plane that tightship launched",
+            );
+            return cx.report(
+                finding.help("new machines would join no etcd; recover it as OpenShift's guide says, or destroy it"),
+            );
+        }
         if !has_bootstrap && self.bucket().0.observe(cx, &self.site).0.found().is_some() {
             let finding = cx.finding(
                 Rule::LeftBehind,

@@ -1,0 +1,52 @@
+//! A snapshot of Azure or GCP: the answers to the reads that planning and proving made, to be given again offline.
+
+use serde_json::{Value as Json, json};
+use tightship_source::Field;
+
+use crate::{Answer, Observed, Reader};
+
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    /// Azure's subscription, or GCP's project.
+    pub account: Option<String>,
+    /// The object id of Azure's caller.
+    pub caller: Option<String>,
+    pub answers: Observed,
+}
+
+impl Recording {
+    pub(crate) fn read(root: Field<'_>) -> Recording {
+        root.only(&["apiVersion", "kind", "cloud", "account", "caller", "reads"]);
+        root.at("apiVersion").required().one_of(&["tightship/v1"]);
+        root.at("cloud").required().one_of(&["azure", "gcp"]);
+        let answer = |field: Field<'_>| {
+            field.only(&["found", "missing", "unread"]);
+            let unread = field.at("unread").set_text().map(|reason| Answer::Refused(reason.to_owned()));
+            let found = field.at("found").node().map(|node| Answer::Found(node.to_json()));
+            if unread.is_none() && found.is_none() && field.at("missing").flag() != Some(true) {
+                field.reject("a read must have `found`, `missing` or `unread`");
+            }
+            (field.name().to_owned(), unread.or(found).unwrap_or(Answer::Missing))
+        };
+        let text = |key| root.at(key).set_text().map(str::to_owned);
+        Recording {
+            account: text("account"),
+            caller: text("caller"),
+            answers: Observed(root.at("reads").entries().map(answer).collect()),
+        }
+    }
+
+    /// The document of all that `reader` has been told.
+    pub fn document(cloud: &str, account: &str, caller: Option<&str>, reader: &Reader<'_>) -> Json {
+        let entry = |(key, answer): (&String, &Answer)| {
+            let answer = match answer {
+                Answer::Found(reply) => json!({"found": reply}),
+                Answer::Missing => json!({"missing": true}),
+                Answer::Refused(reason) | Answer::Failed(reason) => json!({"unread": reason}),
+            };
+            (key.clone(), answer)
+        };
+        let reads: Json = reader.answers().map(entry).collect();
+        json!({"apiVersion": "tightship/v1", "kind": "Snapshot", "cloud": cloud, "account": account, "caller": caller, "reads": reads})
+    }
+}
