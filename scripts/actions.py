@@ -48,7 +48,7 @@ def main() -> None:
     text = "\n".join(file.read_text() for file in files)
     text = re.sub(r"\belb(v2)?:", "elasticloadbalancing:", text)
     # Actions that the code reaches by building their names.
-    text += " iam:TagUser iam:TagOpenIDConnectProvider s3:" + " s3:".join(re.findall(r'=> "(\w+)"', text))
+    text += " iam:TagUser iam:TagOpenIDConnectProvider s3:" + " s3:".join(re.findall(r'", "(\w+)"\),', text))
     lines = []
     for service in SERVICES:
         actions = json.loads((data / "actions" / f"{service}.json").read_text())

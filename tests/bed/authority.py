@@ -45,7 +45,7 @@ S3_ACTIONS = {
 
 
 def keyed(prefix, tags):
-    return {f"aws:{prefix}Tag/{tag['Key']}": tag["Value"] for tag in tags}
+    return {f"aws:{prefix}Tag/{tag['Key']}": tag.get("Value", "") for tag in tags}
 
 
 def ids_in(value):
@@ -134,7 +134,7 @@ def of_iam(request, client):
     if request.operation in ("CreateRole", "CreateInstanceProfile"):
         noun = request.operation.removeprefix("Create")
         arn = f"arn:aws:iam::{ACCOUNT}:{'role' if noun == 'Role' else 'instance-profile'}{params.get('Path', '/')}{params[noun + 'Name']}"
-        yield request.action, arn, sent | {"iam:PermissionsBoundary": value for value in [params.get("PermissionsBoundary")] if value}
+        yield request.action, arn, sent | {"iam:PermissionsBoundary": params.get("PermissionsBoundary")}
         yield f"iam:Tag{noun}", arn, sent
     elif name := params.get("InstanceProfileName"):
         absent = {"InstanceProfile": {"Arn": f"arn:aws:iam::{ACCOUNT}:instance-profile/{name}", "Tags": []}}
@@ -152,7 +152,7 @@ def of_s3(request, client):
     params = request.params
     arn = "/".join(["arn:aws:s3:::" + params["Bucket"], *filter(None, [params.get("Key")])])
     born = keyed("Request", params.get("CreateBucketConfiguration", {}).get("Tags", []))
-    encryption = {"s3:x-amz-server-side-encryption": value for value in [params.get("ServerSideEncryption")] if value}
+    encryption = {"s3:x-amz-server-side-encryption": params.get("ServerSideEncryption")}
     yield "s3:" + S3_ACTIONS.get(request.operation, request.operation), arn, born | encryption
     if born:
         yield "s3:TagResource", arn, born

@@ -10,8 +10,12 @@ use rayon::prelude::*;
 use crate::record::{Record, text};
 use crate::{Ledger, Scope, skim};
 
-/// The most that one document may hold once inflated. JSON Lines are read a line at a time, and have no limit.
+/// The most that one document, or one of JSON Lines, may hold once inflated.
 const LIMIT: u64 = 256 << 20;
+/// How many times its size a file may inflate to, past `LIMIT`. CloudTrail's own inflate 10 to 30 times.
+const RATIO: u64 = 200;
+/// Objects in the lists of one document. A record that is read takes a hundred times the bytes of `{},`.
+const ITEMS: usize = 1_000_000;
 
 /// One file of a trail.
 #[derive(Debug)]
@@ -32,9 +36,13 @@ pub fn scan(archives: &[Archive], scope: &Scope, done: impl Fn() + Sync) -> Ledg
             Archive::Fetched { name, .. } => name.as_str().into(),
         };
         let outcome = open(archive).and_then(|input| {
-            read_all(input, &mut buffer, name.ends_with(".gz") && !scope.looks_at_reads(), &mut |record| {
-                ledger.take(record, &name, scope)
-            })
+            read_all(
+                input,
+                room(archive),
+                &mut buffer,
+                name.ends_with(".gz") && !scope.looks_at_reads(),
+                &mut |record| ledger.take(record, &name, scope),
+            )
         });
         match (outcome, archive) {
             (Ok(true), _) => ledger.files += 1,
@@ -46,6 +54,17 @@ pub fn scan(archives: &[Archive], scope: &Scope, done: impl Fn() + Sync) -> Ledg
         (ledger, buffer)
     };
     archives.par_iter().fold(Default::default, read).map(|(ledger, _)| ledger).reduce(Ledger::default, Ledger::merge)
+}
+
+/// The most bytes that an archive may inflate to. A pipe has no size to go by.
+fn room(archive: &Archive) -> u64 {
+    let size = match archive {
+        Archive::File(path) => {
+            path.metadata().ok().filter(std::fs::Metadata::is_file).map_or(u64::MAX, |file| file.len())
+        }
+        Archive::Fetched { bytes, .. } => bytes.len() as u64,
+    };
+    size.saturating_mul(RATIO).max(LIMIT + 1)
 }
 
 fn open(archive: &Archive) -> io::Result<Box<dyn BufRead + '_>> {
@@ -72,13 +91,26 @@ fn open(archive: &Archive) -> io::Result<Box<dyn BufRead + '_>> {
 
 fn within_limit(bytes: &[u8]) -> io::Result<()> {
     let too_large = || io::Error::other(format!("a document is larger than the limit of {} MiB", LIMIT >> 20));
-    if bytes.len() as u64 > LIMIT { Err(too_large()) } else { Ok(()) }
+    let is_item = |at: &usize| matches!(bytes.get(..*at).map(<[u8]>::trim_ascii_end), Some([.., b'[' | b',']));
+    if bytes.len() as u64 > LIMIT {
+        Err(too_large())
+    } else if bytes.len() > 3 * ITEMS && memchr::memchr_iter(b'{', bytes).filter(is_item).nth(ITEMS).is_some() {
+        Err(io::Error::other(format!("a document lists more than the limit of {ITEMS} objects")))
+    } else {
+        Ok(())
+    }
 }
 
 type Sink<'s> = dyn FnMut(&Record<'_>) -> io::Result<()> + 's;
 
 /// Whether the input is a trail at all. After a damaged line the others are still read.
-fn read_all(mut input: impl BufRead, buffer: &mut Vec<u8>, may_skim: bool, sink: &mut Sink<'_>) -> io::Result<bool> {
+fn read_all(
+    mut input: impl BufRead,
+    mut room: u64,
+    buffer: &mut Vec<u8>,
+    may_skim: bool,
+    sink: &mut Sink<'_>,
+) -> io::Result<bool> {
     let (mut is_trail, mut is_empty, mut damage) = (false, true, None);
     for line in 1_u64.. {
         buffer.clear();
@@ -86,6 +118,9 @@ fn read_all(mut input: impl BufRead, buffer: &mut Vec<u8>, may_skim: bool, sink:
             break;
         }
         within_limit(buffer)?;
+        // Blank lines are the cheapest to inflate and the slowest to read, so each line counts as a short record.
+        let too_large = || io::Error::other(format!("it inflates to more than the limit of {RATIO} times its size"));
+        room = room.checked_sub(buffer.len().max(100) as u64).ok_or_else(too_large)?;
         if buffer.trim_ascii().is_empty() {
             continue;
         }
@@ -133,10 +168,13 @@ fn read_text(bytes: &[u8], sink: &mut Sink<'_>) -> io::Result<bool> {
 fn unwrap(record: &Record<'_>, sink: &mut Sink<'_>) -> io::Result<bool> {
     match record {
         Record { records: Some(records), .. } => unwrap_all(records, sink).map(|()| true),
-        Record { inner: Some(_), .. } => read_text(text(&record.inner).as_bytes(), sink),
+        Record { inner: Some(_), .. } => {
+            let inner = text(&record.inner).as_bytes();
+            within_limit(inner).and_then(|()| read_text(inner, sink))
+        }
         Record { event_name: Some(_), .. } => sink(record).map(|()| true),
         // An Insights event sums up records and is none itself.
-        _ => Ok(record.digest_start_time.is_some() || record.event_id.is_some()),
+        _ => Ok(record.digest_start_time.is_some() || record.insight_details.is_some()),
     }
 }
 

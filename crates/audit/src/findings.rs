@@ -140,7 +140,9 @@ fn refusals(ledger: &Ledger) -> Vec<Finding> {
         let finding = match cause {
             Cause::Denied(reason) => {
                 let message = format!("`{principal}` was refused {}{}", listed(&actions), reason.clause());
-                Finding::new(Rule::CallWasDenied, message, Span::NOWHERE).help(reason.help())
+                Finding::new(Rule::CallWasDenied, message, Span::NOWHERE)
+                    .help(reason.help())
+                    .field("blamed", reason.policy.clone())
             }
             Cause::Path(arn) => {
                 Finding::new(Rule::PrincipalHasPath, format!("EC2 refused the principal `{arn}`"), Span::NOWHERE)

@@ -6,28 +6,6 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-/// S3's events, and the action that authorises them.
-const S3_ACTIONS: [(&str, &str); 18] = [
-    ("PutBucketLifecycle DeleteBucketLifecycle", "PutLifecycleConfiguration"),
-    ("GetBucketLifecycle", "GetLifecycleConfiguration"),
-    ("PutBucketEncryption DeleteBucketEncryption", "PutEncryptionConfiguration"),
-    ("GetBucketEncryption", "GetEncryptionConfiguration"),
-    ("PutBucketReplication DeleteBucketReplication", "PutReplicationConfiguration"),
-    ("GetBucketReplication", "GetReplicationConfiguration"),
-    ("DeleteBucketPublicAccessBlock", "PutBucketPublicAccessBlock"),
-    ("DeleteAccountPublicAccessBlock", "PutAccountPublicAccessBlock"),
-    ("DeleteBucketTagging", "PutBucketTagging"),
-    ("DeleteBucketCors", "PutBucketCORS"),
-    ("DeleteBucketOwnershipControls", "PutBucketOwnershipControls"),
-    ("GetObjectLockConfiguration", "GetBucketObjectLockConfiguration"),
-    ("ListBuckets", "ListAllMyBuckets"),
-    ("ListObjects HeadBucket", "ListBucket"),
-    ("ListObjectVersions", "ListBucketVersions"),
-    ("HeadObject", "GetObject"),
-    ("DeleteObjects", "DeleteObject"),
-    ("CopyObject CreateMultipartUpload UploadPart UploadPartCopy CompleteMultipartUpload", "PutObject"),
-];
-
 #[derive(Debug, Deserialize)]
 pub(crate) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
@@ -67,6 +45,7 @@ pub(crate) struct Record<'a> {
     #[serde(rename = "CloudTrailEvent")]
     pub(crate) inner: Option<Text<'a>>,
     pub(crate) digest_start_time: Option<IgnoredAny>,
+    pub(crate) insight_details: Option<IgnoredAny>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -132,10 +111,7 @@ impl<'a> Record<'a> {
     pub(crate) fn operation(&self) -> &str {
         let name = text(&self.event_name);
         match self.service() {
-            "s3" => S3_ACTIONS
-                .iter()
-                .find(|(events, _)| events.split(' ').any(|event| event == name))
-                .map_or(name, |(_, action)| action),
+            "s3" => tightship_plan::aws::s3_action(name),
             // These append their API's version, which begins with a year.
             "lambda" | "cloudfront" => name.split("20").next().unwrap_or(name),
             _ => name,

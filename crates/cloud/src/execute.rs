@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use futures::StreamExt;
+use futures::future::FusedFuture;
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use serde_json::Value as Json;
 use tightship_plan::{Call, Effect, Late, Proof, ProvenPlan, Reply, Step, StepId, Verdict};
 
@@ -57,6 +58,7 @@ pub enum Ending {
     Finished,
     /// A step failed, or the cloud never settled. The attempts say which.
     Stopped,
+    Interrupted,
     /// A later plan did not pass its proof.
     Refused(Box<Proof>),
     /// The cloud could not be observed again.
@@ -71,12 +73,15 @@ pub struct Run {
 }
 
 /// Executes `first`. After a conflict or a lost reply it executes what `replan` gives, a bounded number of times.
+/// At an `interruption` it stops at once, which is as safe as a kill and can still say what was done.
 pub async fn converge(
     client: &Client<impl Transport>,
     first: &Proof,
     replan: impl AsyncFn() -> Result<Proof, Failure>,
     progress: &impl Progress,
+    interruption: impl Future<Output = ()>,
 ) -> Run {
+    let mut interruption = std::pin::pin!(interruption.fuse());
     let (mut done, mut remaining) = (Vec::new(), Vec::new());
     let mut later: Option<Proof> = None;
     let mut stalled = Backoff::new();
@@ -86,7 +91,11 @@ pub async fn converge(
         let Some(plan) = proof.proven() else {
             break later.map_or(Ending::Stopped, |proof| Ending::Refused(Box::new(proof)));
         };
-        let states = execute(client, plan, progress).await;
+        let mut states = vec![State::NotRun; plan.steps().len()];
+        tokio::select! {
+            () = execute(client, plan, progress, &mut states) => {}
+            () = &mut interruption => {}
+        }
         let attempts =
             proof.steps().zip(states).map(|((step, verdict), state)| Attempt { step: step.clone(), verdict, state });
         let (now_done, rest): (Vec<_>, Vec<_>) = attempts.partition(|attempt| matches!(attempt.state, State::Done));
@@ -104,11 +113,18 @@ pub async fn converge(
         if remaining.is_empty() {
             break Ending::Finished;
         }
+        if interruption.is_terminated() {
+            break Ending::Interrupted;
+        }
         let failed = remaining.iter().any(|attempt| matches!(attempt.state, State::Failed(_)));
         if failed || rounds == MOST_ROUNDS || !stalled.wait(client.patience.brief()).await {
             break Ending::Stopped;
         }
-        match replan_patiently(client, &remaining, &replan).await {
+        let replanned = tokio::select! {
+            replanned = replan_patiently(client, &remaining, &replan) => replanned,
+            () = &mut interruption => break Ending::Interrupted,
+        };
+        match replanned {
             Ok(proof) => later = Some(proof),
             Err(failure) => break Ending::Blind(failure),
         }
@@ -134,10 +150,14 @@ async fn replan_patiently(
 }
 
 /// Runs each step as soon as those before it are done. After a failure nothing new is started.
-async fn execute(client: &Client<impl Transport>, plan: ProvenPlan<'_>, progress: &impl Progress) -> Vec<State> {
+async fn execute(
+    client: &Client<impl Transport>,
+    plan: ProvenPlan<'_>,
+    progress: &impl Progress,
+    states: &mut [State],
+) {
     let steps = plan.steps();
     progress.round(steps.len());
-    let mut states = vec![State::NotRun; steps.len()];
     let mut replies: BTreeMap<StepId, Json> = BTreeMap::new();
     let mut waiting: Vec<_> = steps.iter().enumerate().map(|(index, step)| (StepId(index), step)).collect();
     let mut running = FuturesUnordered::new();
@@ -152,7 +172,7 @@ async fn execute(client: &Client<impl Transport>, plan: ProvenPlan<'_>, progress
             let call = Call { params: step.call.params.resolve(&lookup), ..step.call.clone() };
             running.push(async move { (id, step, perform(client, step, call).await) });
         }
-        let Some((id, step, result)) = running.next().await else { return states };
+        let Some((id, step, result)) = running.next().await else { return };
         let state = result.map_or_else(
             |state| state,
             |reply| {
@@ -181,6 +201,12 @@ async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Re
     let mut backoff = Backoff::new();
     let follows_another = !step.after.is_empty();
     loop {
+        if let Some(contents) = &step.contents {
+            let listing = client.read(&contents.call).await.map_err(State::Unsure)?;
+            if !contents.others(&listing).is_empty() {
+                return Err(State::Unsure(Failure::new(FailureKind::Conflict, "something was put in it meanwhile")));
+            }
+        }
         let failure = match &step.effect {
             Effect::Wait(until) => match client.read(&call).await {
                 Ok(reply) if until.is_met(&reply) => return Ok(reply),

@@ -1,7 +1,7 @@
 //! Policy documents: reading them, and whether one statement applies to a request.
 
 use compact_str::CompactString;
-use tightship_source::{Field, Finding, Problems, Sources, Span, nearest};
+use tightship_source::{Field, Finding, Node, Problems, Sources, Span, limits, nearest};
 
 use crate::condition::{Condition, Operator};
 use crate::principal::Principals;
@@ -89,6 +89,16 @@ fn strings(field: Field<'_>) -> Vec<CompactString> {
     field.one_or_many().filter_map(|item| item.required().text()).map(CompactString::from).collect()
 }
 
+/// PowerShell's `ConvertTo-Json` joins a list that lies too deep with spaces.
+fn is_one_arn(text: &str) -> bool {
+    (text.starts_with("arn:") || text.starts_with("${")) && !text.contains(" arn:")
+}
+
+fn is_too_long(node: &Node) -> bool {
+    node.text().is_some_and(|text| text.chars().nth(limits::POLICY_TEXT).is_some())
+        || node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)).any(is_too_long)
+}
+
 impl Patterns {
     fn read((field, negated): (Field<'_>, bool), what: &str, shaped: fn(&str) -> bool) -> Patterns {
         let items = strings(field);
@@ -121,11 +131,16 @@ impl Statement {
             "Condition",
         ];
         field.required().only(ELEMENTS);
+        if field.node().is_some_and(is_too_long) {
+            field.reject(format!("a value is longer than the limit of {} characters", limits::POLICY_TEXT));
+        }
         let actions = either(field, "Action", "NotAction").map(|element| {
-            Patterns::read(element, "an action such as `ec2:RunInstances`", |a| a.contains(':') && a.trim() == a)
+            Patterns::read(element, "an action such as `ec2:RunInstances`", |a| {
+                a.contains(':') && !a.contains(char::is_whitespace)
+            })
         });
         let resources = either(field, "Resource", "NotResource")
-            .map(|element| Patterns::read(element, "an ARN or `*`", |r| r.starts_with("arn:") || r.starts_with("${")));
+            .map(|element| Patterns::read(element, "an ARN or `*`", is_one_arn));
         let principals = either(field, "Principal", "NotPrincipal").map(read_principals);
         if actions.is_none() {
             field.reject("a statement needs `Action` or `NotAction`");

@@ -104,7 +104,7 @@ impl Call {
 
     /// Whether it makes a thing with tightship's tags, or its mark, on it.
     pub fn is_born_tagged(&self) -> bool {
-        let marks = |text: String| text == crate::aws::CLUSTER || text.starts_with("tightship-");
+        let marks = |text: String| text == crate::owner::CLUSTER || text.starts_with("tightship-");
         self.params.leaves().into_iter().filter_map(Param::text).any(marks)
     }
 

@@ -15,17 +15,21 @@ pub mod input;
 pub mod job;
 pub mod kubernetes;
 mod observe;
+pub mod owner;
 mod plan;
+mod planner;
 mod proof;
 pub mod rest;
 mod rules;
+pub mod suggest;
 
 use tightship_iam::text::{ID, has_holes};
 
 pub use call::{Call, Cloud, Session, Target};
 pub use observe::{Answer, Observed, Reader, Reply, Seen};
 pub use param::{Late, Param, Secret};
-pub use plan::{Effect, Goal, Holders, Output, Plan, Planner, Read, Step, StepId, Until};
+pub use plan::{Effect, Goal, Holders, Output, Plan, Read, Step, StepId, Until};
+pub use planner::Planner;
 pub use proof::{Judge, Proof, ProvenPlan, Verdict, prove};
 
 /// The first ten hex digits of a digest of `parts`; a hole if one of them is unknown.

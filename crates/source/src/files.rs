@@ -26,12 +26,32 @@ pub fn find(path: &Path) -> Vec<Result<Found, Finding>> {
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .filter_map(|entry| match entry {
             Ok(entry) => entry.file_type().is_file().then(|| Ok(Found { path: entry.into_path(), named: false })),
+            // A link to nothing is an error only if it is named as something to read.
+            Err(error) if error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound) => {
+                error.path().map(|path| Ok(Found { path: path.to_owned(), named: false }))
+            }
             Err(error) => Some(Err(Finding::input(format!("cannot read a folder: {error}"), Span::NOWHERE))),
         })
         .collect()
 }
 
-pub(crate) fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+/// The bytes of a file, or of standard input, and the name to call it by.
+pub(crate) fn read(path: &Path) -> Result<(String, Vec<u8>), Finding> {
+    let name = if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
+    match read_bounded(path, crate::limits::FILE_BYTES) {
+        Ok(bytes) => Ok((name, bytes)),
+        Err(error) => Err(Finding::input(format!("cannot read `{name}`: {error}"), Span::NOWHERE)),
+    }
+}
+
+/// A log's name and text. Logs hold bytes of any encoding, which must not hide the lines around them.
+pub fn read_log(path: &Path) -> Result<(String, String), Finding> {
+    let (name, bytes) = read(path)?;
+    // UTF-16 without its mark is ASCII with a zero between the letters.
+    Ok((name, encoding_rs::UTF_8.decode(&bytes).0.replace('\0', "")))
+}
+
+fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
     let mut bytes = Vec::new();
     if path == Path::new("-") {

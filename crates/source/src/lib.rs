@@ -19,7 +19,7 @@ mod yaml;
 pub use document::{Document, Locator, parse, parse_lines};
 pub use edit::{Change, Edit, Key, edited, edited_document};
 pub use field::{Field, Problems, is_slip, nearest};
-pub use files::{Found, find, write_atomically};
+pub use files::{Found, find, read_log, write_atomically};
 pub use finding::{Finding, Severity, count, listed};
 pub use node::{Entry, Node, Style, Value};
 pub use rule::Rule;

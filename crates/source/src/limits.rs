@@ -11,3 +11,9 @@ pub const ALIAS_BYTES: usize = 64 << 20;
 
 /// Hosts in one inventory, ranges included.
 pub const HOSTS: usize = 20_000;
+
+/// Bytes that an inventory's variables take once each host has its own.
+pub const VARIABLE_BYTES: usize = 256 << 20;
+
+/// Characters in one value of a policy, which bounds the time of a match. An ARN has 2,048 at most.
+pub const POLICY_TEXT: usize = 4096;

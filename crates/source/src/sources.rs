@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::{Finding, limits};
+use crate::Finding;
 
 /// One file in [`Sources`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,9 +90,7 @@ impl Sources {
     /// Reads a file, or standard input for `-`. A byte order mark selects UTF-16; the default is UTF-8.
     pub fn read(&mut self, path: &Path) -> Result<FileId, Finding> {
         let piped = path == Path::new("-");
-        let name = if piped { "<stdin>".into() } else { path.display().to_string() };
-        let bytes = crate::files::read_bounded(path, limits::FILE_BYTES)
-            .map_err(|error| Finding::input(format!("cannot read `{name}`: {error}"), Span::NOWHERE))?;
+        let (name, bytes) = crate::files::read(path)?;
         let mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
         let (text, damaged) = match mark {
             Some(encoding) => {

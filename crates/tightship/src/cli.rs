@@ -28,10 +28,14 @@ pub(crate) enum Format {
     Text,
     Json,
     Sarif,
+    /// One self-contained page
+    Html,
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Write commented Settings, with the path, boundary and tags that the guardrails require
+    Init(InitArgs),
     /// Forecast every call that the installer and the cluster will be refused. Uses no network
     Check(CheckArgs),
     /// Show the calls that `apply` would make, each with its verdict
@@ -59,6 +63,10 @@ pub(crate) enum Command {
     Inventory { path: PathBuf },
     /// Answer authorisation questions, one JSON object a line
     Simulate(SimulateArgs),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages to a folder
+    Man { folder: PathBuf },
 }
 
 #[derive(Debug, Subcommand)]
@@ -154,6 +162,9 @@ pub(crate) struct InputArgs {
     /// Act on this document alone; the others are its context
     #[arg(long, value_name = "KIND/NAME")]
     pub(crate) only: Option<Only>,
+    /// Whether a policy among the paths is an SCP, although nothing says whose it is.
+    #[arg(skip)]
+    pub(crate) takes_bare_policies: bool,
     #[command(flatten)]
     pub(crate) aws: AwsArgs,
     #[command(flatten)]
@@ -241,6 +252,25 @@ fn caller(text: &str) -> Result<Arn, String> {
     if fits { Ok(arn) } else { Err("expected the ARN of a user, a role or a role's session".into()) }
 }
 
+/// Leaves flags that a command has no use for out of its help.
+fn hiding(unused: &'static [&'static str]) -> impl Fn(clap::Arg) -> clap::Arg {
+    move |arg| {
+        let is_unused = unused.contains(&arg.get_id().as_str());
+        arg.hide(is_unused)
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("paths", |paths| paths.required(false).help("SCPs, folders of them, or a snapshot")))]
+#[command(mut_args(hiding(&["infra_id", "only", "user", "groups", "held", "namespace", "profile", "cluster_profile", "cluster_role", "management_profile", "management_role", "timeout"])))]
+pub(crate) struct InitArgs {
+    /// The file to write, a folder for settings.yaml, or - for standard output
+    #[arg(long, value_name = "PATH", default_value = "settings.yaml")]
+    pub(crate) out: PathBuf,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
 #[derive(Debug, Args)]
 pub(crate) struct CheckArgs {
     /// The OpenShift release, such as 4.18 [default: 4.20]
@@ -277,7 +307,7 @@ fn account(text: &str) -> Result<String, String> {
 #[derive(Debug, Args)]
 #[command(mut_arg("paths", |paths| paths.required(false).help("Settings, guardrails, or the cluster's install-config and metadata.json")))]
 #[command(mut_arg("timeout", |timeout| timeout.default_value("10").help("How long one pass waits for a slow change, before it reports and backs off")))]
-#[command(mut_args(|arg| { let is_unused = ["only", "user", "groups", "held", "namespace"].contains(&arg.get_id().as_str()); arg.hide(is_unused) }))]
+#[command(mut_args(hiding(&["only", "user", "groups", "held", "namespace"])))]
 pub(crate) struct OperatorArgs {
     /// Make and remove the load balancers and private links of the objects that opt in
     #[arg(long)]

@@ -91,15 +91,31 @@ impl Guardrails {
         }
     }
 
+    /// The names of these policies, and of those that are `known` to be over the account.
+    pub(crate) fn names(&self, known: &Snapshot) -> BTreeSet<String> {
+        let levels =
+            known.organization.iter().flat_map(|organization| organization.scps.iter().chain(&organization.rcps));
+        let layers = [&self.identity, &self.boundary, &self.scps, &self.rcps].into_iter().flatten().chain(levels);
+        layers.flat_map(|layer| &layer.policies).map(|policy| policy.name.clone()).collect()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         [&self.identity, &self.boundary, &self.scps, &self.rcps].iter().all(|layer| layer.is_none())
     }
 
-    /// Takes the output of `aws organizations describe-policy`, which says itself what it is.
-    pub(crate) fn take(&mut self, document: &Document, sources: &mut Sources, problems: &Problems) -> bool {
+    /// Takes the output of `aws organizations describe-policy`, which says itself what it is; and, if it
+    /// `takes_bare` ones, any policy as an SCP.
+    pub(crate) fn take(
+        &mut self,
+        document: &Document,
+        takes_bare: bool,
+        sources: &mut Sources,
+        problems: &Problems,
+    ) -> bool {
         let layer = match document.root.at(&["Policy", "PolicySummary", "Type"].map(Into::into)).and_then(Node::text) {
             Some("SERVICE_CONTROL_POLICY") => &mut self.scps,
             Some("RESOURCE_CONTROL_POLICY") => &mut self.rcps,
+            _ if takes_bare && policy_in(document).is_some() => &mut self.scps,
             _ => return false,
         };
         layer.get_or_insert_default().policies.extend(read_policy(document, 0, sources, problems).map(Into::into));

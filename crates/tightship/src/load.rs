@@ -81,7 +81,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             &mut report.sources,
             &problems,
         ) else {
-            passed_over.push(file.path.display().to_string());
+            passed_over.push(file.path);
             continue;
         };
         if file.path.extension().is_some_and(|extension| extension == "ign") {
@@ -90,7 +90,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
         let text = report.sources.text(id);
         if text.trim_start().starts_with("-----BEGIN") {
             let key = PublicKey::read(text, Span::new(id, 0..text.find('\n').unwrap_or(0)));
-            inputs.public_keys.extend(key.map_err(|error| problems.push(error)));
+            inputs.public_keys.extend(key.map_err(|error| problems.push(error)).unwrap_or_default());
             continue;
         }
         if tls.take_environment(id, &report.sources) {
@@ -115,24 +115,29 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
             inputs.ignitions.extend(read.map_err(|error| problems.push(error)));
             continue;
         }
-        if documents.is_empty() && file.named && !problems.has_errors() && report.sources.text(id).trim().is_empty() {
-            problems.push(Finding::input(format!("`{}` is empty", report.sources.name(id)), Span::NOWHERE));
+        if documents.is_empty() && !problems.has_errors() {
+            let name = report.sources.name(id);
+            problems.push(match file.named && report.sources.text(id).trim().is_empty() {
+                true => Finding::input(format!("`{name}` is empty"), Span::NOWHERE),
+                false => Finding::new(
+                    Rule::InputSkipped,
+                    format!("skipped `{name}`, which holds no document"),
+                    Span::NOWHERE,
+                ),
+            });
         }
         let mut is_object = |document: &Document| read_objects(document).map(|read| objects.extend(read)).is_some();
         let unknown: Vec<_> = documents
             .iter()
             .filter(|document| {
                 !(tls.take(document) | is_object(document) | inputs.take(document, &problems)
-                    || guardrails.take(document, &mut report.sources, &problems))
+                    || guardrails.take(document, args.takes_bare_policies, &mut report.sources, &problems))
             })
             .collect();
         skipped(&unknown).into_iter().for_each(|finding| problems.push(finding));
     }
-    if !passed_over.is_empty() && !problems.has_errors() {
-        let names = tightship_source::listed(passed_over.iter().take(5));
-        let message =
-            format!("skipped {} not named as YAML or JSON", tightship_source::count(passed_over.len(), "file"));
-        problems.push(Finding::new(Rule::InputSkipped, message, Span::NOWHERE).note(format!("such as {names}")));
+    if let Some(finding) = not_named_as("YAML or JSON", &passed_over).filter(|_| !problems.has_errors()) {
+        problems.push(finding);
     }
     let credit = |mut object: Object| {
         let named = || {
@@ -148,6 +153,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     };
     (inputs.objects, inputs.held) = (objects.into_iter().map(credit).collect(), held.into_iter().map(credit).collect());
     report.admit(problems.take())?;
+    report.guardrails = guardrails.names(&inputs.snapshot);
     let is_on_azure = inputs.managed_configs.iter().any(|config| matches!(config.platform, Platform::Azure { .. }));
     Ok(Loaded { subscription: if is_on_azure { subscription()? } else { None }, inputs, guardrails, tls })
 }
@@ -159,6 +165,14 @@ fn subscription() -> Result<Option<String>, Finding> {
         }
         id => Ok(id.map(|id| id.to_lowercase())),
     }
+}
+
+/// One finding for the files of a folder that were not opened.
+pub(crate) fn not_named_as(what: &str, files: &[PathBuf]) -> Option<Finding> {
+    let names = tightship_source::listed(files.iter().take(5).map(|path| path.display()));
+    let message = format!("skipped {} not named as {what}", tightship_source::count(files.len(), "file"));
+    (!files.is_empty())
+        .then(|| Finding::new(Rule::InputSkipped, message, Span::NOWHERE).note(format!("such as {names}")))
 }
 
 /// One finding for all that was not recognised in a file.

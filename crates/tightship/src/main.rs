@@ -24,9 +24,15 @@ use tightship_plan::Goal;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut cli = Cli::parse();
+    if let Command::Init(args) = &mut cli.command {
+        args.input.takes_bare_policies = true;
+    }
     let mut report = Report::new(cli.format, cli.strict);
     let result = match &cli.command {
+        Command::Init(args) => command::init::run(args, &mut report),
+        Command::Completions { shell } => command::manual::run_completions(*shell, &mut report),
+        Command::Man { folder } => command::manual::run_man(folder),
         Command::Check(args) => command::check::run(args, &mut report),
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Export(args) => command::export::run(args, &mut report),

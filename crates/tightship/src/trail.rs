@@ -9,7 +9,7 @@ use tightship_source::{Finding, Problems, Rule, Span};
 
 use crate::cli::AwsArgs;
 use crate::live::{Live, block_on};
-use crate::load::files;
+use crate::load::{files, not_named_as};
 use crate::report::{Report, Stop};
 
 /// How many objects are held in memory at once.
@@ -33,16 +33,19 @@ pub(crate) fn read(paths: &[PathBuf], scope: &Scope, aws: &AwsArgs, report: &mut
     }
     let policies: Vec<_> =
         [&aws.policy, &aws.scp, &aws.rcp].into_iter().flatten().chain(&aws.boundary).map(PathBuf::as_path).collect();
-    let (mut archives, mut others) = (Vec::new(), Vec::new());
+    let (mut archives, mut others, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
     for file in files(&local, &policies, &problems) {
         let name = file.path.to_string_lossy().to_lowercase();
         if name.ends_with(".yaml") || name.ends_with(".yml") {
             others.push(file.path);
-        } else if !is_digest(&file.path.to_string_lossy()) && (file.named || is_named_as_trail(&name)) {
+        } else if !file.named && !is_named_as_trail(&name) {
+            passed_over.push(file.path);
+        } else if !is_digest(&file.path.to_string_lossy()) {
             archives.push(Archive::File(file.path));
         }
     }
     report.admit(problems.take())?;
+    report.findings.extend(not_named_as("JSON or gzip", &passed_over));
     let bar = ProgressBar::new(archives.len() as u64).with_finish(ProgressFinish::AndClear);
     let mut ledger = scan(&archives, scope, || bar.inc(1));
     for prefix in paths.iter().filter_map(|path| prefix(path)) {

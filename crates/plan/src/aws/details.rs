@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use tightship_iam::{Layer, Policy};
 use tightship_source::Field;
 
-use crate::aws::{Entity, Snapshot, Tags, survey};
+use crate::aws::{Entity, Snapshot, survey};
+use crate::owner::Tags;
 
 /// The CLI prints a policy as JSON, and other clients as the percent-encoded text that IAM returns.
 fn policy(name: &str, field: Field<'_>) -> Result<Policy, String> {

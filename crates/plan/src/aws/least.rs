@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 use tightship_iam::least::{self, Conditions, Grant};
 use tightship_iam::text::ANY;
 
-use crate::aws::tags::CLUSTER;
 use crate::aws::{Authorisation, Need, expand, is_read};
+use crate::owner::CLUSTER;
 use crate::{Call, Cloud, Plan, Session};
 
 /// The keys that scope a grant wherever a request is sure to carry them.

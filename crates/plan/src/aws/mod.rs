@@ -10,14 +10,11 @@ mod objection;
 pub mod resource;
 mod snapshot;
 pub mod survey;
-mod tags;
 
 pub use actor::Actor;
-pub use expand::{Authorisation, Fact, Need, action, expand, is_read, is_referenced};
+pub use expand::{Authorisation, Fact, Need, action, expand, is_read, is_referenced, s3_action};
 pub use judge::{AwsJudge, Occasion, Tally};
 pub(crate) use needs::ROLES;
 pub use needs::{Needs, Statement};
 pub(crate) use objection::Objection;
 pub use snapshot::{Entity, Organization, Snapshot};
-pub(crate) use tags::{CLUSTER, DOMAIN, EXPORTED};
-pub use tags::{Claim, Owner, Tags};

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::owner::Tags;
 use tightship_iam::{Arn, Layer, Policy};
 use tightship_source::{Document, Field, Problems};
-
-use crate::aws::Tags;
 
 /// A user or a role.
 #[derive(Clone, Debug)]

@@ -5,7 +5,8 @@ use serde_json::{Map, Value as Json, json};
 use tightship_iam::text::{ANY, ID};
 use tightship_iam::{Arn, Policy};
 
-use crate::aws::{Fact, Snapshot, Tags};
+use crate::aws::{Fact, Snapshot};
+use crate::owner::Tags;
 use crate::{Call, Param, Reply, Seen, Target};
 
 /// Levels from an account to its organisation's root: AWS nests units five deep.

@@ -2,11 +2,11 @@
 
 use serde_json::Value as Json;
 use tightship_iam::text::ANY;
-use tightship_source::{Rule, Span, listed};
+use tightship_source::{Rule, Severity, Span, listed};
 
 use super::Access;
-use crate::aws::resource::Site;
-use crate::aws::{Claim, Tags};
+use crate::owner::{Claim, Site, Tags};
+use crate::plan::Contents;
 use crate::{Call, Effect, Param, Planner, Reply, Seen, StepId, Until};
 
 /// A group takes all that is in it along, and a listing shows only what the caller may read.
@@ -58,6 +58,12 @@ impl Group {
         cx.read(self.call(site, "arm:GetGroup"))
     }
 
+    /// As `observe`, where a refusal need not stop the run.
+    fn look<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.on(format!("resource group {}", self.name), self.origin);
+        cx.try_read(self.call(site, "arm:GetGroup"))
+    }
+
     pub(crate) fn tags(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Tags {
         cx.peek(&self.call(site, "arm:GetGroup")).found().map(|actual| tags_of(site, actual)).unwrap_or_default()
     }
@@ -79,16 +85,41 @@ impl Group {
     }
 
     /// The installer takes only an empty group in its own region, until it has marked that as the cluster's.
-    pub(crate) fn check_for_installer(&self, cx: &mut Planner<'_, '_>, site: &Site) {
-        let Some(group) = self.observe(cx, site).found() else { return };
-        let is_installed = tags_of(site, group).0.keys().any(|key| key.starts_with("kubernetes.io_cluster"));
-        let held = cx.peek(&self.call(site, "arm:ListResources")).list("value");
+    pub(crate) fn check_for_installer(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        cluster_name: &str,
+        will_be_made: bool,
+    ) {
+        let seen = self.observe(cx, site);
+        let listing = cx.try_read(self.call(site, "arm:ListResources"));
+        if matches!(seen, Seen::Missing) && !will_be_made {
+            let finding = cx.finding(Rule::BroughtMissing, format!("{} does not exist", cx.subject()));
+            return cx.report(finding.help("make it; the installer does not make a group that the config names"));
+        }
+        let Some(group) = seen.found() else { return };
+        let tags = tags_of(site, group);
+        if let Some(infra_id) = tags.0.keys().find_map(|key| key.strip_prefix("kubernetes.io_cluster.")) {
+            // The installer shortens the cluster's name to 21 characters, and adds five random ones.
+            let stem: String = cluster_name.replace('.', "-").chars().take(21).collect();
+            let is_of_name = infra_id
+                .strip_prefix(stem.trim_end_matches('-'))
+                .is_some_and(|rest| rest.len() == 6 && rest.starts_with('-'));
+            if infra_id != site.owner.cluster && !(is_of_name && site.owner.cluster == cluster_name) {
+                let finding =
+                    cx.finding(Rule::NotOurs, format!("{} belongs to the cluster `{infra_id}`", cx.subject()));
+                cx.report(finding.severity(Severity::Error).help("give this cluster an empty group of its own"));
+            }
+            return;
+        }
+        let held = listing.list("value");
         let fault = match () {
-            () if is_installed => return,
             () if !group.text("location").replace(' ', "").eq_ignore_ascii_case(&site.target.region) => {
                 format!("is in `{}`", group.text("location"))
             }
             () if !held.is_empty() => format!("holds {}", listed(held.iter().take(5).map(|each| each.text("name")))),
+            () if matches!(listing, Seen::Refused(_)) => "could not be listed, unless it is empty".into(),
             () => return,
         };
         let finding =
@@ -105,7 +136,12 @@ impl Group {
         leaving: &[String],
         after: &[StepId],
     ) {
-        let seen = self.observe(cx, site);
+        let seen = self.look(cx, site);
+        if let Seen::Refused(reason) = seen {
+            let finding =
+                cx.finding(Rule::LeftBehind, format!("{} could not be read, so it stays if it is there", cx.subject()));
+            return cx.report(finding.note(reason));
+        }
         let is_ours = seen.found().map_or(!seen.is_answered() && !cx.is_live(), |group| {
             site.owner.claim(&tags_of(site, group)) == Claim::Ours
         });
@@ -114,12 +150,9 @@ impl Group {
         }
         let mut deleted = Vec::new();
         if !seen.found().is_some_and(is_going) {
-            let held = cx.read(self.call(site, "arm:ListResources"));
-            let others: Vec<_> = held
-                .list("value")
-                .iter()
-                .filter(|each| !leaving.iter().any(|id| id.eq_ignore_ascii_case(each.text("id"))))
-                .collect();
+            let contents =
+                Contents { call: self.call(site, "arm:ListResources"), list: "value", expected: leaving.to_vec() };
+            let others = cx.read(contents.call.clone()).found().map(|held| contents.others(held)).unwrap_or_default();
             let access = Access::survey(&mut |call| cx.peek(&call), &site.target, caller, [self.scope(site)]);
             let sees_all = access.rule(&SEES_ALL.replace('*', &ANY.to_string()), &self.scope(site)).is_empty();
             let obstacle = match () {
@@ -132,7 +165,7 @@ impl Group {
             if let Some(obstacle) = obstacle {
                 return cx.report(cx.finding(Rule::LeftBehind, format!("{} stays, because {obstacle}", cx.subject())));
             }
-            deleted.push(cx.delete(self.call(site, "arm:DeleteGroup"), after));
+            deleted.push(cx.delete_if_empty(self.call(site, "arm:DeleteGroup"), contents, after));
         }
         cx.step(Effect::Wait(Until { path: "name", values: &[""] }), self.call(site, "arm:GetGroup"), &deleted);
     }

@@ -8,8 +8,7 @@ use uuid::Uuid;
 use super::access::role_of;
 use super::group::{body_for, tags_of};
 use super::{Access, Group};
-use crate::aws::resource::Site;
-use crate::aws::{Claim, Tags};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Call, Effect, Param, Planner, Reply, Seen, StepId, Target, Verdict};
 
 /// What the installer gives its own identity.
@@ -139,8 +138,16 @@ impl Identity {
             cx.report(cx.finding(Rule::InUse, message).help("destroy the cluster first"));
         }
         cx.on(format!("role of identity {}", self.name), self.origin);
-        let own = cx.read(self.assignment(site, cluster, "arm:GetAssignment"));
-        let is_there = own.found().is_some() || is_assumed(cx, own);
+        // One who had rights only on the cluster's group is refused there once it has gone, with its assignments.
+        let own = cx.try_read(self.assignment(site, cluster, "arm:GetAssignment"));
+        if let Seen::Refused(reason) = own {
+            let finding = cx.finding(
+                Rule::LeftBehind,
+                format!("the {} could not be read, so it stays if it is there", cx.subject()),
+            );
+            cx.report(finding.note(reason));
+        }
+        let is_there = own.found().is_some() || (is_assumed(cx, own) && !matches!(own, Seen::Refused(_)));
         let mut steps =
             Vec::from_iter(is_there.then(|| cx.delete(self.assignment(site, cluster, "arm:DeleteAssignment"), &[])));
         self.begin(cx);

@@ -61,6 +61,10 @@ pub fn custom_role(plans: &[Plan], with_proof: bool, name: &str, subscription: &
     if plans.iter().flat_map(Plan::calls).any(|call| call.operation == "DeleteGroup") {
         actions.insert(group::SEES_ALL);
     }
+    // An identity that is made anew needs its old assignment out of the way.
+    if actions.contains("Microsoft.Authorization/roleAssignments/write") {
+        actions.insert("Microsoft.Authorization/roleAssignments/delete");
+    }
     let is_for_proof =
         |route: &&Route| with_proof && route.is_read() && route.action.starts_with("Microsoft.Authorization/");
     actions.extend(ROUTES.iter().filter(is_for_proof).map(|route| route.action));

@@ -4,9 +4,9 @@ use tightship_iam::text::{ANY, ID};
 use tightship_source::Span;
 
 use super::scope::Scope;
-use crate::aws::Tags;
 use crate::input::{Service, tags};
 use crate::job::Work;
+use crate::owner::Tags;
 use crate::{Param, Target};
 
 pub(super) fn scope(origin: Span, target: &Target, infra: &str, domain: &str, propagated: &Tags) -> Scope {

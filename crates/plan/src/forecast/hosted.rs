@@ -11,10 +11,11 @@ use super::scope::Scope;
 use super::{Release, common};
 use crate::Target;
 use crate::aws::resource::role::Role;
-use crate::aws::{Actor, Objection, Snapshot, Tags};
+use crate::aws::{Actor, Objection, Snapshot};
 use crate::input::hosted_cluster::NodePool;
 use crate::input::tags;
 use crate::job::{Hosted, Work};
+use crate::owner::Tags;
 
 /// Casts a role. One that is still to be made holds the policy and the boundary that we would give it.
 pub(super) fn cast_role(cast: &mut Cast, name: &str, arn: &Arn, made: Option<&Role>, caller: &Actor, known: &Snapshot) {

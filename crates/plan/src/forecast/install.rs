@@ -8,10 +8,11 @@ use super::cast::Cast;
 use super::model::{self, Expected, INSTALLER, LISTS, OPERATORS};
 use super::scope::Scope;
 use super::{Release, common};
-use crate::aws::{Actor, Tags};
+use crate::aws::Actor;
 use crate::input::install_config::CredentialsMode;
 use crate::input::{Given, InstallConfig, Pool, tags};
 use crate::job::{Cluster, Work};
+use crate::owner::Tags;
 use crate::{Param, Target, rules};
 
 /// Each operator, its CredentialsRequest, and that request's secret as `<namespace>-<name>`.

@@ -8,7 +8,8 @@ use tightship_source::Span;
 
 use super::Release;
 use super::scope::{Bindings, HERE, Scope};
-use crate::aws::{Fact, Tags, expand};
+use crate::aws::{Fact, expand};
+use crate::owner::Tags;
 use crate::{Call, Param, Reply, Target};
 
 pub(super) static INSTALLER: LazyLock<Json> =

@@ -91,12 +91,18 @@ impl Access {
                 rulings.extend(constraint(read, target, &project, NO_ACCOUNTS));
             }
             // The test says that such an administrator holds the permission, whichever roles it may grant.
-            if call.operation == "SetPolicy" && Policies::read(read, target, &project).limit_grants() {
+            let policies =
+                (call.operation == "SetPolicy").then(|| Policies::read(read, target, &project)).unwrap_or_default();
+            if policies.limit_grants() {
                 let why = "a binding's condition limits which roles may be granted";
                 rulings.push(Ruling::unknown(
                     why,
                     None,
                     "check its `modifiedGrantsByRole` against the roles that `plan --verbose` shows",
+                ));
+            } else if policies.is_partial && rulings.is_empty() {
+                rulings.push(Ruling::unread(
+                    "a policy above the project could not be read, and may limit which roles are granted",
                 ));
             }
             access.0.insert(call.key(), rulings);

@@ -5,8 +5,7 @@ use tightship_source::{Rule, Severity, Span, listed};
 
 use super::access::permission;
 use super::policy::{Grant, Policies};
-use crate::aws::resource::Site;
-use crate::aws::{Claim, Tags};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Call, Param, Planner, Reply, Seen, StepId, Target};
 
 #[derive(Clone, Debug)]
@@ -21,7 +20,8 @@ fn tags_of(account: &Json) -> Tags {
         .split(' ')
         .filter(|word| word.starts_with("tightship:"))
         .filter_map(|word| word.split_once('='));
-    Tags(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    // The marks come first, and win over the like in the user's own words.
+    Tags(pairs.rev().map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
 impl Account {
@@ -107,6 +107,12 @@ impl Account {
     /// The id by which it is deleted, if it is ours. That cannot hit a later account of the same name.
     pub(crate) fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Param> {
         let seen = self.observe(cx, &site.target, true);
+        let policies = Policies::read(&mut |call| cx.peek(&call), &site.target, &site.target.account);
+        let mut members = policies.bindings.iter().flat_map(|binding| binding.texts("members", ""));
+        if let Some(member) = members.find(|each| each.starts_with(&format!("deleted:{}?", self.member()))) {
+            let finding = cx.finding(Rule::LeftBehind, format!("a deleted {} still has bindings", cx.subject()));
+            cx.report(finding.help(format!("nothing shows that they were ours; remove `{member}` from the policy")));
+        }
         seen.found()
             .map_or(!cx.is_live() && !seen.is_answered(), |actual| site.owner.owns(cx, &tags_of(actual)))
             .then_some(())?;

@@ -49,6 +49,15 @@ impl Given {
     }
 }
 
+/// Two inputs that give one thing must give the same.
+fn agree(what: &str, old: Option<&Given>, new: Option<&Given>, problems: &Problems) {
+    if let Some((old, new)) = old.zip(new).filter(|(old, new)| old.value != new.value) {
+        let finding =
+            Finding::input(format!("{what} is `{}` here, but `{}` in another input", new.value, old.value), new.span);
+        problems.push(finding.related(old.span, "the other is here"));
+    }
+}
+
 /// The installer's `metadata.json`.
 #[derive(Clone, Debug)]
 pub struct Metadata {
@@ -117,11 +126,20 @@ impl Inputs {
                     config => self.install_configs.extend(config),
                 }
             }
-            ("", "") if has("infraID") && has("clusterName") => self.metadata.push(Metadata {
-                cluster_name: root.at("clusterName").required_text().to_owned(),
-                infra_id: dns_name(root.at("infraID")),
-            }),
-            ("", "") if has("architectures") => self.images.extend(stream::read(root)),
+            ("", "") if has("infraID") && has("clusterName") => {
+                let cluster_name = root.at("clusterName").required_text().to_owned();
+                let infra_id = dns_name(root.at("infraID"));
+                let twin = self.metadata.iter().find(|other| other.cluster_name == cluster_name);
+                agree("the cluster's infra id", twin.map(|twin| &twin.infra_id), Some(&infra_id), problems);
+                self.metadata.push(Metadata { cluster_name, infra_id });
+            }
+            ("", "") if has("architectures") => {
+                let differs =
+                    |(key, image): (_, String)| self.images.insert(key, image.clone()).is_some_and(|old| old != image);
+                if stream::read(root).into_iter().any(differs) {
+                    root.reject("an earlier CoreOS stream names other AMIs, and nothing says which is current");
+                }
+            }
             ("", "Service") => return Service::read(root).map(|service| self.services.push(service)).is_some(),
             ("operator.openshift.io", "IngressController") => self.services.extend(ingress_controller::read(root)),
             ("hypershift.openshift.io", "HostedCluster") => {
@@ -135,11 +153,17 @@ impl Inputs {
                 self.credentials_requests.extend(CredentialsRequest::read(root))
             }
             ("config.openshift.io", "Infrastructure") => {
-                self.installed = infrastructure::read(document, problems);
-                return self.installed.is_some();
+                let Some(new) = infrastructure::read(document, problems) else { return false };
+                if let Some(old) = &self.installed {
+                    agree("the region", Some(&old.region), Some(&new.region), problems);
+                    agree("the infrastructure name", old.installed_as.as_ref(), new.installed_as.as_ref(), problems);
+                }
+                self.installed = Some(new);
             }
             ("config.openshift.io", "Authentication") => {
-                self.authentication = hosted_cluster::issuer(root.path("spec.serviceAccountIssuer"))
+                let issuer = hosted_cluster::issuer(root.path("spec.serviceAccountIssuer"));
+                agree("the issuer", self.authentication.as_ref(), issuer.as_ref(), problems);
+                self.authentication = issuer.or(self.authentication.take());
             }
             _ => return false,
         }

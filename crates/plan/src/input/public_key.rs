@@ -16,10 +16,11 @@ pub struct PublicKey {
 }
 
 impl PublicKey {
-    /// Reads an RSA key in PEM.
-    pub fn read(text: &str, span: Span) -> Result<PublicKey, Finding> {
-        let jwk = || {
-            let pem = Pem::iter_from_buffer(text.as_bytes()).next()?.ok().filter(|pem| pem.label == "PUBLIC KEY")?;
+    /// Reads each RSA key of a PEM file.
+    pub fn read(text: &str, span: Span) -> Result<Vec<PublicKey>, Finding> {
+        let lines: Vec<_> = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let jwk = |pem: Option<Pem>| {
+            let pem = pem.filter(|pem| pem.label == "PUBLIC KEY")?;
             let (_, info) = SubjectPublicKeyInfo::from_der(&pem.contents).ok()?;
             let Parsed::RSA(key) = info.parsed().ok()? else { return None };
             let number = |bytes: &[u8]| {
@@ -35,6 +36,9 @@ impl PublicKey {
             Finding::input("this is not an RSA public key in PEM", span)
                 .help("`openssl rsa -in KEY -pubout` prints one")
         };
-        jwk().map(|jwk| PublicKey { span, jwk }).ok_or_else(refusal)
+        let keys: Option<Vec<_>> = Pem::iter_from_buffer(lines.join("\n").as_bytes())
+            .map(|pem| Some(PublicKey { span, jwk: jwk(pem.ok())? }))
+            .collect();
+        keys.filter(|keys| !keys.is_empty()).ok_or_else(refusal)
     }
 }

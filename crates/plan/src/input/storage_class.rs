@@ -1,8 +1,7 @@
 //! A StorageClass of the EBS driver, which decides how the cluster's volumes are made.
 
+use crate::owner::Tags;
 use tightship_source::{Field, Span};
-
-use crate::aws::Tags;
 
 #[derive(Clone, Debug)]
 pub struct StorageClass {

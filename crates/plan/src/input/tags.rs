@@ -1,8 +1,7 @@
 //! Tags as users give them: their syntax, and how several sources combine.
 
+use crate::owner::Tags;
 use tightship_source::{Field, Finding, Rule, Span};
-
-use crate::aws::Tags;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GivenTag {

@@ -3,10 +3,10 @@
 use tightship_source::Finding;
 
 use super::Options;
-use crate::aws::Owner;
-use crate::aws::resource::Site;
 use crate::input::tags::{self, GivenTag};
 use crate::input::{Inputs, InstallConfig, Platform};
+use crate::owner::Owner;
+use crate::owner::Site;
 use crate::{Cloud, Goal, Planner, Session, Target};
 
 #[derive(Clone, Debug)]

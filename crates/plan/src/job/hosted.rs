@@ -7,14 +7,14 @@ use tightship_source::{Change, Finding, Key, Rule};
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
 use super::{Options, cluster};
-use crate::aws::resource::Site;
+use crate::aws::Needs;
 use crate::aws::resource::brought_role::BroughtRole;
 use crate::aws::resource::instance_profile::InstanceProfile;
 use crate::aws::resource::role::{Role, Trust};
-use crate::aws::{Claim, Needs, Owner, Tags};
 use crate::input::hosted_cluster::{CONTROL_PLANE, HostedCluster, NodePool, Operator};
 use crate::input::tags::{self, Dialect, GivenTag};
 use crate::input::{Given, Inputs};
+use crate::owner::{Claim, Owner, Site, Tags};
 use crate::{Goal, Output, Planner, Session, StepId, Target};
 
 /// A HostedCluster together with its infra id.

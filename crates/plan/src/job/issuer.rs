@@ -2,12 +2,12 @@
 
 use tightship_source::{Finding, Rule, Span, listed};
 
-use crate::aws::resource::Site;
 use crate::aws::resource::issuer_bucket::IssuerBucket;
 use crate::aws::resource::oidc_provider::OidcProvider;
 use crate::aws::resource::role::{Role, Trust};
-use crate::aws::{Claim, Tags, survey};
+use crate::aws::survey;
 use crate::input::{Given, Inputs};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

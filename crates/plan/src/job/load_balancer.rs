@@ -5,6 +5,7 @@ use tightship_iam::text::ID;
 use tightship_source::{Finding, Rule};
 
 use super::{Cluster, Options};
+use crate::aws::resource::Handle;
 use crate::aws::resource::balancer::{Attachments, Balancer, node_port, number};
 use crate::aws::resource::classic_balancer::ClassicBalancer;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
@@ -12,10 +13,9 @@ use crate::aws::resource::network::{self, Choice, ForeignGroup, Nodes, Placement
 use crate::aws::resource::network_balancer::NetworkBalancer;
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::service_balancer::{SERVICE_TAG, ServiceBalancer, name_prefix};
-use crate::aws::resource::{Handle, Site};
-use crate::aws::{Claim, Tags};
 use crate::input::tags::{self, Dialect};
 use crate::input::{Given, Service, Settings};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Goal, Param, Planner, Reply, Seen, short_hash};
 
 struct Job<'a> {

@@ -93,7 +93,8 @@ impl Options {
         self.management.as_ref().map_or_else(|| own.clone(), other)
     }
 
-    pub(crate) fn account(&self) -> String {
+    /// The account, or a hole for it.
+    pub fn account(&self) -> String {
         self.account.clone().unwrap_or_else(|| ACCOUNT.to_string())
     }
 }

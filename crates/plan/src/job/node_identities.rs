@@ -7,11 +7,12 @@ use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
 
 use super::Cluster;
 use super::role_set::RoleSet;
+use crate::aws::Needs;
+use crate::aws::resource::Handle;
 use crate::aws::resource::instance_profile::InstanceProfile;
 use crate::aws::resource::role::{Role, Trust, check_name};
-use crate::aws::resource::{Handle, Site};
-use crate::aws::{CLUSTER, Claim, DOMAIN, Needs, Tags};
 use crate::input::{Given, Inputs, InstallConfig, Pool};
+use crate::owner::{CLUSTER, Claim, DOMAIN, Site, Tags};
 use crate::{Goal, Output, Planner, Reply, Seen};
 
 /// What is planned of the bootstrap machine's identity.

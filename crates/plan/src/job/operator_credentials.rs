@@ -7,11 +7,11 @@ use tightship_source::{Finding, Rule, emit};
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
 use super::{Options, cluster};
-use crate::aws::resource::Site;
 use crate::aws::resource::role::{NAME_LIMIT, Role};
-use crate::aws::{Claim, Owner, Tags, survey};
+use crate::aws::survey;
 use crate::input::tags::GivenTag;
 use crate::input::{CredentialsRequest, Given, Inputs};
+use crate::owner::{Claim, Owner, Site, Tags};
 use crate::{Goal, Output, Planner, Reply, Target, short_hash};
 
 /// The CredentialsRequests, and the cluster that they are for.

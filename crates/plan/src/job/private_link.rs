@@ -6,8 +6,6 @@ use tightship_iam::Arn;
 use tightship_source::{Finding, Rule, Severity};
 
 use super::{Hosted, Options};
-use crate::aws::Tags;
-use crate::aws::resource::Site;
 use crate::aws::resource::balancer::number;
 use crate::aws::resource::endpoint::Endpoint;
 use crate::aws::resource::endpoint_service::{AllowedPrincipal, EndpointService, OBJECT_TAG};
@@ -18,6 +16,8 @@ use crate::aws::resource::zone::{Address, NamedZone, Zone};
 use crate::input::Given;
 use crate::input::hosted_cluster::{CONTROL_PLANE, EndpointRequest};
 use crate::input::tags::{self, Dialect};
+use crate::owner::Site;
+use crate::owner::Tags;
 use crate::{Goal, Planner, StepId};
 
 /// An entry of `additionalAllowedPrincipals` as EC2 takes it.

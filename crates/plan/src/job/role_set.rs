@@ -4,12 +4,13 @@ use tightship_iam::text::ID;
 use tightship_iam::{Layer, Policy};
 use tightship_source::{Finding, Rule, Severity, Span};
 
+use crate::aws::resource::Handle;
 use crate::aws::resource::brought_role::{BroughtRole, check_permissions};
 use crate::aws::resource::role::{Role, Trust};
-use crate::aws::resource::{Handle, Site};
 use crate::aws::survey::Survey;
-use crate::aws::{Actor, Claim, Fact, Needs, Tags};
+use crate::aws::{Actor, Fact, Needs};
 use crate::input::{Given, Inputs};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Planner, StepId};
 
 pub(super) struct RoleSet<'a> {

@@ -6,10 +6,10 @@ use tightship_rbac::Object;
 use tightship_source::{Finding, Rule, Span};
 
 use super::{Cluster, Hosted, Options, Requests, load_balancer, managed, node_identities, private_link, stack};
-use crate::aws::Owner;
 use crate::input::hosted_cluster::{EndpointRequest, control_plane_namespace};
 use crate::input::tags::{self, Dialect};
 use crate::input::{Inputs, Service, is_spelt_with};
+use crate::owner::Owner;
 use crate::rest::RulingJudge;
 use crate::{Goal, Judge, Plan, Planner, Reader, Session, Target, Verdict};
 

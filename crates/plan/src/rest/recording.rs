@@ -22,6 +22,11 @@ impl Recording {
         let answer = |field: Field<'_>| {
             field.only(&["found", "missing", "unread"]);
             let unread = field.at("unread").set_text().map(|reason| Answer::Refused(reason.to_owned()));
+            if field.at("found").node().is_some_and(|node| node.text().is_some()) {
+                field
+                    .at("found")
+                    .reject("`found` must be the cloud's reply; PowerShell's `ConvertTo-Json` needs `-Depth 100`");
+            }
             let found = field.at("found").node().map(|node| Answer::Found(node.to_json()));
             if unread.is_none() && found.is_none() && field.at("missing").flag() != Some(true) {
                 field.reject("a read must have `found`, `missing` or `unread`");

@@ -46,12 +46,30 @@ pub struct Inventory {
     groups: BTreeMap<String, Group>,
     /// The files that each group's `group_vars` came from, in order, as paths from the inventory's folder.
     pub group_files: BTreeMap<String, Vec<(PathBuf, FileId)>>,
+    /// The bytes of variables that hosts were given.
+    copied: usize,
+}
+
+fn weight<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> usize {
+    entries.into_iter().map(|entry| size_of::<Entry>() + entry.key.len() + entry.value.weight().0).sum()
+}
+
+/// Counts `bytes` more, and says whether they fit. The first time that they do not is reported.
+fn fits(copied: &mut usize, bytes: usize, span: Span, problems: &Problems) -> bool {
+    let limit = crate::limits::VARIABLE_BYTES;
+    let before = std::mem::replace(copied, copied.saturating_add(bytes));
+    if before <= limit && *copied > limit {
+        let message = format!("the hosts' variables come to more than the limit of {} MiB", limit >> 20);
+        problems.push(Finding::input(message, span));
+    }
+    *copied <= limit
 }
 
 /// Whether a text has an INI inventory's section headings.
 pub fn is_ini(text: &str) -> bool {
-    let is_manifest = text.lines().any(|line| line.starts_with("apiVersion") || line.starts_with("kind:"));
-    !is_manifest && text.lines().any(|line| ini::heading(line).is_some_and(|(name, _)| !name.contains(['"', ',', '{'])))
+    let lines = || text.split(['\n', '\r']);
+    let is_manifest = lines().any(|line| line.starts_with("apiVersion") || line.starts_with("kind:"));
+    !is_manifest && lines().any(|line| ini::heading(line).is_some_and(|(name, _)| !name.contains(['"', ',', '{'])))
 }
 
 /// Whether a document is a YAML inventory.
@@ -69,7 +87,7 @@ impl Inventory {
     /// Reads a hosts file, with the `group_vars` and `host_vars` beside it. `yaml` is its document, unless it is INI.
     pub fn read(file: FileId, yaml: Option<&Document>, sources: &mut Sources, problems: &Problems) -> Inventory {
         let groups = ["all", "ungrouped"].map(|name| (name.to_owned(), Group::default())).into();
-        let mut inventory = Inventory { file, hosts: BTreeMap::new(), groups, group_files: BTreeMap::new() };
+        let mut inventory = Inventory { file, hosts: BTreeMap::new(), groups, group_files: BTreeMap::new(), copied: 0 };
         match yaml {
             Some(document) => document.field(problems).entries().for_each(|group| inventory.add_yaml(group)),
             None => ini::read(sources.text(file), &mut inventory, problems),
@@ -94,6 +112,9 @@ impl Inventory {
             key_span: span,
             value: Node::from_json(&port.into(), span),
         });
+        if !fits(&mut self.copied, weight(variables).saturating_mul(names.len()), span, problems) {
+            return;
+        }
         for name in names {
             let host = self.hosts.entry(name).or_insert_with(|| Host {
                 span,
@@ -153,7 +174,13 @@ impl Inventory {
     /// Gives each host its variables: the hosts file's groups, `group_vars`, the host's own line, then `host_vars`.
     fn resolve(&mut self, sources: &mut Sources, problems: &Problems) {
         let Some(depths) = self.depths() else {
-            return problems.push(Finding::input("some groups are each other's children", Span::new(self.file, 0..0)));
+            return problems.push(Finding::input(
+                format!(
+                    "some groups are each other's children, or nest deeper than the limit of {}",
+                    crate::limits::DEPTH
+                ),
+                Span::new(self.file, 0..0),
+            ));
         };
         let folder = sources.path(self.file).and_then(Path::parent).map(Path::to_owned);
         let mut beside = |kind: &str, name: &str| {
@@ -211,6 +238,10 @@ impl Inventory {
                 .chain(own.iter().flat_map(|(_, (_, entries))| entries))
                 .map(|entry| (entry, None));
             let stronger: Vec<_> = filed.chain(own).collect();
+            let bytes = weight(written.clone().chain(stronger.iter().map(|(entry, _)| *entry)));
+            if !fits(&mut self.copied, bytes + order.len() * size_of::<Entry>(), host.span, problems) {
+                return;
+            }
             host.setters = stronger.iter().map(|(entry, setter)| (entry.key.to_string(), setter.clone())).collect();
             host.order = order.iter().map(|(name, _)| (*name).clone()).collect();
             host.variables = written

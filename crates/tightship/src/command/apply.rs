@@ -34,7 +34,14 @@ pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &m
         if !plan.steps().is_empty() && !args.yes {
             confirm(plan.steps().iter().filter(|step| step.is_write()).count())?;
         }
-        let run = converge(&live.client, &proof, async || stages.prove(&work, goal).await, &Bar::new()).await;
+        let run = converge(
+            &live.client,
+            &proof,
+            async || stages.prove(&work, goal).await,
+            &Bar::new(),
+            crate::signal::stop_requested()?,
+        )
+        .await;
         report.run(&run);
         if matches!(run.ending, Ending::Finished) {
             report.wrote(files.unwrap_or_default().write()?);

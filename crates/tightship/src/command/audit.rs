@@ -7,7 +7,7 @@ use tightship_audit::{Scope, Standards, explain, findings, replay};
 use tightship_iam::Arn;
 use tightship_plan::Target;
 use tightship_plan::aws::Actor;
-use tightship_source::{Finding, Problems, Rule, Severity, Span, count};
+use tightship_source::{Finding, Found, Problems, Rule, Severity, Span, count, read_log};
 
 use crate::cli::{AuditArgs, ExplainArgs, Format, InputArgs};
 use crate::guardrails::Who;
@@ -32,8 +32,11 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
     };
     let ledger = trail::read(&args.paths, &scope, &args.aws, report)?;
     let loaded = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&ledger.others) }, None, report)?;
-    let standards =
-        Standards { settings: &loaded.inputs.settings, window: args.window, grouped: format == Format::Text };
+    let standards = Standards {
+        settings: &loaded.inputs.settings,
+        window: args.window,
+        grouped: matches!(format, Format::Text | Format::Html),
+    };
     report.findings.extend(findings(&ledger, standards));
     if scope.keeps_calls {
         report
@@ -57,16 +60,28 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
     Ok(())
 }
 
+fn is_log(file: &Found) -> bool {
+    let name = file.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    // A rotated log has a number or a date after its extension.
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    file.named || [".log", ".txt", ".json", ".jsonl"].iter().any(|end| name.ends_with(end))
+}
+
 pub(crate) fn run_explain(args: &ExplainArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&args.snapshot) }, None, report)?;
     let problems = Problems::default();
-    let found = load::files(&args.paths, &[], &problems);
-    let files: Vec<_> = found
-        .iter()
-        .filter_map(|file| load::read(file, &["log", "txt", "json", "jsonl"], &mut report.sources, &problems))
-        .collect();
+    // A folder's hidden files are passed over, but the installer hides its log.
+    let hidden = args.paths.iter().map(|path| path.join(".openshift_install.log")).filter(|path| path.is_file());
+    let paths: Vec<_> = hidden.chain(args.paths.iter().cloned()).collect();
+    let (found, others): (Vec<_>, Vec<_>) = load::files(&paths, &[], &problems).into_iter().partition(is_log);
+    let read = |file: &Found| read_log(&file.path).map_err(|error| problems.push(error)).ok();
+    let files: Vec<_> = found.iter().filter_map(read).collect();
+    report.findings.extend(load::not_named_as("a log", &Vec::from_iter(others.into_iter().map(|file| file.path))));
+    if found.is_empty() {
+        problems.push(Finding::input("there is no log among the inputs", Span::NOWHERE));
+    }
     report.admit(problems.take())?;
-    let logs: Vec<_> = files.iter().map(|file| (report.sources.name(*file), report.sources.text(*file))).collect();
+    let logs: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
     let actor_for: &dyn Fn(&Arn, &Target) -> Actor = &|arn, target| actor(&loaded, arn, target);
     let refusals = explain(&logs, (args.aws.has_policies() || !args.snapshot.is_empty()).then_some(actor_for));
     report.say(format!("Recognised {} in {}.", count(refusals.len(), "refusal"), count(files.len(), "file")));

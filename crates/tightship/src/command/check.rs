@@ -8,8 +8,9 @@ use tightship_plan::forecast::{Forecast, forecast};
 use tightship_plan::job::Work;
 use tightship_plan::kubernetes::Held;
 use tightship_plan::{Goal, Verdict};
-use tightship_source::{Edit, FileId, Finding, Rule, Severity, count, edited, write_atomically};
+use tightship_source::{Finding, Rule, Severity, count};
 
+use super::fix::fix;
 use super::stages::Stages;
 use crate::cli::CheckArgs;
 use crate::live::block_on;
@@ -67,7 +68,9 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let work = stages.work()?;
     if let Some(installer) = stages.installer(&work, &mut report.assumptions) {
         // What is wrong with the inputs themselves, and with what they bring, shows in planning them.
-        report.findings.extend(work.offline(Goal::Apply).findings);
+        let plan = work.offline(Goal::Apply);
+        report.draw(plan.steps.iter().map(|step| (step, None)));
+        report.findings.extend(plan.findings);
         let forecast = forecast(&work, &installer, args.release);
         let stops_the_installer = |finding: &Finding| {
             finding.rule == Rule::CallDenied && finding.fields.get("actor").is_some_and(|actor| actor == "installer")
@@ -88,6 +91,7 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 async fn check_managed(stages: &Stages<'_>, work: &Work<'_>, report: &mut Report) -> Result<(), Stop> {
     let (plan, (findings, verdicts)) =
         stages.decide(|reader| (work.plan(Goal::Apply, reader), work.forecast_managed(reader))).await?;
+    report.draw(plan.steps.iter().map(|step| (step, None)));
     // The installer makes none of tightship's reads, and is not stopped by a name that tightship would use.
     let is_tightships = |finding: &Finding| {
         finding.rule == Rule::NotOurs || finding.fields.get("actor").is_some_and(|actor| actor == "caller")
@@ -192,31 +196,4 @@ fn conclude(report: &mut Report) {
     let fixable = report.findings.iter().filter(|finding| !finding.fix.is_empty()).count();
     let fixable = if fixable == 0 { String::new() } else { format!(" `--fix` mends {}.", count(fixable, "finding")) };
     report.say(format!("{}, {}.{fixable}", of(Severity::Error), of(Severity::Warning)));
-}
-
-/// Makes the findings' safe edits, and returns the files that changed. Every text is ready before one is written.
-fn fix(args: &CheckArgs, report: &Report) -> Result<Vec<String>, Stop> {
-    let mut edits: Vec<Edit> = Vec::new();
-    for edit in report.findings.iter().flat_map(|finding| &finding.fix) {
-        if !edits.contains(edit) {
-            edits.push(edit.clone());
-        }
-    }
-    if args.input.paths.iter().any(|path| path.as_os_str() == "-") && !edits.is_empty() {
-        let message = "`--fix` cannot edit what comes from standard input";
-        return Err(Finding::input(message, tightship_source::Span::NOWHERE).help("save it to a file first").into());
-    }
-    let sources = &report.sources;
-    let mut texts = Vec::new();
-    for file in edits.iter().map(|edit| edit.file).collect::<BTreeSet<FileId>>() {
-        let text = edited(sources, file, &edits)?;
-        texts.extend(
-            sources.path(file).filter(|_| text != sources.text(file)).map(|path| (path, sources.encode(file, &text))),
-        );
-    }
-    let write = |(path, bytes): (&std::path::Path, Vec<u8>)| match write_atomically(path, &bytes, None) {
-        Ok(()) => Ok(path.display().to_string()),
-        Err(error) => Err(Stop::unfinished(format!("cannot write `{}`: {error}", path.display()))),
-    };
-    texts.into_iter().map(write).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tightship_source::{Field, Problems, parse_lines};
+use tightship_source::{Field, Finding, Problems, Span, parse_lines};
 
 use crate::cli::{Authority, SimulateArgs};
 use crate::report::{Report, Stop};
@@ -25,6 +25,9 @@ pub(crate) fn run(args: &SimulateArgs, report: &mut Report) -> Result<(), Stop> 
             let _ = writeln!(answers, "{answer}");
         }
         errors.extend(problems.take());
+    }
+    if answers.is_empty() && errors.is_empty() {
+        errors.push(Finding::input(format!("`{}` holds no question", report.sources.name(file)), Span::NOWHERE));
     }
     report.emit(&answers);
     report.admit(errors)

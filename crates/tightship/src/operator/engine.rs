@@ -214,7 +214,14 @@ impl<'a> Engine<'a> {
                 return Ok(Err(failure));
             }
             if !plan.steps().is_empty() {
-                let run = converge(&live.client, &proof, async || stages.prove(&work, goal).await, job.key).await;
+                let run = converge(
+                    &live.client,
+                    &proof,
+                    async || stages.prove(&work, goal).await,
+                    job.key,
+                    std::future::pending(),
+                )
+                .await;
                 let done = run
                     .attempts
                     .iter()

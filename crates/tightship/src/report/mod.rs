@@ -1,5 +1,6 @@
 //! What a command has to say, and the exit code that follows from it.
 
+mod html;
 mod json;
 mod progress;
 mod sarif;
@@ -40,6 +41,11 @@ impl From<Failure> for Stop {
     }
 }
 
+/// A file that was not recognised may be all secrets.
+fn may_quote(finding: &Finding) -> bool {
+    finding.rule != Rule::InputSkipped
+}
+
 #[derive(Debug)]
 pub(crate) struct Report {
     pub(crate) sources: Sources,
@@ -49,6 +55,9 @@ pub(crate) struct Report {
     pub(crate) assumptions: BTreeSet<String>,
     /// The command's own fields in JSON.
     pub(crate) fields: Map<String, Json>,
+    /// The names of the policies that were given, and the plan's steps, for the page.
+    pub(crate) guardrails: BTreeSet<String>,
+    graph: Vec<html::Node>,
     format: Format,
     strict: bool,
     /// Text that goes before the findings, and after them.
@@ -59,6 +68,7 @@ pub(crate) struct Report {
     /// Whether stdout is the command's product, such as a policy, so that all else goes to stderr.
     aside: bool,
     is_unfinished: bool,
+    pub(crate) was_interrupted: bool,
 }
 
 impl Report {
@@ -76,6 +86,9 @@ impl Report {
             shown: 0,
             aside: false,
             is_unfinished: false,
+            was_interrupted: false,
+            guardrails: BTreeSet::new(),
+            graph: Vec::new(),
         }
     }
 
@@ -154,7 +167,11 @@ impl Report {
     /// A reader that has had enough, such as `head`, is no failure of ours.
     fn write(&mut self, mut to: impl Write, text: &str) {
         let result = to.write_all(text.as_bytes()).and_then(|()| to.flush());
-        self.is_unfinished |= result.is_err_and(|error| error.kind() != ErrorKind::BrokenPipe);
+        if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::BrokenPipe && !self.is_unfinished) {
+            self.is_unfinished = true;
+            // If this fails too, the exit code is all that is left.
+            let _ = writeln!(std::io::stderr(), "error: cannot write the output: {error}");
+        }
     }
 
     /// Prints the text so far, so that a person can read it before answering.
@@ -179,22 +196,29 @@ impl Report {
     pub(crate) fn finish(mut self) -> ExitCode {
         let document = match self.format {
             Format::Text => None,
-            Format::Json => Some(json::document(&self)),
-            Format::Sarif => Some(sarif::document(&self)),
+            Format::Json => Some(format!("{:#}\n", json::document(&self))),
+            Format::Sarif => Some(format!("{:#}\n", sarif::document(&self))),
+            Format::Html => Some(html::document(&self)),
         };
         match document {
             None => self.flush(),
             Some(_) if self.aside && self.findings.is_empty() => {}
-            Some(document) if self.aside => self.write(std::io::stderr().lock(), &format!("{document:#}\n")),
-            Some(document) => self.emit(&format!("{document:#}\n")),
+            Some(document) if self.aside => self.write(std::io::stderr().lock(), &document),
+            Some(document) => self.emit(&document),
         }
+        ExitCode::from(self.exit_code())
+    }
+
+    fn exit_code(&self) -> u8 {
         let erred = |rules: &[Rule]| {
             self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error)
         };
-        ExitCode::from(match () {
+        match () {
+            // As a shell reports a process that Ctrl-C has ended.
+            () if self.was_interrupted => 130,
             () if erred(&[Rule::CallFailed, Rule::TlsUnknown, Rule::TrailDamaged]) || self.is_unfinished => 3,
             () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,
             () => u8::from(self.has_failed()),
-        })
+        }
     }
 }

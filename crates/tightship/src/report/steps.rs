@@ -58,10 +58,15 @@ impl Report {
         json
     }
 
+    pub(crate) fn draw<'s>(&mut self, steps: impl Iterator<Item = (&'s Step, Option<Verdict>)>) {
+        self.graph = steps.map(|(step, verdict)| super::html::Node::of(step, verdict)).collect();
+    }
+
     /// Reports a plan with its verdicts and findings.
     pub(crate) fn plan(&mut self, proof: &Proof, verbose: bool) {
         let writes = || proof.steps().filter(|(step, _)| step.is_write());
         let steps: Vec<_> = writes().map(|(step, verdict)| self.step_json(step, verdict, None)).collect();
+        self.draw(proof.steps().map(|(step, verdict)| (step, Some(verdict))));
         let total = steps.len();
         self.fields.insert("steps".into(), steps.into());
         let width = proof.steps().map(|(step, _)| step.call.action().len()).max().unwrap_or(0);
@@ -98,6 +103,10 @@ impl Report {
             Ending::Finished if done.is_empty() => return,
             Ending::Finished => return self.say(format!("Done: {}.", count(done.len(), "change"))),
             Ending::Stopped => {}
+            Ending::Interrupted => {
+                self.was_interrupted = true;
+                self.findings.push(stopped("interrupted; calls that were under way may have taken effect"));
+            }
             Ending::Blind(failure) => {
                 self.findings.push(stopped("the account could not be read again").note(&failure.message))
             }
@@ -130,6 +139,10 @@ impl Report {
             self.say(format!("{title}: {}", count(attempts.len(), "change")));
             attempts.iter().for_each(|attempt| self.say(format!("  {}", describe(&attempt.step))));
         }
-        self.say("Once the cause is mended, run the same command again; it goes on from here.");
+        self.say(if self.was_interrupted {
+            "Run the same command again; it goes on from here."
+        } else {
+            "Once the cause is mended, run the same command again; it goes on from here."
+        });
     }
 }

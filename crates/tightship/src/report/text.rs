@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use tightship_source::{Finding, Rule, Severity, Sources};
+use tightship_source::{Finding, Severity, Sources};
 
 /// Text from an input or a cloud, made unable to steer a terminal or to pass for a line of ours.
 pub(crate) fn inert(text: &str) -> String {
@@ -35,8 +35,7 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
     let related = finding.related.iter().map(|(span, label)| (*span, label, AnnotationKind::Context));
     for (span, label, kind) in std::iter::once((finding.span, &finding.label, AnnotationKind::Primary)).chain(related) {
         let Some(place) = sources.place(span) else { continue };
-        // A file that was not recognised may be all secrets.
-        group = match place.text.filter(|_| finding.rule != Rule::InputSkipped) {
+        group = match place.text.filter(|_| super::may_quote(finding)) {
             Some(text) => {
                 let annotation = kind.span(place.underline).label((!label.is_empty()).then(|| inert(label)));
                 group.element(

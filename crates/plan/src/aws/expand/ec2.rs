@@ -4,7 +4,7 @@ use tightship_iam::text::{ANY, ID};
 
 use super::{Row, Rows, iam, implies_tagging, is_bare_permission};
 use crate::Param;
-use crate::aws::Tags;
+use crate::owner::Tags;
 
 /// The prefix of each resource type's ids, a longer one before any that it begins with.
 const ID_PREFIXES: [(&str, &str); 21] = [

@@ -4,7 +4,7 @@ use tightship_iam::text::{ANY, ID};
 
 use super::{Need, Rows, implies_tagging, is_bare_permission};
 use crate::Param;
-use crate::aws::Tags;
+use crate::owner::Tags;
 
 const SERVICE: &str = "elasticloadbalancing";
 

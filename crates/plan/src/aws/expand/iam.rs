@@ -3,7 +3,7 @@
 use tightship_iam::text::{ANY, ID};
 
 use super::{Need, Rows, implies_tagging};
-use crate::aws::Tags;
+use crate::owner::Tags;
 
 /// Each resource type, the parameter that names it, and its name in an action.
 const ENTITIES: [(&str, &str, &str); 6] = [

@@ -8,10 +8,12 @@ mod iam;
 mod other;
 mod reference;
 
+pub use other::s3_action;
+
 use tightship_iam::Context;
 use tightship_iam::text::ANY;
 
-use crate::aws::Tags;
+use crate::owner::Tags;
 use crate::{Call, Param};
 use reference::Action;
 
@@ -76,7 +78,7 @@ pub struct Authorisation {
 pub fn action(service: &str, operation: &str) -> String {
     match service {
         "elb" | "elbv2" => format!("elasticloadbalancing:{operation}"),
-        "s3" => format!("s3:{}", other::s3_action(operation)),
+        "s3" => format!("s3:{}", s3_action(operation)),
         _ => format!("{service}:{operation}"),
     }
 }

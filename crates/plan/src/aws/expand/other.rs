@@ -4,17 +4,36 @@ use tightship_iam::text::{ANY, ID};
 
 use super::Rows;
 
-/// S3's operations whose action has another name.
-pub(super) fn s3_action(operation: &str) -> &str {
-    match operation {
-        "HeadBucket" | "ListObjects" | "ListObjectsV2" => "ListBucket",
-        "HeadObject" => "GetObject",
-        "PutPublicAccessBlock" => "PutBucketPublicAccessBlock",
-        "GetPublicAccessBlock" => "GetBucketPublicAccessBlock",
-        "PutBucketEncryption" => "PutEncryptionConfiguration",
-        "GetBucketEncryption" => "GetEncryptionConfiguration",
-        same => same,
-    }
+/// S3's operations and events whose action has another name.
+const S3_ACTIONS: [(&str, &str); 20] = [
+    ("PutPublicAccessBlock", "PutBucketPublicAccessBlock"),
+    ("GetPublicAccessBlock", "GetBucketPublicAccessBlock"),
+    ("PutBucketLifecycle DeleteBucketLifecycle", "PutLifecycleConfiguration"),
+    ("GetBucketLifecycle", "GetLifecycleConfiguration"),
+    ("PutBucketEncryption DeleteBucketEncryption", "PutEncryptionConfiguration"),
+    ("GetBucketEncryption", "GetEncryptionConfiguration"),
+    ("PutBucketReplication DeleteBucketReplication", "PutReplicationConfiguration"),
+    ("GetBucketReplication", "GetReplicationConfiguration"),
+    ("DeleteBucketPublicAccessBlock", "PutBucketPublicAccessBlock"),
+    ("DeleteAccountPublicAccessBlock", "PutAccountPublicAccessBlock"),
+    ("DeleteBucketTagging", "PutBucketTagging"),
+    ("DeleteBucketCors", "PutBucketCORS"),
+    ("DeleteBucketOwnershipControls", "PutBucketOwnershipControls"),
+    ("GetObjectLockConfiguration", "GetBucketObjectLockConfiguration"),
+    ("ListBuckets", "ListAllMyBuckets"),
+    ("ListObjects ListObjectsV2 HeadBucket", "ListBucket"),
+    ("ListObjectVersions", "ListBucketVersions"),
+    ("HeadObject", "GetObject"),
+    ("DeleteObjects", "DeleteObject"),
+    ("CopyObject CreateMultipartUpload UploadPart UploadPartCopy CompleteMultipartUpload", "PutObject"),
+];
+
+/// The action that authorises one of S3's operations or events, without its prefix.
+pub fn s3_action(operation: &str) -> &str {
+    S3_ACTIONS
+        .iter()
+        .find(|(operations, _)| operations.split(' ').any(|each| each == operation))
+        .map_or(operation, |(_, action)| action)
 }
 
 pub(super) fn expand(rows: &mut Rows<'_>) {

@@ -2,8 +2,8 @@
 
 use tightship_source::{Rule, Span};
 
-use super::Site;
-use crate::aws::{Fact, Tags};
+use crate::aws::Fact;
+use crate::owner::{Site, Tags};
 use crate::{Param, Planner, Seen};
 
 /// A load balancer. A Service's has no name until the cluster has given the Service its uid.

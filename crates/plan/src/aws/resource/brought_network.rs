@@ -8,10 +8,11 @@ use tightship_iam::text::ID;
 use tightship_source::{Finding, Rule, Severity, listed};
 
 use super::network::{self, Network, Subnet, Vpc};
-use super::{Handle, Site, filter};
-use crate::aws::{Fact, Tags};
+use super::{Handle, filter};
+use crate::aws::Fact;
 use crate::input::InstallConfig;
 use crate::input::install_config::Subnet as Given;
+use crate::owner::{Site, Tags};
 use crate::{Param, Planner, Reply, Seen};
 
 /// The subnets with a role; where the config gives no roles, those on that side of the internet gateway.

@@ -6,13 +6,14 @@ use tightship_iam::text::{self, ANY};
 use tightship_iam::{Arn, Context, Layer, Policies, Policy, Principal, Request, Truth};
 use tightship_source::{Rule, Severity, Span, count, listed};
 
+use super::Handle;
 use super::role::Trust;
-use super::{Handle, Site};
 use crate::Planner;
 use crate::aws::judge::Occasion;
 use crate::aws::survey::Survey;
 use crate::aws::{Actor, Entity, Fact, Needs, Snapshot, Statement, Tally};
 use crate::input::settings::Roles;
+use crate::owner::Site;
 
 #[derive(Clone, Debug)]
 pub struct BroughtRole<'a> {

@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 use tightship_source::{Rule, Span};
 
+use super::agrees;
 use super::role::is_same_policy;
-use super::{Site, agrees};
-use crate::aws::{Claim, Tags};
 use crate::input::is_spelt_with;
+use crate::owner::{Claim, Site, Tags};
 use crate::{Call, Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

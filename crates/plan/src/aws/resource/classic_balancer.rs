@@ -3,10 +3,11 @@
 use serde_json::Value as Json;
 
 use super::balancer::{self, Attachments, Balancer, node_port, number};
-use super::{Site, agrees, differences};
+use super::{agrees, differences};
 use crate::aws::Fact;
 use crate::input::Service;
 use crate::input::service::Port;
+use crate::owner::Site;
 use crate::{Effect, Param, Planner, Reply, Seen, StepId};
 
 const PROXY_POLICY: &str = "k8s-proxyprotocol-enabled";

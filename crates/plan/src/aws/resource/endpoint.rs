@@ -5,8 +5,9 @@ use tightship_source::{Rule, Span};
 
 use super::endpoint_service::{OBJECT_TAG, is_for};
 use super::network::Placement;
-use super::{Handle, Site, differences, filter};
+use super::{Handle, differences, filter};
 use crate::aws::Fact;
+use crate::owner::Site;
 use crate::{Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

@@ -8,8 +8,9 @@ use tightship_iam::PathlessArn;
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span};
 
-use super::{Handle, Site, differences, filter};
-use crate::aws::{Claim, Fact, Tags};
+use super::{Handle, differences, filter};
+use crate::aws::Fact;
+use crate::owner::{Claim, Site, Tags};
 use crate::{Effect, Holders, Param, Planner, Reply, Seen, StepId, Until};
 
 /// The tag that names the object that a service or an endpoint was made for.

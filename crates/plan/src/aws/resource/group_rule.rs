@@ -2,7 +2,8 @@
 
 use serde_json::Value as Json;
 
-use super::{Handle, Site};
+use super::Handle;
+use crate::owner::Site;
 use crate::{Effect, Param, Planner, Reply, StepId};
 
 /// Inbound rules in one group, unless the account has asked for more.

@@ -5,9 +5,10 @@ use tightship_iam::least;
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Finding, Rule, Span};
 
+use super::Handle;
 use super::bucket::Bucket;
-use super::{Handle, Site};
-use crate::aws::{Claim, Needs, Statement, Tags};
+use crate::aws::{Needs, Statement};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Planner, Reply, Secret, StepId};
 
 const KEY: &str = "bootstrap.ign";

@@ -2,8 +2,9 @@
 
 use tightship_source::{Rule, Span, listed};
 
-use super::{Handle, Site, filter};
-use crate::aws::{Claim, Fact, Tags};
+use super::{Handle, filter};
+use crate::aws::Fact;
+use crate::owner::{Claim, Site, Tags};
 use crate::{Call, Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]
@@ -45,7 +46,7 @@ impl InstanceProfile {
             after.push(cx.create(site.target.call("iam:CreateInstanceProfile", params), &[]));
         } else if holds_it
             && site.owner.claim(&tags) == Claim::Foreign
-            && role.fact.tags.get(crate::aws::EXPORTED).is_some()
+            && role.fact.tags.get(crate::owner::EXPORTED).is_some()
         {
             // CloudFormation cannot tag a profile, so an exported one is known by the exported role in it.
         } else if site.owner.owns(cx, &tags) {

@@ -4,9 +4,8 @@ use serde_json::{Value as Json, json};
 use tightship_iam::least;
 use tightship_source::{Finding, Rule, Span};
 
-use super::Site;
 use super::bucket::Bucket;
-use crate::aws::{Claim, Tags};
+use crate::owner::{Claim, Site, Tags};
 use crate::{Planner, Reply, StepId};
 
 #[derive(Clone, Debug)]

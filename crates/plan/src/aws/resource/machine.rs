@@ -6,9 +6,10 @@ use tightship_source::{Rule, Severity, Span};
 
 use super::network::Subnet;
 use super::part::{Kind, Part, is_going, state_of};
-use super::{Handle, Site, differences, filter};
+use super::{Handle, differences, filter};
 use crate::aws::Fact;
 use crate::input::install_config::Machine as Shape;
+use crate::owner::Site;
 use crate::{Effect, Param, Planner, Reply, StepId, Until};
 
 pub const MACHINE: Kind = Kind {

@@ -26,23 +26,11 @@ pub mod service_balancer;
 pub mod target_group;
 pub mod zone;
 
-use crate::aws::{Fact, Owner, Tags};
-use crate::{Param, Planner, Seen, StepId, Target};
-
-/// Where resources are made, for whom, and with which tags.
-#[derive(Clone, Debug)]
-pub struct Site {
-    pub target: Target,
-    pub owner: Owner,
-    /// The user's tags and the owner's.
-    pub tags: Tags,
-}
+use crate::aws::Fact;
+use crate::owner::{Site, Tags};
+use crate::{Param, Planner, Seen, StepId};
 
 impl Site {
-    pub fn with_tags(&self, more: &Tags) -> Site {
-        Site { tags: self.tags.clone().and(more), ..self.clone() }
-    }
-
     /// Puts back those of our tags that a thing has lost. `call` is the tagging call, without its tags.
     ///
     /// The fact that it returns describes the thing before the repair, as the steps beside it may find it.

@@ -7,9 +7,10 @@ use tightship_iam::text::{ANY, ID};
 use tightship_source::{Rule, listed};
 
 use super::group_rule::GroupRule;
-use super::{Handle, Site, filter};
-use crate::aws::{Fact, Tags};
+use super::{Handle, filter};
+use crate::aws::Fact;
 use crate::input::Given;
+use crate::owner::{Site, Tags};
 use crate::{Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

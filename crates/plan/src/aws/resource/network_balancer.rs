@@ -6,8 +6,9 @@ use tightship_iam::text::{ANY, ID};
 use super::balancer::{self, Attachments, Balancer, number};
 use super::target_group::TargetGroup;
 use super::zone::Address;
-use super::{Handle, Site, agrees, differences};
-use crate::aws::{Fact, Tags};
+use super::{Handle, agrees, differences};
+use crate::aws::Fact;
+use crate::owner::{Site, Tags};
 use crate::{Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

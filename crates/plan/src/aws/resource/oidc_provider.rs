@@ -3,8 +3,8 @@
 use tightship_iam::Arn;
 use tightship_source::{Rule, Span};
 
-use super::Site;
-use crate::aws::{Claim, Fact};
+use crate::aws::Fact;
+use crate::owner::{Claim, Site};
 use crate::{Planner, Reply, Seen, StepId};
 
 /// The audiences of OpenShift's tokens and of the AWS SDK's.

@@ -9,8 +9,8 @@ use tightship_source::{Rule, Severity, Span};
 
 use super::network::{Network, Subnet, Vpc};
 use super::part::{Kind, Part, is_going, state_of};
-use super::{Handle, Site, differences, filter};
-use crate::aws::Tags;
+use super::{Handle, differences, filter};
+use crate::owner::{Site, Tags};
 use crate::{Effect, Holders, Param, Planner, Reply, Seen, StepId, Until};
 
 const fn kind(names: [&'static str; 7]) -> Kind {

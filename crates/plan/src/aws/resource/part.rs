@@ -4,8 +4,9 @@ use serde_json::Value as Json;
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span, listed};
 
-use super::{Handle, Site, filter};
-use crate::aws::{CLUSTER, Fact, Tags};
+use super::{Handle, filter};
+use crate::aws::Fact;
+use crate::owner::{CLUSTER, Site, Tags};
 use crate::{Call, Param, Planner, Reply, Seen, StepId};
 
 const PART: &str = "tightship:part";

@@ -4,9 +4,10 @@ use serde_json::{Value as Json, json};
 use tightship_iam::{Arn, least};
 use tightship_source::{Finding, Rule, Span, listed};
 
-use super::{Handle, Site};
+use super::Handle;
 use crate::aws::{Fact, Needs, survey};
 use crate::input::is_spelt_with;
+use crate::owner::Site;
 use crate::{Call, Param, Planner, Reply, Seen, StepId};
 
 pub const NAME_LIMIT: usize = 64;

@@ -6,8 +6,9 @@ use tightship_source::Span;
 use super::group_rule::{self, GroupRule};
 use super::network::Vpc;
 use super::own_network::interfaces_in;
-use super::{Handle, Site, filter};
-use crate::aws::{Claim, Fact, Tags};
+use super::{Handle, filter};
+use crate::aws::Fact;
+use crate::owner::{Claim, Site, Tags};
 use crate::{Holders, Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

@@ -3,13 +3,14 @@
 use sha1::Sha1;
 use tightship_source::{Finding, Rule};
 
+use super::Handle;
 use super::balancer::{self, Attachments, Balancer, node_port, number};
 use super::network_balancer::{Listener, NetworkBalancer, Wanted};
 use super::target_group::{self, TargetGroup, key_values};
-use super::{Handle, Site};
-use crate::aws::{Claim, Fact};
+use crate::aws::Fact;
 use crate::input::Service;
 use crate::input::service::Port;
+use crate::owner::{Claim, Site};
 use crate::short_hash;
 use crate::{Param, Planner, Reply, Seen, StepId};
 

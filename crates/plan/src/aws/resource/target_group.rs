@@ -5,8 +5,9 @@ use tightship_iam::text::ID;
 use tightship_source::Span;
 
 use super::balancer::{self, Attachments};
-use super::{Handle, Site, agrees, differences};
+use super::{Handle, agrees, differences};
 use crate::aws::Fact;
+use crate::owner::Site;
 use crate::{Holders, Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]

@@ -7,8 +7,7 @@ use serde_json::Value as Json;
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Rule, Span};
 
-use super::Site;
-use crate::aws::Tags;
+use crate::owner::{Site, Tags};
 use crate::{Goal, Param, Planner, Reply, Seen, StepId, short_hash};
 
 #[derive(Clone, Debug)]

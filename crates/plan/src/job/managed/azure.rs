@@ -5,10 +5,10 @@ use tightship_iam::text::ID;
 use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
 
 use super::Job;
-use crate::aws::Tags;
 use crate::azure::{Group, Identity, verify};
 use crate::input::platform::{is_group_name, is_identity_name};
 use crate::input::{Given, Platform, Pool};
+use crate::owner::Tags;
 use crate::{Call, Planner};
 
 /// The group that the user names, or else ours; and whether it was named.
@@ -82,8 +82,8 @@ fn check(cx: &mut Planner<'_, '_>, job: &Job<'_>, made: &[Identity]) {
     }
     for tag in job.inputs.settings.tags.iter().chain(&job.config.user_tags) {
         if tag.key.contains(['<', '>', '%', '&', '\\', '?', '/'])
-            || tag.key.starts_with("tightship:")
-            || tag.key.starts_with("kubernetes.io")
+            || tag.key.to_lowercase().starts_with("tightship:")
+            || tag.key.to_lowercase().starts_with("kubernetes.io")
         {
             cx.report(Finding::new(
                 Rule::TagInvalid,
@@ -107,7 +107,7 @@ pub(super) fn ensure(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
         verify(cx, site, &identity, &scope);
     }
     if is_named {
-        cluster.check_for_installer(cx, site);
+        cluster.check_for_installer(cx, site, &job.config.name.value, !made.is_empty());
     }
     if made.is_empty() {
         return Vec::new();
@@ -129,8 +129,9 @@ pub(super) fn ensure(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
 }
 
 pub(super) fn remove(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
-    let (site, made, cluster) = (job.site, made(job), cluster_group(job).0);
+    let (site, mut made, cluster) = (job.site, made(job), cluster_group(job).0);
     for identity in brought(job) {
+        made.retain(|own| !own.id().eq_ignore_ascii_case(&identity.id()));
         let tags = identity.tags(cx, site);
         job.warn_if_ours(cx, &tags, &identity.name, identity.origin);
     }

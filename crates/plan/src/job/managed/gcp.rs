@@ -3,10 +3,10 @@
 use tightship_source::{Edit, Finding, Span};
 
 use super::Job;
-use crate::aws::Tags;
 use crate::gcp::{Account, Grant, change_grants, check_minting, verify};
 use crate::input::platform::is_email;
 use crate::input::{Platform, Pool};
+use crate::owner::Tags;
 use crate::{Call, Planner};
 
 const MASTER: &[&str] = &[
@@ -82,7 +82,9 @@ pub(super) fn ensure(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
         }
         let account = Account { email: given.value.clone(), origin: given.span };
         job.check_brought_name(cx, account.id(), given.span);
-        verify(cx, &site.target, &account, &grants(job, purpose, &account, false));
+        // What tightship made, and `--out` then brings, has the roles of a made account.
+        let is_made = account.tags(cx, &site.target).get(crate::owner::DOMAIN) == Some(&site.owner.domain);
+        verify(cx, &site.target, &account, &grants(job, purpose, &account, is_made));
     }
     if !check(cx, job) {
         return Vec::new();
@@ -113,8 +115,12 @@ pub(super) fn remove(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
         let tags = Account { email: given.value.clone(), origin: given.span }.tags(cx, target);
         job.warn_if_ours(cx, &tags, &given.value, given.span);
     }
-    let accounts =
-        job.wanting().map(|pool| (pool, account_for(job, pool))).filter(|(_, account)| is_account_id(account.id()));
+    let is_brought =
+        |account: &Account| job.brought().any(|(_, given)| given.value.eq_ignore_ascii_case(&account.email));
+    let accounts = job
+        .wanting()
+        .map(|pool| (pool, account_for(job, pool)))
+        .filter(|(_, account)| is_account_id(account.id()) && !is_brought(account));
     let owned: Vec<_> = accounts
         .filter_map(|(pool, account)| {
             Some((account.owned(cx, job.site)?, grants(job, &pool.name, &account, true), account))

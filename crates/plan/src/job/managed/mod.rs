@@ -10,9 +10,8 @@ use tightship_source::{Change, Edit, Finding, Rule, Span};
 
 use super::cluster::sites_in_use;
 use super::{Cluster, Options};
-use crate::aws::resource::Site;
-use crate::aws::{Claim, Tags};
 use crate::input::{Given, Inputs, InstallConfig, Platform, Pool};
+use crate::owner::{Claim, Site, Tags};
 use crate::rest::RulingJudge;
 use crate::{Call, Goal, Output, Planner, Reader};
 
@@ -136,7 +135,7 @@ impl Job<'_> {
     }
 
     fn warn_if_ours(&self, cx: &mut Planner<'_, '_>, tags: &Tags, name: &str, origin: Span) {
-        if tags.get(crate::aws::DOMAIN) == Some(&self.site.owner.domain)
+        if tags.get(crate::owner::DOMAIN) == Some(&self.site.owner.domain)
             && self.site.owner.claim(tags) != Claim::Exported
         {
             let finding = Finding::new(

@@ -4,7 +4,6 @@ use tightship_iam::text::ID;
 use tightship_source::Rule;
 
 use super::{BOOTSTRAP, Stack};
-use crate::aws::Tags;
 use crate::aws::resource::balancer::{Attachments, Balancer};
 use crate::aws::resource::machine::MACHINE;
 use crate::aws::resource::network::{Network, Subnet};
@@ -12,7 +11,8 @@ use crate::aws::resource::network_balancer::{Listener, NetworkBalancer, Wanted};
 use crate::aws::resource::part::{self, name_of};
 use crate::aws::resource::target_group::{TargetGroup, key_values};
 use crate::aws::resource::zone::{Address, NamedZone, Zone};
-use crate::aws::resource::{Handle, Site, filter};
+use crate::aws::resource::{Handle, filter};
+use crate::owner::{Site, Tags};
 use crate::{Param, Planner, Reply, StepId};
 
 /// One of the two load balancers: the end of its name, and each port with the end of its target group's name.

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use tightship_source::{Finding, Rule};
 
 use super::{BOOTSTRAP, Stack, pools};
+use crate::aws::Fact;
+use crate::aws::resource::Handle;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
 use crate::aws::resource::network::{self, ForeignGroup, Network};
 use crate::aws::resource::security_group::SecurityGroup;
-use crate::aws::resource::{Handle, Site};
-use crate::aws::{Fact, Tags};
 use crate::input::Pool;
+use crate::owner::{Site, Tags};
 use crate::{Param, Planner, Reply, Seen, StepId};
 
 /// The first two are the names by which the installer's MachineSets look for their groups.

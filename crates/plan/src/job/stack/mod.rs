@@ -12,14 +12,14 @@ use tightship_source::{Finding, Rule, Severity};
 
 use super::node_identities::{self, Bootstrap};
 use super::{Cluster, Options};
-use crate::aws::Tags;
+use crate::aws::resource::brought_network;
 use crate::aws::resource::ignition_bucket::IgnitionBucket;
 use crate::aws::resource::machine::{MACHINE, terminate};
 use crate::aws::resource::network::Network;
 use crate::aws::resource::own_network::OwnNetwork;
 use crate::aws::resource::part::{is_going, name_of};
-use crate::aws::resource::{Site, brought_network};
 use crate::input::{Ignition, Inputs, InstallConfig, Pool};
+use crate::owner::{Site, Tags};
 use crate::{Goal, Planner, StepId};
 
 const BOOTSTRAP: &str = "bootstrap";

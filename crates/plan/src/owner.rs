@@ -1,11 +1,11 @@
-//! Tags, and the ones that say what is ours.
+//! Tags, and the ones that say what is ours, in any cloud.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 use tightship_source::{Finding, Rule, Span};
 
-use crate::{Goal, Param, Planner, Reply};
+use crate::{Goal, Param, Planner, Reply, Target};
 
 pub(crate) const CLUSTER: &str = "tightship:cluster";
 pub(crate) const DOMAIN: &str = "tightship:domain";
@@ -136,5 +136,20 @@ impl Owner {
         };
         cx.report(finding);
         false
+    }
+}
+
+/// Where resources are made, for whom, and with which tags.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub target: Target,
+    pub owner: Owner,
+    /// The user's tags and the owner's.
+    pub tags: Tags,
+}
+
+impl Site {
+    pub fn with_tags(&self, more: &Tags) -> Site {
+        Site { tags: self.tags.clone().and(more), ..self.clone() }
     }
 }

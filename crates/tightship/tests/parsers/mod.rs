@@ -1,0 +1,49 @@
+//! Gives one input to every parser that we wrote, and to what reads their results. None may panic.
+
+use tightship_audit::{Archive, Scope, explain, scan};
+use tightship_iam::{Arn, Policy};
+use tightship_plan::Goal;
+use tightship_plan::input::Inputs;
+use tightship_plan::job::{Options, Work};
+use tightship_source::inventory::{self, Inventory};
+use tightship_source::{Problems, Sources, parse};
+use tightship_tls::handshake;
+
+pub(crate) fn feed(bytes: &[u8]) {
+    handshake::answer(bytes);
+    handshake::Certificate::parse(bytes);
+    let text = &*String::from_utf8_lossy(bytes);
+    if let Ok(arn) = text.parse::<Arn>() {
+        std::hint::black_box((arn.path(), arn.name(), arn.without_path(), arn.as_principal()));
+    }
+    drop(Policy::from_text("", text));
+    explain(&[("log", text)], None);
+    if text.contains("event") || bytes.starts_with(&[0x1f]) {
+        let scope = Scope { keeps_calls: true, ..Scope::default() };
+        scan(&[Archive::Fetched { name: "trail.json".into(), bytes: bytes.to_vec() }], &scope, || {});
+    }
+
+    let (mut sources, problems) = (Sources::default(), Problems::default());
+    let (file, mut inputs, mut tls) = (sources.add("input", text), Inputs::default(), tightship_tls::Inputs::default());
+    if inventory::is_ini(text) {
+        tls.inventories.push(Inventory::read(file, None, &mut sources, &problems));
+    }
+    for document in parse(&mut sources, file).map_err(|error| problems.push(error)).unwrap_or_default() {
+        if inventory::is_yaml(&document) {
+            tls.inventories.push(Inventory::read(file, Some(&document), &mut sources, &problems));
+        }
+        if document.root.get("request").is_some() {
+            tightship_iam::question::answer(document.field(&problems));
+        }
+        tightship_rbac::read(&document, "default", &problems);
+        tls.take(&document);
+        inputs.take(&document, &problems);
+    }
+    if !problems.has_errors() {
+        tls.read(inputs.settings.tls.as_ref(), None);
+        drop(Work::new(&inputs, &Options::default()).map(|work| work.offline(Goal::Apply)));
+    }
+    for finding in problems.take() {
+        sources.place(finding.span);
+    }
+}
