@@ -157,3 +157,60 @@ def test_the_export_is_valid(cli):
     assert not cli.json("export", *INPUTS, "--to", "terraform", "--out", "out").json["findings"]
     run_tofu(cli, "validate")
     cli("export", *INPUTS, "--to", "script", "--out", "out", code=2)
+
+
+def configured(cli, **fields):
+    config = yaml.safe_load(CONFIG.read_text())
+    config["platform"]["azure"] |= fields
+    return cli.file("config.json", config)
+
+
+def test_what_is_put_in_our_group_during_a_destroy_stays(azure, cli):
+    cli("apply", *INPUTS, "--yes")
+    azure.before_write(len(azure.writes) + 1, lambda: azure.add_resource("orders-identities-rg", "Microsoft.KeyVault/vaults", "theirs"))
+    assert "holds `theirs`" in cli("destroy", *INPUTS, "--yes").text
+    azure.settle()
+    assert any(id.endswith("/theirs") for id in azure.state()) and not azure.identities
+
+
+def test_an_identity_that_one_pool_brings_stays(azure, cli):
+    cli("apply", CONFIG, "--yes", "--out", "out")
+    config = yaml.safe_load((cli.folder / "out/install-config.yaml").read_text())
+    del config["compute"][0]["platform"]
+    assert cli.json("destroy", cli.file("c.json", config), "--yes").actions == [] and len(azure.identities) == 1
+
+
+@pytest.mark.parametrize(("infra", "code"), [("orders-abcde", 0), ("orders-eu-abcde", 1), ("prod-abcde", 1)])
+def test_no_role_is_given_on_another_clusters_group(azure, cli, infra, code):
+    azure.add_group("used", tags={f"kubernetes.io_cluster.{infra}": "owned"})
+    cli("apply", configured(cli, resourceGroupName="used"), SETTINGS, "--yes", code=code)
+    assert bool(azure.writes) == (code == 0)
+
+
+def test_the_printed_role_remakes_an_identity_and_sees_a_full_group(azure, cli):
+    inputs = (configured(cli, resourceGroupName="full"), SETTINGS)
+    azure.add_resource("full", "Microsoft.KeyVault/vaults", "v")
+    # A listing shows only the kinds that its caller may read.
+    azure.grant_only(azure.add_role("apply", [*cli("policy", "--with-proof", *inputs).json["Actions"], "Microsoft.KeyVault/*/read"]))
+    assert "holds `v`" in cli("apply", *inputs, "--yes").text
+    azure.remove(azure.identities["corp-orders-worker"]["id"])
+    assert ASSIGN in cli.json("apply", *inputs, "--yes").actions
+
+
+def test_an_owner_of_two_groups_cleans_up_after_the_clusters_has_gone(azure, cli):
+    for group in ("ids", "cluster"):
+        azure.add_group(group)
+    azure.grant_only(OWNER, scope=group_id("ids"))
+    azure.add_assignment(CALLER, OWNER, group_id("cluster"))
+    settings = cli.file("s.yaml", SETTINGS.read_text() + "azure:\n  identityResourceGroup: ids\n")
+    inputs = (configured(cli, resourceGroupName="cluster"), settings, "--yes")
+    cli("apply", *inputs)
+    azure.remove(group_id("cluster"))
+    cli("destroy", *inputs)
+    assert not azure.identities
+
+
+def test_a_named_group_that_nobody_will_make_must_exist(azure, cli):
+    inputs = bringing(cli, azure, f"/subscriptions/{SUBSCRIPTION}")
+    azure.remove(group_id("cluster"))
+    assert cli.json("check", "--live", *inputs, code=1).findings("brought-missing")

@@ -28,7 +28,8 @@ def test_accounts_are_made_under_the_rule_with_the_printed_roles_beside_a_concur
     gcp.permissions = set(roles["apply"]["includedPermissions"])
     gcp.before_write(3, lambda: gcp.bind("roles/compute.viewer", "user:late@example.com"))
     result = cli.json("apply", *INPUTS, "--yes", "--out", "out")
-    assert {step["verdict"] for step in result.json["steps"]} == {"allowed"} and held(gcp) == ROLES
+    # The role is the project's, so the folder's policy is unread, and may limit which roles are granted.
+    assert [step["verdict"] for step in result.json["steps"]] == ["allowed", "allowed", "unknown"] and held(gcp) == ROLES
     assert [each.refused for each in gcp.requests if each.verb == "setIamPolicy"] == ["ABORTED", None]
     amended = yaml.safe_load((cli.folder / "out/install-config.yaml").read_text())
     assert [pool["platform"]["gcp"]["serviceAccount"] for pool in (amended["controlPlane"], *amended["compute"])] == [MASTER, WORKER]
@@ -128,3 +129,24 @@ def test_the_export_is_valid_and_takes_nothing_from_anyone(cli):
     assert not cli.json("export", *INPUTS, "--to", "terraform", "--out", "out").json["findings"]
     assert (cli.folder / "out/main.tf").read_text().count('resource "google_project_iam_member"') == 7
     run_tofu(cli, "validate")
+
+
+def test_an_account_that_one_pool_brings_stays(gcp, cli):
+    cli("apply", *INPUTS, "--yes")
+    config = yaml.safe_load(CONFIG.read_text())
+    config["compute"][0]["platform"] = {"gcp": {"serviceAccount": MASTER}}
+    cli("destroy", cli.file("c.json", config), SETTINGS, "--yes")
+    assert held(gcp) == ROLES
+
+
+def test_its_own_output_passes_in_a_shared_vpc_whatever_the_description_says(gcp, cli):
+    config = cli.variant(CONFIG, "    region:", f"    networkProjectID: {HOST_PROJECT}\n    region:")
+    settings = cli.file("s.yaml", SETTINGS.read_text() + "  description: 'see tightship:cluster=x'\n")
+    cli("apply", config, settings, "--yes", "--out", "out")
+    assert cli.json("apply", config, settings, "--yes").actions == cli.json("apply", "out", settings, "--yes").actions == []
+
+
+def test_the_bindings_of_a_deleted_account_are_named(gcp, cli):
+    cli("apply", *INPUTS, "--yes")
+    gcp.remove_account(WORKER)
+    assert f"deleted:serviceAccount:{WORKER}" in cli.json("destroy", *INPUTS, "--yes").findings("left-behind")[0]["help"]

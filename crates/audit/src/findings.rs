@@ -142,7 +142,7 @@ fn refusals(ledger: &Ledger) -> Vec<Finding> {
                 let message = format!("`{principal}` was refused {}{}", listed(&actions), reason.clause());
                 Finding::new(Rule::CallWasDenied, message, Span::NOWHERE)
                     .help(reason.help())
-                    .field("blamed", reason.policy.clone())
+                    .field("blamed", reason.policy)
             }
             Cause::Path(arn) => {
                 Finding::new(Rule::PrincipalHasPath, format!("EC2 refused the principal `{arn}`"), Span::NOWHERE)

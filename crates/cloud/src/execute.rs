@@ -70,6 +70,8 @@ pub enum Ending {
 pub struct Run {
     pub attempts: Vec<Attempt>,
     pub ending: Ending,
+    /// The last plan that was carried out, if that is not the first. It may have come upon something new.
+    pub replanned: Option<Proof>,
 }
 
 /// Executes `first`. After a conflict or a lost reply it executes what `replan` gives, a bounded number of times.
@@ -89,7 +91,7 @@ pub async fn converge(
     let ending = loop {
         let proof = later.as_ref().unwrap_or(first);
         let Some(plan) = proof.proven() else {
-            break later.map_or(Ending::Stopped, |proof| Ending::Refused(Box::new(proof)));
+            break later.take().map_or(Ending::Stopped, |proof| Ending::Refused(Box::new(proof)));
         };
         let mut states = vec![State::NotRun; plan.steps().len()];
         tokio::select! {
@@ -130,7 +132,7 @@ pub async fn converge(
         }
     };
     done.append(&mut remaining);
-    Run { attempts: done, ending }
+    Run { attempts: done, ending, replanned: later }
 }
 
 /// Plans again. While the plan would repeat a create that may have happened, and would make a twin, it looks longer.

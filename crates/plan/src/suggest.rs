@@ -52,11 +52,13 @@ impl Suggestion {
     }
 
     fn objections(&self, actor: &Actor, target: &Target) -> usize {
-        let mut tally = Tally::default();
-        for call in self.samples(target) {
-            tally.judge(actor, &call, &Occasion::at(Span::NOWHERE));
-        }
-        tally.take().iter().map(|objection| objection.hits.len()).sum()
+        // A statement counts once for a call, however many authorisations the call's tags add.
+        let against = |call: &Call| {
+            let mut tally = Tally::default();
+            tally.judge(actor, call, &Occasion::at(Span::NOWHERE));
+            tally.take().len()
+        };
+        self.samples(target).iter().map(against).sum()
     }
 
     /// The first of this and the `others` that meets the fewest objections.
@@ -76,6 +78,12 @@ pub fn suggest(actor: &Actor, target: &Target) -> Suggestion {
     let values = |key: &str| -> BTreeSet<String> {
         statements.iter().flat_map(|each| each.values_for(key).map(str::to_owned).collect::<Vec<_>>()).collect()
     };
+    // A region that is refused outright would hide what else is wanted.
+    let regions =
+        values("aws:RequestedRegion").into_iter().take(MOST).map(|region| Target { region, ..target.clone() });
+    let least_refused =
+        std::iter::once(target.clone()).chain(regions).min_by_key(|each| Suggestion::default().objections(actor, each));
+    let target = least_refused.as_ref().unwrap_or(target);
     let keys = statements.iter().flat_map(|each| each.keys()).filter_map(|key| key.split_once('/'));
     let keys: BTreeSet<_> = keys
         .filter(|(family, _)| family.eq_ignore_ascii_case("aws:RequestTag"))

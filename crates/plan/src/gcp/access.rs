@@ -91,8 +91,11 @@ impl Access {
                 rulings.extend(constraint(read, target, &project, NO_ACCOUNTS));
             }
             // The test says that such an administrator holds the permission, whichever roles it may grant.
-            let policies =
-                (call.operation == "SetPolicy").then(|| Policies::read(read, target, &project)).unwrap_or_default();
+            let policies = if call.operation == "SetPolicy" {
+                Policies::read(read, target, &project)
+            } else {
+                Policies::default()
+            };
             if policies.limit_grants() {
                 let why = "a binding's condition limits which roles may be granted";
                 rulings.push(Ruling::unknown(

@@ -98,6 +98,11 @@ impl Report {
         self.fields.insert("steps".into(), steps.into());
         let (done, remaining): (Vec<&Attempt>, Vec<_>) =
             writes.iter().partition(|attempt| matches!(attempt.state, State::Done));
+        for finding in run.replanned.iter().flat_map(|proof| &proof.plan().findings) {
+            if finding.rule != Rule::CallUnknown && self.findings.iter().all(|old| old.message != finding.message) {
+                self.findings.push(finding.clone());
+            }
+        }
         let stopped = |message: &str| Finding::new(Rule::CallFailed, message, Span::NOWHERE);
         match &run.ending {
             Ending::Finished if done.is_empty() => return,

@@ -63,13 +63,19 @@ pub(super) fn figure(nodes: &[Node]) -> String {
     let corners = layout(nodes);
     let Some(bottom) = corners.iter().map(|(_, y)| y + HEIGHT + 1).max() else { return String::new() };
     let (mut edges, mut boxes) = (String::new(), String::new());
-    for (node, (x, y)) in nodes.iter().zip(&corners) {
+    // Boxes are numbered as they are read, so that a line which passes behind one cannot mislead.
+    let mut reading_order: Vec<_> = corners.iter().map(|(x, y)| (*y, *x)).collect();
+    reading_order.sort_unstable();
+    let number = |(x, y): &(usize, usize)| reading_order.partition_point(|other| *other <= (*y, *x));
+    for (node, corner @ (x, y)) in nodes.iter().zip(&corners) {
         // A line that two others already imply is left out.
         let implied: BTreeSet<_> =
             node.after.iter().filter_map(|earlier| nodes.get(*earlier)).flat_map(|earlier| &earlier.after).collect();
-        for (from_x, from_y) in
-            node.after.iter().filter(|earlier| !implied.contains(earlier)).filter_map(|earlier| corners.get(*earlier))
-        {
+        let sources =
+            node.after.iter().filter(|earlier| !implied.contains(earlier)).filter_map(|earlier| corners.get(*earlier));
+        let waits: Vec<_> = sources.clone().map(number).collect::<BTreeSet<_>>().iter().map(usize::to_string).collect();
+        let waits = if waits.is_empty() { String::new() } else { format!(" · after {}", waits.join(",")) };
+        for (from_x, from_y) in sources {
             let (start, end, top) = (from_x + WIDTH / 2, x + WIDTH / 2, from_y + HEIGHT);
             edges.push_str(&format!(
                 "<path d=\"M{start} {top}C{start} {} {end} {} {end} {y}\"/>",
@@ -79,15 +85,16 @@ pub(super) fn figure(nodes: &[Node]) -> String {
         }
         let verdict = node.verdict.map_or("not judged", Verdict::name);
         boxes.push_str(&format!(
-            "<g class=\"{verdict}\" transform=\"translate({x} {y})\"><title>{} {}</title><rect width=\"{WIDTH}\" height=\"{HEIGHT}\" rx=\"5\"/>\
-             <text x=\"8\" y=\"17\" class=\"action\">{}</text><text x=\"8\" y=\"33\">{}</text><text x=\"8\" y=\"49\" class=\"verdict\">{verdict}</text></g>\n",
+            "<g class=\"{verdict}\" transform=\"translate({x} {y})\"><title>{} {}{waits}</title><rect width=\"{WIDTH}\" height=\"{HEIGHT}\" rx=\"5\"/>\
+             <text x=\"8\" y=\"17\" class=\"action\">{}</text><text x=\"8\" y=\"33\">{}</text><text x=\"8\" y=\"49\" class=\"verdict\">{} · {verdict}{}</text></g>\n",
             escaped(&node.action),
             escaped(&node.subject),
             fitted(&node.action, 32),
-            fitted(&node.subject, 32),
+            fitted(&node.subject, 32), number(corner), if waits.len() > 21 { " · after many" } else { &waits },
         ));
     }
-    let caption = "The calls that tightship would make. Each waits for those that a line joins it to from above.";
+    let caption =
+        "The calls that tightship would make. Each has its number, its verdict, and the calls that it waits for.";
     format!(
         "<p>{caption}</p><svg role=\"img\" aria-label=\"{caption}\" viewBox=\"0 0 {} {bottom}\">{edges}\n{boxes}</svg>",
         ACROSS * (WIDTH + GAP)

@@ -1,0 +1,66 @@
+"""The review page, as Chromium builds it."""
+
+import json
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from bed.account import deny, policy
+from bed.cli import CALLER, EXAMPLES, GUARDRAILS
+
+MARKUP = "\"'></pre></title><img src=x onerror=alert(1)><script>document.body.remove()</script>&lt;"
+CONFIG = EXAMPLES / "locked-down/install-config.yaml"
+
+
+class Page(HTMLParser):
+    def __init__(self, cli, *args, code):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        path = cli.file("page.html", cli(*args, "--format", "html", code=code).out)
+        browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), "chromium")
+        quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+        flags = [*quiet.split(), "--host-resolver-rules=MAP * ~NOTFOUND", *["--no-sandbox"] * (os.getuid() == 0)]
+        command = [browser, "--headless", *flags, f"--user-data-dir={cli.folder / 'browser'}", "--dump-dom", path.as_uri()]
+        self.feed(subprocess.run(command, env=cli.env, capture_output=True, text=True, check=True, timeout=120).stdout)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+    def is_inert(self):
+        active = [name for name, value in self.attributes if name.startswith(("on", "src")) or (name == "href" and value[0] != "#")]
+        return not active and not {"img", "script", "link", "iframe"} & set(self.tags)
+
+
+def test_check_has_the_verdict_grid_lines_fix_and_assumptions(cli):
+    page = Page(cli, "check", EXAMPLES / "locked-down", code=1)
+    for part in ("Not ready: 3 errors", "2 actions refused", 'cost-center: "4712"', "propagateUserTags: true", "What was assumed"):
+        assert part in page.text
+    assert page.is_inert() and page.tags.count("article") == 4 and "pullSecret" not in page.text
+
+
+@pytest.mark.parametrize("command", [("check",), ("plan", "--offline")])
+def test_markup_in_a_tag_a_statement_or_a_file_name_stays_text(cli, command):
+    tagged = cli.variant(CONFIG, '"4712"', json.dumps(MARKUP))
+    statement = deny("iam:*", Sid=MARKUP, Condition={"StringNotEquals": {"aws:RequestTag/cost-center": "1"}})
+    scp = cli.file("<img src=y>.json", policy(statement))
+    page = Page(cli, *command, tagged, "--scp", scp, "--caller", CALLER, code=None)
+    assert page.is_inert() and MARKUP in page.text and "<img src=y>.json" in page.text
+
+
+def test_a_plan_is_a_graph_of_its_steps(cli):
+    args = ("plan", "--offline", EXAMPLES / "private-cluster", "--scp", GUARDRAILS)
+    page = Page(cli, *args, code=0)
+    assert page.tags.count("rect") >= len(cli.json(*args).actions) > 30 and "path" in page.tags and "after 1" in page.text
+
+
+def test_markup_in_a_trail_stays_text(cli):
+    records = json.loads((EXAMPLES / "cloudtrail-tag-after-create.json").read_text())["Records"]
+    trail = cli.file("t.json", {"Records": [each | {"userAgent": "<img>"} for each in records]})
+    page = Page(cli, "audit", trail, code=1)
+    assert page.is_inert() and "<img>" in page.text and "Not ready" in page.text
