@@ -5,5 +5,5 @@
   language: system
   # A config is judged together with its Settings and guardrails, whichever of them changed.
   pass_filenames: false
-  args: [.]
+  args: [., --strict]
   files: (?i)\.(ya?ml|json|ini)$|(^|/)(hosts|inventory)$

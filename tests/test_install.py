@@ -56,6 +56,34 @@ def test_init_takes_what_is_required_and_not_what_is_forbidden(cli):
     assert (settings["roles"], settings["tags"]) == (None, {"team": "a: 'b'"})
 
 
+def absent(key):
+    return {"Null": {key: "true"}}
+
+
+@pytest.mark.parametrize(
+    ("statement", "line"),
+    [
+        ({"NotResource": ["arn:aws:iam::*:role/aws-reserved/*", "arn:aws:iam::*:role/work/*"]}, "path: /work/"),
+        ({"NotResource": "arn:aws:iam::${aws:PrincipalAccount}:role/app/*"}, "path: /app/"),
+        ({"NotResource": "arn:aws:iam::*:role/teams/*/app-*"}, "path: /teams/openshift/"),
+        ({"NotResource": "arn:aws:iam::*:role/*-corp"}, 'name: "{cluster}-{role}-corp"'),
+        ({"Action": "iam:CreateInstanceProfile", "NotResource": "arn:aws:iam::*:instance-profile/app/*"}, "path: /app/"),
+        ({"Condition": {"ForAllValues:StringNotEquals": {"aws:TagKeys": ["Owner"]}}}, "Owner: CHANGE-ME"),
+        ({"Condition": {"StringNotEquals": {"iam:PermissionsBoundary": "arn:aws:iam::${aws:PrincipalAccount}:policy/b"}}}, ":policy/b"),
+        ({"Condition": absent("iam:PermissionsBoundary")}, "require `permissionsBoundary`"),
+        ({"Action": "ec2:CreateNatGateway", "Resource": "arn:aws:ec2:*:*:natgateway/*", "Condition": absent("aws:RequestTag/O")}, "O: CH"),
+        ({"Action": "ec2:RunInstances", "Condition": absent("aws:RequestTag/Owner")}, "no Settings were found"),
+        ({}, "no Settings were found"),
+    ],
+)
+def test_init_meets_a_requirement_or_says_that_it_cannot(cli, statement, line):
+    whole = {"Effect": "Deny", "Action": "iam:CreateRole", **({} if "NotResource" in statement else {"Resource": "*"}), **statement}
+    result = cli("init", "--scp", cli.file("scp.json", policy(whole)), "--out", "-")
+    assert line in result.text and ("no Settings" in result.text) == ("no Settings" in line)
+    text = cli("plan", "--offline", MANAGED, cli.file("s.yaml", result.out)).text
+    assert ("yet to be filled in" in text) == ("CHANGE-ME" in result.out)
+
+
 def test_the_schema_takes_every_example(cli):
     shown = [each for page in PAGES for each in blocks(page, "yaml")]
     texts = [*shown, *(path.read_text() for path in EXAMPLES.rglob("settings*.yaml")), cli("init", "--out", "-").out]

@@ -64,3 +64,18 @@ def test_markup_in_a_trail_stays_text(cli):
     trail = cli.file("t.json", {"Records": [each | {"userAgent": "<img>"} for each in records]})
     page = Page(cli, "audit", trail, code=1)
     assert page.is_inert() and "<img>" in page.text and "Not ready" in page.text
+
+
+def test_the_page_is_never_greener_than_the_run(cli):
+    def page(*args, code=0):
+        return cli("check", *args, "--format", "html", code=code).out
+
+    role, managed = EXAMPLES / "rbac-pki-role.yaml", EXAMPLES / "install-config-managed.yaml"
+    assert "not everything could be judged" in page(role) and "not everything" in page(EXAMPLES / "azure/install-config.yaml")
+    assert '"row">Kubernetes RBAC</th><td class="error">' in page(role, "--as", "nobody", code=1)
+    scp = cli.file("x, y.json", policy(deny("ec2:CreateVpc")))
+    assert page(managed, "--scp", scp, code=1).count('scope="row"') == 1
+    silence = {"apiVersion": "tightship/v1", "kind": "Settings", "silence": [{"rule": "call-denied", "reason": "agreed"}]}
+    assert "that Settings silence" in page(
+        EXAMPLES / "install-config-byo.yaml", cli.file("s.json", silence), "--scp", cli.file("p.json", policy(deny("ec2:RunInstances")))
+    )

@@ -14,6 +14,8 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import boto3
+import moto.elbv2.models
+import moto.elbv2.utils
 import moto.iam.models
 from botocore.config import Config
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -25,6 +27,10 @@ from .strict import Refusal
 ACCOUNT = "111122223333"
 # MOTO_ACCOUNT_ID would pin every caller to one account, even after AssumeRole.
 moto.iam.models.DEFAULT_ACCOUNT_ID = ACCOUNT
+# moto spells every load balancer's ARN as an application one's. All of ours are network ones.
+moto.elbv2.models.make_arn_for_load_balancer = lambda **parts: moto.elbv2.utils.make_arn_for_load_balancer(**parts).replace(
+    "/app/", "/net/"
+)
 # Requests signed with this key arrange a test. They are neither recorded nor disturbed.
 ARRANGER = "arranger"
 STS = f"AWS4-HMAC-SHA256 Credential={ARRANGER}/20260101/us-east-1/sts/aws4_request"

@@ -8,6 +8,7 @@ import urllib.error
 import urllib.request
 
 import yaml
+from botocore.exceptions import ClientError
 
 from .account import INFRA
 from .cli import BINARY, ROOT
@@ -27,7 +28,17 @@ DEFINITIONS = {
 def eventually(check, seconds=40):
     """The first result of `check` that is true."""
     deadline = time.monotonic() + seconds
-    while not (result := check()):
+
+    def look():
+        try:
+            return check()
+        except ClientError as error:
+            # What was listed may be gone by the time it is described.
+            if "NotFound" not in error.response["Error"]["Code"]:
+                raise
+            return None
+
+    while not (result := look()):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.05)
     return result

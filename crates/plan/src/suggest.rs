@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_iam::Statement;
-use tightship_source::Span;
+use tightship_source::{Finding, Rule, Severity, Span};
 
-use crate::aws::{Actor, Occasion, Tally};
+use crate::aws::{Actor, Objection, Occasion, Tally};
 use crate::owner::Tags;
 use crate::{Call, Param, Target};
 
@@ -18,8 +18,8 @@ pub const OPEN_VALUE: &str = "CHANGE-ME";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Suggestion {
     pub path: Option<String>,
-    /// The start of roles' names.
-    pub prefix: Option<String>,
+    /// A pattern for roles' names, with one `*`.
+    pub name: Option<String>,
     /// It may be a pattern, and its account a hole.
     pub boundary: Option<String>,
     pub tags: BTreeMap<String, String>,
@@ -30,7 +30,7 @@ impl Suggestion {
         let tags = &Tags(self.tags.clone());
         let born = |kinds: &[&str]| Param::list(kinds.iter().map(|kind| params! {"ResourceType": *kind, "Tags": tags}));
         let (path, name) =
-            (self.path.as_deref().unwrap_or("/"), format!("{}sample", self.prefix.as_deref().unwrap_or_default()));
+            (self.path.as_deref().unwrap_or("/"), self.name.as_deref().unwrap_or("*").replace('*', "sample"));
         let ec2 = [
             ("ec2:CreateSecurityGroup", &["security-group"][..]),
             ("ec2:RunInstances", &["instance", "volume", "network-interface"]),
@@ -38,12 +38,20 @@ impl Suggestion {
             ("ec2:CreateVpc", &["vpc"]),
             ("ec2:CreateSubnet", &["subnet"]),
             ("ec2:CreateVpcEndpoint", &["vpc-endpoint"]),
+            ("ec2:CreateVpcEndpointServiceConfiguration", &["vpc-endpoint-service"]),
+            ("ec2:CreateInternetGateway", &["internet-gateway"]),
+            ("ec2:CreateNatGateway", &["natgateway"]),
+            ("ec2:CreateRouteTable", &["route-table"]),
+            ("ec2:AllocateAddress", &["elastic-ip"]),
         ];
         let others = [
             (
                 "iam:CreateRole",
                 params! {"RoleName": name, "Path": path, "PermissionsBoundary": self.boundary.as_ref(), "Tags": tags},
             ),
+            ("iam:CreateInstanceProfile", params! {"InstanceProfileName": "sample", "Path": path, "Tags": tags}),
+            ("iam:CreateOpenIDConnectProvider", params! {"Url": "https://sample", "Tags": tags}),
+            ("elbv2:CreateTargetGroup", params! {"Name": "sample", "Tags": tags}),
             ("elbv2:CreateLoadBalancer", params! {"Name": "sample", "Type": "network", "Tags": tags}),
             ("s3:CreateBucket", params! {"Bucket": "sample", "CreateBucketConfiguration": params! {"Tags": tags}}),
         ];
@@ -51,26 +59,58 @@ impl Suggestion {
         ec2.into_iter().chain(others).map(|(api, params)| target.call(api, params)).collect()
     }
 
-    fn objections(&self, actor: &Actor, target: &Target) -> usize {
+    fn objections(&self, actor: &Actor, target: &Target) -> Vec<Objection> {
         // A statement counts once for a call, however many authorisations the call's tags add.
         let against = |call: &Call| {
             let mut tally = Tally::default();
             tally.judge(actor, call, &Occasion::at(Span::NOWHERE));
-            tally.take().len()
+            tally.take()
         };
-        self.samples(target).iter().map(against).sum()
+        self.samples(target).iter().flat_map(against).collect()
+    }
+
+    /// A warning for each statement about tags, a boundary or a role's name that would still refuse something.
+    pub fn unmet(&self, actor: &Actor, target: &Target) -> Vec<Finding> {
+        let mut findings = BTreeMap::new();
+        for objection in self.objections(actor, target).iter().filter(|objection| objection.denied) {
+            let (actions, tags) = (objection.actions(), objection.tested_tags());
+            if !tags.is_empty() || actions.iter().any(|action| action.starts_with("iam:")) {
+                let message = format!("no Settings were found that satisfy {}", objection.source());
+                let finding = Finding::new(Rule::CallDenied, &message, objection.near_miss).severity(Severity::Warning);
+                let finding = finding
+                    .note(format!("it refuses {}", objection.what()))
+                    .help("`tightship check` says more, given your config");
+                findings.entry(message).or_insert_with(|| objection.with_fields(finding));
+            }
+        }
+        findings.into_values().collect()
     }
 
     /// The first of this and the `others` that meets the fewest objections.
     fn or_better(self, others: impl Iterator<Item = Suggestion>, actor: &Actor, target: &Target) -> Suggestion {
-        std::iter::once(self).chain(others).min_by_key(|each| each.objections(actor, target)).unwrap_or_default()
+        std::iter::once(self).chain(others).min_by_key(|each| each.objections(actor, target).len()).unwrap_or_default()
     }
 }
 
 /// Candidates of one kind. A policy that names more is no rule for one team.
 const MOST: usize = 20;
 
-pub fn suggest(actor: &Actor, target: &Target) -> Suggestion {
+/// The paths and name patterns that the statements' ARNs of roles and profiles speak of.
+fn places(statements: &[&Statement]) -> BTreeSet<(Option<String>, Option<String>)> {
+    let place = |arn: &str| {
+        let (_, rest) = arn.split_once(":role/").or_else(|| arn.split_once(":instance-profile/"))?;
+        let (path, name) = rest.rsplit_once('/').unwrap_or(("", rest));
+        // These two paths are AWS's own.
+        let is_usable =
+            !path.starts_with("aws-service-role") && !path.starts_with("aws-reserved") && !rest.contains(['$', '?']);
+        let path = (!path.is_empty()).then(|| format!("/{}/", path.replace('*', "openshift")));
+        (is_usable && name.matches('*').count() == 1).then(|| (path, (name != "*").then(|| name.to_owned())))
+    };
+    statements.iter().flat_map(|each| each.resource_patterns()).filter_map(place).chain([(None, None)]).collect()
+}
+
+/// Returns the suggestion, and the target in the region that it was tried in.
+pub fn suggest(actor: &Actor, target: &Target) -> (Suggestion, Target) {
     let policies = &actor.policies;
     let layers = policies.scps.iter().chain(&policies.boundary).chain([&policies.identity]);
     let statements: Vec<&Statement> =
@@ -79,32 +119,28 @@ pub fn suggest(actor: &Actor, target: &Target) -> Suggestion {
         statements.iter().flat_map(|each| each.values_for(key).map(str::to_owned).collect::<Vec<_>>()).collect()
     };
     // A region that is refused outright would hide what else is wanted.
+    let in_region = |region: String| Target { region, ..target.clone() };
     let regions =
-        values("aws:RequestedRegion").into_iter().take(MOST).map(|region| Target { region, ..target.clone() });
-    let least_refused =
-        std::iter::once(target.clone()).chain(regions).min_by_key(|each| Suggestion::default().objections(actor, each));
-    let target = least_refused.as_ref().unwrap_or(target);
+        std::iter::once(target.clone()).chain(values("aws:RequestedRegion").into_iter().take(MOST).map(in_region));
+    let refused_there = |each: &Target| {
+        let objections = Suggestion::default().objections(actor, each);
+        objections.iter().filter(|objection| objection.demands("aws:RequestedRegion").next().is_some()).count()
+    };
+    let target = &regions.min_by_key(refused_there).unwrap_or_else(|| target.clone());
     let keys = statements.iter().flat_map(|each| each.keys()).filter_map(|key| key.split_once('/'));
-    let keys: BTreeSet<_> = keys
-        .filter(|(family, _)| family.eq_ignore_ascii_case("aws:RequestTag"))
-        .map(|(_, key)| key)
-        .take(1000)
-        .collect();
+    let keys = keys.filter(|(family, _)| family.eq_ignore_ascii_case("aws:RequestTag")).map(|(_, key)| key.to_owned());
+    let listed = values("aws:TagKeys").into_iter().filter(|key| !key.contains(['*', '?', '$']));
+    let keys: BTreeSet<_> = keys.chain(listed).collect::<BTreeSet<_>>().into_iter().take(50).collect();
 
     // One statement may want several things at once, so everything is given first and what is not needed taken away.
     let choices =
         |key: &str| [OPEN_VALUE.to_owned()].into_iter().chain(values(&format!("aws:RequestTag/{key}"))).take(MOST);
     let mut best = Suggestion {
-        tags: keys.iter().take(50).map(|key| ((*key).to_owned(), OPEN_VALUE.to_owned())).collect(),
+        tags: keys.iter().map(|key| (key.clone(), OPEN_VALUE.to_owned())).collect(),
         ..Suggestion::default()
     };
-    let patterns = statements
-        .iter()
-        .flat_map(|each| each.resource_patterns())
-        .filter_map(|arn| arn.split_once(":role")?.1.split('*').next());
-    let places: BTreeSet<_> = patterns.filter_map(|start| start.rsplit_once('/')).chain([("", "")]).collect();
-    let boundaries = values("iam:PermissionsBoundary")
-        .into_iter()
+    let boundaries = values("iam:PermissionsBoundary").into_iter().chain(["arn:aws:iam::*:policy/*".to_owned()]);
+    let boundaries = boundaries
         .map(|arn| arn.replace("${aws:PrincipalAccount}", "*").replace("::*:", &format!("::{}:", target.account)));
     let boundaries: Vec<_> =
         [None].into_iter().chain(boundaries.filter(|arn| arn.contains(":policy/")).map(Some)).take(MOST).collect();
@@ -114,26 +150,23 @@ pub fn suggest(actor: &Actor, target: &Target) -> Suggestion {
         changed.tags.extend(value.map(|value| (key.to_owned(), value)));
         changed
     };
+    let places = places(&statements);
     for _ in 0..2 {
-        let start = best.clone();
-        let roles = places.iter().take(MOST).flat_map(|(path, prefix)| {
-            let (path, prefix) = (
-                Some(format!("{path}/")).filter(|path| path != "/"),
-                Some((*prefix).to_owned()).filter(|prefix| !prefix.is_empty()),
-            );
-            let start = &start;
+        let start = &best.clone();
+        let roles = places.iter().take(MOST).flat_map(|(path, name)| {
             boundaries.iter().map(move |boundary| Suggestion {
                 path: path.clone(),
-                prefix: prefix.clone(),
+                name: name.clone(),
                 boundary: boundary.clone(),
                 ..start.clone()
             })
         });
         best = best.or_better(roles, actor, target);
-        for key in keys.iter().take(50) {
+        for key in &keys {
             let start = best.clone();
             best = best.or_better(choices(key).map(|value| with(&start, key, Some(value))), actor, target);
         }
     }
-    keys.iter().take(50).fold(best, |best, key| with(&best, key, None).or_better([best].into_iter(), actor, target))
+    let spared = |best, key: &String| with(&best, key, None).or_better([best].into_iter(), actor, target);
+    (keys.iter().fold(best, spared), target.clone())
 }

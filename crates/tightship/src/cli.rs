@@ -10,7 +10,7 @@ use tightship_plan::job::Only;
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
 #[command(
-    after_help = "Exit codes: 0 fine; 1 an error finding or a denied call; 2 bad usage or input; 3 unfinished work."
+    after_help = "Exit codes: 0 fine; 1 an error finding or a denied call; 2 bad usage or input; 3 unfinished work; 130 Ctrl-C."
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]
@@ -36,7 +36,7 @@ pub(crate) enum Format {
 pub(crate) enum Command {
     /// Write commented Settings, with the path, boundary and tags that the guardrails require
     Init(InitArgs),
-    /// Forecast every call that the installer and the cluster will be refused. Uses no network
+    /// Forecast every call that the installer and the cluster will be refused. Offline, unless --live
     Check(CheckArgs),
     /// Show the calls that `apply` would make, each with its verdict
     Plan(PlanArgs),
@@ -60,13 +60,19 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Tls(Tls),
     /// Print an Ansible inventory's variables as they are read
-    Inventory { path: PathBuf },
+    Inventory {
+        /// The hosts file
+        path: PathBuf,
+    },
     /// Answer authorisation questions, one JSON object a line
     Simulate(SimulateArgs),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages to a folder
-    Man { folder: PathBuf },
+    Man {
+        /// It is made if it is missing
+        folder: PathBuf,
+    },
 }
 
 #[derive(Debug, Subcommand)]

@@ -38,7 +38,7 @@ fn main() -> ExitCode {
         Command::Export(args) => command::export::run(args, &mut report),
         Command::Tls(Tls::Render(args)) => command::tls::run_render(args, &mut report),
         Command::Tls(Tls::Probe(args)) => command::tls::run_probe(args, &mut report),
-        Command::Inventory { path } => command::tls::run_inventory(path, &mut report),
+        Command::Inventory { path } => command::inventory::run(path, &mut report),
         Command::Audit(args) => command::audit::run(args, cli.format, &mut report),
         Command::Explain(args) => command::audit::run_explain(args, &mut report),
         Command::Plan(args) => command::plan::run(args, &mut report),

@@ -38,7 +38,7 @@ pub(crate) struct Objection {
     /// The deciding statement, and its place in the policy.
     pub(crate) statement: Option<(usize, Statement)>,
     /// An Allow that names the action but does not fit.
-    near_miss: Span,
+    pub(crate) near_miss: Span,
     pub(crate) hits: Vec<Hit>,
     /// Further actions that it may refuse.
     pub(crate) perhaps: BTreeSet<String>,
@@ -152,9 +152,14 @@ impl Objection {
         }
     }
 
+    /// The actions by name, or their number if they are many.
+    pub(crate) fn what(&self) -> String {
+        let actions = self.actions();
+        if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") }
+    }
+
     fn message(&self) -> String {
-        let (source, actor, actions) = (self.source(), &self.actor, self.actions());
-        let what = if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") };
+        let (source, actor, what) = (self.source(), &self.actor, self.what());
         match (self.why, self.denied) {
             (Why::Unread, _) => {
                 format!("{what} by the {actor} cannot be proved: {}", self.unread.as_deref().unwrap_or_default())

@@ -109,6 +109,18 @@ impl Settings {
         root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL", "rbac", "azure"]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
+        for open in root
+            .at("tags")
+            .entries()
+            .filter(|tag| tag.node().and_then(|node| node.text()) == Some(crate::suggest::OPEN_VALUE))
+        {
+            let finding = tightship_source::Finding::new(
+                Rule::TagInvalid,
+                format!("the tag `{}` has yet to be filled in", open.name()),
+                open.span(),
+            );
+            root.problems().push(finding.severity(tightship_source::Severity::Warning));
+        }
         Settings {
             span: root.at("kind").span(),
             roles: Roles::read(root.at("roles")),

@@ -42,6 +42,7 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
         report
             .assumptions
             .insert("a principal's own policies allow what it did, unless `--policy` or a snapshot gives them".into());
+        report.assumptions.insert("calls that were denied at the time are not replayed".into());
         report.findings.extend(replay(&ledger, |arn, target| actor(&loaded, arn, target), &mut report.assumptions));
     }
     report.assumptions.insert(format!("a tagging belongs to a create if it follows within {} seconds", args.window));

@@ -7,7 +7,7 @@ use tightship_plan::aws::Snapshot;
 use tightship_plan::forecast::{Forecast, forecast};
 use tightship_plan::job::Work;
 use tightship_plan::kubernetes::Held;
-use tightship_plan::{Goal, Verdict};
+use tightship_plan::{Goal, Reply, Verdict};
 use tightship_source::{Finding, Rule, Severity, count};
 
 use super::fix::fix;
@@ -89,17 +89,29 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 
 /// On Azure and GCP: the brought identities, and the installer's own calls about identities.
 async fn check_managed(stages: &Stages<'_>, work: &Work<'_>, report: &mut Report) -> Result<(), Stop> {
-    let (plan, (findings, verdicts)) =
+    let (plan, (findings, mut verdicts)) =
         stages.decide(|reader| (work.plan(Goal::Apply, reader), work.forecast_managed(reader))).await?;
     report.draw(plan.steps.iter().map(|step| (step, None)));
     // The installer makes none of tightship's reads, and is not stopped by a name that tightship would use.
     let is_tightships = |finding: &Finding| {
         finding.rule == Rule::NotOurs || finding.fields.get("actor").is_some_and(|actor| actor == "caller")
     };
-    report.findings.extend(plan.findings.into_iter().filter(|finding| !is_tightships(finding)));
+    // Planning also finds what the cluster's own programs will be refused, one call to a finding.
+    let (of_programs, rest): (Vec<_>, Vec<_>) = plan
+        .findings
+        .into_iter()
+        .filter(|finding| !is_tightships(finding))
+        .partition(|finding| [Rule::CallDenied, Rule::CallUnknown].contains(&finding.rule));
+    let mut actors = BTreeSet::from(["installer".to_owned()]);
+    for finding in &of_programs {
+        actors.extend(finding.fields.get("actor").map(|actor| actor.text("").to_owned()));
+        verdicts.push(if finding.rule == Rule::CallDenied { Verdict::Denied } else { Verdict::Unknown });
+    }
+    report.findings.extend(rest.into_iter().chain(of_programs));
     report.assumptions.extend(plan.assumptions);
     report.assumptions.insert("on Azure and GCP, only the installer's calls about identities are forecast".into());
     if stages.live.is_none() && work.inputs.recording.is_none() {
+        report.is_partial = true;
         report
             .assumptions
             .insert("the installer's own rights were not checked; give a snapshot, or use `--live`".into());
@@ -107,18 +119,14 @@ async fn check_managed(stages: &Stages<'_>, work: &Work<'_>, report: &mut Report
     }
     let [denied, unknown] =
         [Verdict::Denied, Verdict::Unknown].map(|verdict| verdicts.iter().filter(|each| **each == verdict).count());
-    let (calls, actors) = (verdicts.len(), ["installer".to_owned()].into());
+    let calls = verdicts.len();
     let help =
         "`tightship apply --out DIR`, run by someone who may, makes the identities and a config that needs none made";
     let advised = |finding: Finding| {
-        if finding.rule == Rule::CallDenied
-            && !finding.message.contains("assign/action")
-            && !finding.message.contains("actAs")
-        {
-            finding.help(help)
-        } else {
-            finding
-        }
+        // The right to give a machine its identity is needed whoever makes that identity.
+        let is_use = |action: &String| action.ends_with("/assign/action") || action.ends_with(".actAs");
+        let actions = finding.fields.get("actions").map(|actions| actions.texts("", "")).unwrap_or_default();
+        if finding.rule == Rule::CallDenied && !actions.iter().any(is_use) { finding.help(help) } else { finding }
     };
     summarise(
         Forecast {
@@ -142,6 +150,7 @@ fn check_rbac(work: &Work<'_>, held: Held, args: &CheckArgs, report: &mut Report
     let user = work.options.user.as_ref().or(held.holder.as_ref());
     let judged = work.objects.iter().filter(|object| user.is_some() || object.creator.is_some()).count();
     if judged < work.objects.len() {
+        report.is_partial = true;
         report.assumptions.insert(format!(
             "{} can be written; `--as` says by whom, and has that checked",
             count(work.objects.len() - judged, "object")

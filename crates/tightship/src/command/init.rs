@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use tightship_iam::text::{has_holes, shown};
 use tightship_plan::suggest::{OPEN_VALUE, Suggestion, suggest};
 use tightship_plan::{Output, Session, Target};
 use tightship_source::{Finding, Span, emit, listed};
@@ -14,18 +13,21 @@ use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Report, Stop};
 
+/// Stands in where nothing names the account, so that a policy's variables have a value.
+const ANY_ACCOUNT: &str = "000000000000";
+
 fn is_open(value: &str) -> bool {
-    value == OPEN_VALUE || value.contains(['*', '?', '$']) || has_holes(value)
+    value == OPEN_VALUE || value.contains(['*', '?', '$'])
 }
 
 fn text(found: &Suggestion) -> String {
-    let quoted = |text: &str| emit::inline(&shown(text).into());
+    let quoted = |text: &str| emit::inline(&text.into());
     // What the guardrails do not settle stays a comment.
     let line = |key: &str, value: Option<&str>, example: &str| match value {
         Some(value) if !is_open(value) => format!("  {key}: {}\n", quoted(value)),
         _ => format!("  # {key}: {}\n", quoted(value.unwrap_or(example))),
     };
-    let name = found.prefix.as_ref().map(|prefix| format!("{prefix}{{cluster}}-{{role}}"));
+    let name = found.name.as_ref().map(|pattern| pattern.replace('*', "{cluster}-{role}"));
     let tag = |(key, value): (&String, &String)| match value.as_str() {
         OPEN_VALUE => format!("  {}: {OPEN_VALUE} # required, with any value\n", quoted(key)),
         like if is_open(like) => format!("  {}: {OPEN_VALUE} # required, like {}\n", quoted(key), quoted(like)),
@@ -57,11 +59,14 @@ pub(crate) fn run(args: &InitArgs, report: &mut Report) -> Result<(), Stop> {
     }
     let mut stages = Stages::offline(&args.input, &loaded);
     stages.guess_account(&mut Default::default());
-    let target =
-        &Target::aws(Session::Main, &stages.options.account(), stages.options.region.as_deref().unwrap_or("us-east-1"));
+    let config = loaded.inputs.install_configs.first().map(|config| config.region.value.as_str());
+    let region = config.or(stages.options.region.as_deref()).unwrap_or("us-east-1");
+    let target = &Target::aws(Session::Main, stages.options.account.as_deref().unwrap_or(ANY_ACCOUNT), region);
     let who = Who { arn: stages.caller.as_ref(), target, presumed_capable: true };
-    let found =
-        suggest(&loaded.guardrails.caller("caller", who, &loaded.inputs.snapshot, &mut Default::default()), target);
+    let actor = loaded.guardrails.caller("caller", who, &loaded.inputs.snapshot, &mut Default::default());
+    let (mut found, target) = suggest(&actor, target);
+    report.findings.extend(found.unmet(&actor, &target));
+    found.boundary = found.boundary.map(|arn| arn.replace(ANY_ACCOUNT, "*"));
     if to_stdout {
         report.emit(&text(&found));
     } else {

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
+use clap_mangen::Man;
 
 use crate::cli::Cli;
 use crate::report::{Report, Stop};
@@ -16,7 +17,14 @@ pub(crate) fn run_completions(shell: Shell, report: &mut Report) -> Result<(), S
     Ok(())
 }
 
+fn write_pages(command: &Command, folder: &Path) -> std::io::Result<()> {
+    Man::new(command.clone()).source(concat!("tightship ", env!("CARGO_PKG_VERSION"))).generate_to(folder)?;
+    command.get_subcommands().try_for_each(|inner| write_pages(inner, folder))
+}
+
 pub(crate) fn run_man(folder: &Path) -> Result<(), Stop> {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+    let mut top = Cli::command().disable_help_subcommand(true);
+    top.build();
+    let written = std::fs::create_dir_all(folder).and_then(|()| write_pages(&top, folder));
     written.map_err(|error| Stop::unfinished(format!("cannot write to `{}`: {error}", folder.display())))
 }

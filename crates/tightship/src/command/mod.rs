@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod export;
 mod fix;
 pub(crate) mod init;
+pub(crate) mod inventory;
 pub(crate) mod manual;
 pub(crate) mod plan;
 pub(crate) mod policy;

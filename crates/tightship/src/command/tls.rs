@@ -1,9 +1,8 @@
-//! `tightship tls render`, `tightship tls probe`, `tightship inventory`, and the TLS part of `check`.
+//! `tightship tls render`, `tightship tls probe`, and the TLS part of `check`.
 
-use std::path::Path;
 use std::time::Duration;
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 use tightship_plan::Output;
 use tightship_plan::forecast::Release;
 use tightship_source::{Finding, Span, count};
@@ -103,19 +102,5 @@ pub(crate) fn run_probe(args: &ProbeArgs, report: &mut Report) -> Result<(), Sto
     if against.is_some() && !report.has_errors() {
         report.say(format!("{} within the policy.", count(surveys.len(), "endpoint")));
     }
-    Ok(())
-}
-
-pub(crate) fn run_inventory(path: &Path, report: &mut Report) -> Result<(), Stop> {
-    report.keep_stdout_clear();
-    let loaded = load(&InputArgs::of(&[path.to_owned()]), None, report)?;
-    let [inventory] = loaded.tls.inventories.as_slice() else {
-        return Err(Finding::input(format!("`{}` is not one Ansible inventory", path.display()), Span::NOWHERE).into());
-    };
-    let hosts = inventory.hosts.iter().filter(|(_, host)| !host.variables.is_empty());
-    let hosts = hosts.map(|(name, host)| {
-        (name, host.variables.iter().map(|(key, entry)| (key, entry.value.to_json())).collect::<Json>())
-    });
-    report.emit(&format!("{:#}\n", json!({"hostvars": hosts.collect::<Json>()})));
     Ok(())
 }

@@ -68,6 +68,8 @@ pub(crate) struct Report {
     /// Whether stdout is the command's product, such as a policy, so that all else goes to stderr.
     aside: bool,
     is_unfinished: bool,
+    /// Whether some of the inputs could not be judged, for want of a caller or a snapshot.
+    pub(crate) is_partial: bool,
     pub(crate) was_interrupted: bool,
 }
 
@@ -86,6 +88,7 @@ impl Report {
             shown: 0,
             aside: false,
             is_unfinished: false,
+            is_partial: false,
             was_interrupted: false,
             guardrails: BTreeSet::new(),
             graph: Vec::new(),

@@ -1,10 +1,8 @@
 //! A role that the user brings. It is verified, and never changed or deleted.
 
-use std::collections::BTreeSet;
-
 use tightship_iam::text::{self, ANY};
 use tightship_iam::{Arn, Context, Layer, Policies, Policy, Principal, Request, Truth};
-use tightship_source::{Rule, Severity, Span, count, listed};
+use tightship_source::{Rule, Severity, Span};
 
 use super::Handle;
 use super::role::Trust;
@@ -198,8 +196,7 @@ fn check_statement(cx: &mut Planner<'_, '_>, site: &Site, actor: &Actor, stateme
         tally.judge_action(actor, &call, &Occasion::at(Span::NOWHERE));
     }
     for objection in tally.take() {
-        let actions: BTreeSet<_> = objection.actions();
-        let what = if actions.len() <= 3 { listed(&actions) } else { count(actions.len(), "action") };
+        let what = objection.what();
         let (subject, source) = (cx.subject(), objection.source());
         let finding = match objection.denied {
             true => cx

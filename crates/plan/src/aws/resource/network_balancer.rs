@@ -48,10 +48,7 @@ impl NetworkBalancer<'_> {
         cx.may_exist(seen).then_some(())?;
         let id = cx.known(seen, "LoadBalancerArn", "ARN", self.shape(site));
         let tags = balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [&id]})?;
-        // moto spells every load balancer's ARN as an application one's, which no policy for this one would match.
-        let fact = Fact::of("loadbalancer")
-            .named(id.text()?.replace(":loadbalancer/app/", ":loadbalancer/net/"))
-            .tagged(&tags);
+        let fact = Fact::of("loadbalancer").named(id.text()?).tagged(&tags);
         site.owner.owns(cx, &tags).then(|| Handle { id, fact, ready: Vec::new() })
     }
 

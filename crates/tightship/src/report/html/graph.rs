@@ -93,8 +93,7 @@ pub(super) fn figure(nodes: &[Node]) -> String {
             fitted(&node.subject, 32), number(corner), if waits.len() > 21 { " · after many" } else { &waits },
         ));
     }
-    let caption =
-        "The calls that tightship would make. Each has its number, its verdict, and the calls that it waits for.";
+    let caption = "The calls that tightship itself would make, each with its number and those that it waits for. Only a plan judges them.";
     format!(
         "<p>{caption}</p><svg role=\"img\" aria-label=\"{caption}\" viewBox=\"0 0 {} {bottom}\">{edges}\n{boxes}</svg>",
         ACROSS * (WIDTH + GAP)

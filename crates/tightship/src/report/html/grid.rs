@@ -9,11 +9,16 @@ use super::escaped;
 use crate::report::Report;
 
 /// Who is refused, and by which policies; nothing for a finding of another kind.
-fn parties(finding: &Finding) -> Option<(&str, Vec<&str>)> {
+fn parties<'f>(finding: &'f Finding, given: &BTreeSet<String>) -> Option<(&'f str, Vec<&'f str>)> {
     let field = |names: &[&str]| names.iter().find_map(|name| finding.fields.get(*name)?.as_str());
+    if let Some(user) = field(&["user"]) {
+        return Some((user, vec!["Kubernetes RBAC"]));
+    }
     let is_refusal =
         [Rule::CallDenied, Rule::CallUnknown, Rule::CallWasDenied, Rule::RolePermissions].contains(&finding.rule);
-    let guardrails = field(&["policy", "blamed", "layer"]).unwrap_or("other").split(", ").collect();
+    let names = field(&["policy", "blamed", "layer"]).unwrap_or("its own rights");
+    // Where no statement allows a call, the finding lists every policy of the level.
+    let guardrails = if given.contains(names) { vec![names] } else { names.split(", ").collect() };
     Some((field(&["actor", "principal"]).filter(|_| is_refusal)?, guardrails))
 }
 
@@ -21,7 +26,8 @@ fn parties(finding: &Finding) -> Option<(&str, Vec<&str>)> {
 pub(super) fn table(report: &Report, findings: &[&Finding]) -> String {
     let numbered = findings.iter().enumerate().map(|(number, finding)| (Some(number), *finding));
     let all = numbered.chain(report.silenced.iter().map(|(finding, _)| (None, finding)));
-    let refusals: Vec<_> = all.filter_map(|(number, finding)| Some((number, finding, parties(finding)?))).collect();
+    let refusals: Vec<_> =
+        all.filter_map(|(number, finding)| Some((number, finding, parties(finding, &report.guardrails)?))).collect();
     let judged = report
         .fields
         .get("summary")
@@ -32,8 +38,12 @@ pub(super) fn table(report: &Report, findings: &[&Finding]) -> String {
     let actors: BTreeSet<_> = judged.chain(refusals.iter().map(|(.., (actor, _))| *actor)).collect();
     let objecting = refusals.iter().flat_map(|(.., (_, guardrails))| guardrails.clone());
     let guardrails: BTreeSet<_> = report.guardrails.iter().map(String::as_str).chain(objecting).collect();
-    if actors.is_empty() || guardrails.is_empty() {
+    if report.exit_code() >= 2 {
+        return String::new();
+    } else if guardrails.is_empty() {
         return "<p>No guardrail was given or read.</p>".into();
+    } else if actors.is_empty() {
+        return format!("<p>No finding is about these guardrails:</p>{}", super::list(&report.guardrails));
     }
     let cell = |actor: &str, guardrail: &str| {
         let own: Vec<_> = refusals.iter().filter(|(.., (who, by))| *who == actor && by.contains(&guardrail)).collect();
@@ -54,7 +64,7 @@ pub(super) fn table(report: &Report, findings: &[&Finding]) -> String {
         format!(
             "<td class=\"{}\"><a href=\"#f{number}\">{} {word}</a></td>",
             worst.severity.name(),
-            count(actions.len().max(1), "action")
+            if actions.is_empty() { count(own.len(), "call") } else { count(actions.len(), "action") }
         )
     };
     let head: String = actors.iter().map(|actor| format!("<th scope=\"col\">{}</th>", escaped(actor))).collect();

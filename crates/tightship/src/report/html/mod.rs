@@ -66,6 +66,10 @@ fn verdict(report: &Report) -> (&'static str, String) {
     let of = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
     match (report.exit_code(), of(Severity::Error), of(Severity::Warning)) {
         (2.., ..) => ("error", "No verdict: the work could not be finished".into()),
+        (_, 0, 0) if !report.silenced.is_empty() => {
+            ("warning", format!("Nothing found but {} that Settings silence", count(report.silenced.len(), "finding")))
+        }
+        (_, 0, 0) if report.is_partial => ("warning", "Nothing found, but not everything could be judged".into()),
         (_, 0, 0) => ("fine", "Nothing found, on what was assumed".into()),
         (_, 0, warnings) => ("warning", format!("No error, but {} to check", count(warnings, "warning"))),
         (_, errors, warnings) => {
