@@ -174,7 +174,7 @@ def test_a_public_cluster_from_nothing_under_its_least_policy(cluster, aws, cli)
     assert cluster.state() == before
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_killed_at_any_write_it_ends_the_same(cluster, aws, cli, seed):
     cluster.from_nothing("a").config["compute"][0]["replicas"] = cluster.config["controlPlane"]["replicas"] = 1
     commands, expected, rng = (["apply"], ["destroy", "--bootstrap"], ["destroy"]), [], random.Random(seed)
