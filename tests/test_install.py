@@ -63,7 +63,7 @@ def absent(key):
 @pytest.mark.parametrize(
     ("statement", "line"),
     [
-        ({"NotResource": ["arn:aws:iam::*:role/aws-reserved/*", "arn:aws:iam::*:role/work/*"]}, "path: /work/"),
+        ({"NotResource": ["arn:aws:iam::*:role/aws-reserved/*", "arn:aws:iam::*:role/teams/*"]}, "path: /teams/"),
         ({"NotResource": "arn:aws:iam::${aws:PrincipalAccount}:role/app/*"}, "path: /app/"),
         ({"NotResource": "arn:aws:iam::*:role/teams/*/app-*"}, "path: /teams/openshift/"),
         ({"NotResource": "arn:aws:iam::*:role/*-corp"}, 'name: "{cluster}-{role}-corp"'),

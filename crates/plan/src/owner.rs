@@ -94,6 +94,11 @@ impl Owner {
         format!("kubernetes.io/cluster/{}", self.cluster)
     }
 
+    /// Whether tightship made it for this domain, under whichever infra id, and not through an export.
+    pub fn has_made(&self, tags: &Tags) -> bool {
+        tags.get(DOMAIN) == Some(&self.domain) && self.claim(tags) != Claim::Exported
+    }
+
     pub fn claim(&self, tags: &Tags) -> Claim {
         match (tags.get(CLUSTER), tags.get(DOMAIN)) {
             (None, _) => Claim::Foreign,

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use tightship_source::{Finding, Rule, Span};
 
-use crate::plan::Contents;
 use crate::{Call, Effect, Goal, Output, Param, Plan, Read, Reader, Reply, Seen, Step, StepId};
 
 /// Builds a [`Plan`]. Calls are attributed to the subject last named with [`Planner::on`].
@@ -181,15 +180,6 @@ impl<'r, 'a> Planner<'r, 'a> {
     fn deleting(&self) -> impl Iterator<Item = (StepId, &Call)> {
         let numbered = self.plan.steps.iter().enumerate();
         numbered.filter(|(_, step)| step.effect == Effect::Delete).map(|(index, step)| (StepId(index), &step.call))
-    }
-
-    /// Deletes a thing only if it holds no more than its `contents` expect, when its turn comes.
-    pub fn delete_if_empty(&mut self, call: Call, contents: Contents, after: &[StepId]) -> StepId {
-        let id = self.delete(call, after);
-        if let Some(step) = self.plan.steps.last_mut() {
-            step.contents = Some(contents);
-        }
-        id
     }
 
     pub fn steps_so_far(&self) -> Vec<StepId> {

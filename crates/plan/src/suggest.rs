@@ -20,7 +20,7 @@ pub struct Suggestion {
     pub path: Option<String>,
     /// A pattern for roles' names, with one `*`.
     pub name: Option<String>,
-    /// It may be a pattern, and its account a hole.
+    /// It may be a pattern.
     pub boundary: Option<String>,
     pub tags: BTreeMap<String, String>,
 }

@@ -80,6 +80,9 @@ impl Access {
         let Some(principal) = principal else { return access };
         for scope in scopes {
             let (place, subscription) = (cut(&scope, 4), cut(&scope, 2));
+            if access.places.contains_key(&place) {
+                continue;
+            }
             let mut list = |api: &str, params: Param| {
                 let [own, above] =
                     [&place, &subscription].map(|scope| read(target.call(api, params.clone().with("scope", scope))));

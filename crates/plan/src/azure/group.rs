@@ -165,7 +165,9 @@ impl Group {
             if let Some(obstacle) = obstacle {
                 return cx.report(cx.finding(Rule::LeftBehind, format!("{} stays, because {obstacle}", cx.subject())));
             }
-            deleted.push(cx.delete_if_empty(self.call(site, "arm:DeleteGroup"), contents, after));
+            let step = cx.delete(self.call(site, "arm:DeleteGroup"), after);
+            cx.amend(step, |step| step.contents = Some(contents));
+            deleted.push(step);
         }
         cx.step(Effect::Wait(Until { path: "name", values: &[""] }), self.call(site, "arm:GetGroup"), &deleted);
     }

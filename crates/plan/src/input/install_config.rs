@@ -1,7 +1,8 @@
 //! The installer's `install-config.yaml`, with its defaults and legacy spellings resolved.
 
 use ipnet::IpNet;
-use tightship_source::{Document, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
+use serde_json::{Value as Json, json};
+use tightship_source::{Change, Document, Edit, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
 
 use super::tags::{self, GivenTag};
 use super::{Given, Platform, dns_name, region};
@@ -167,6 +168,20 @@ impl InstallConfig {
         let own = pool.field_path(key);
         let is_set = self.document.root.at(&own).and_then(Node::text).is_some_and(|text| !text.is_empty());
         if is_set { own } else { InstallConfig::default_path(key) }
+    }
+
+    /// The edit that sets a field of a pool's platform, and writes the pool too if the config leaves it out.
+    pub(crate) fn set_on(&self, pool: &Pool, key: &str, value: Json) -> Edit {
+        let platform = self.platform.name();
+        if pool.is_written {
+            let path = [pool.path.as_slice(), &["platform".into(), platform.into(), key.into()]].concat();
+            return self.document.edit(&path, Change::Set(value));
+        }
+        let whole = json!({"name": pool.name, "platform": {platform: {key: value}}});
+        match pool.is_control_plane() {
+            true => self.document.edit(&pool.path, Change::Set(whole)),
+            false => self.document.edit(&["compute".into()], Change::Append(whole)),
+        }
     }
 }
 

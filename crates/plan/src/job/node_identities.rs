@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
 use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
 
 use super::Cluster;
@@ -268,19 +267,12 @@ fn amendments(config: &InstallConfig, identities: &[Identity]) -> Vec<Edit> {
     for pool in &config.pools {
         let Some(identity) = identities.iter().find(|identity| identity.pools.contains(&pool.name)) else { continue };
         let name = identity.profile.name.as_str();
-        let whole = json!({"name": pool.name, "platform": {"aws": {"iamProfile": name}}});
         let own_role = pool.role.is_some() && config.path_of(pool, "iamRole") == pool.field_path("iamRole");
         if own_role && config.document.root.at(&pool.field_path("iamProfile")).is_none() {
             edits.push(edit(&pool.field_path("iamRole"), Change::Rename("iamProfile".into())));
         }
-        edits.extend(match (pool.is_written, pool.is_control_plane()) {
-            (true, _) => vec![
-                edit(&pool.field_path("iamProfile"), Change::Set(name.into())),
-                edit(&pool.field_path("iamRole"), Change::Remove),
-            ],
-            (false, true) => vec![edit(&pool.path, Change::Set(whole))],
-            (false, false) => vec![edit(&["compute".into()], Change::Append(whole))],
-        });
+        edits.push(config.set_on(pool, "iamProfile", name.into()));
+        edits.extend(pool.is_written.then(|| edit(&pool.field_path("iamRole"), Change::Remove)));
     }
     edits.push(edit(&InstallConfig::default_path("iamRole"), Change::Remove));
     edits
@@ -299,7 +291,7 @@ fn remove(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>,
         let seen =
             cx.peek(&site.target.call("iam:GetInstanceProfile", params! {"InstanceProfileName": &profile.value}));
         let tags = Tags::from_reply(seen.list("InstanceProfile/Tags"));
-        if tags.get(DOMAIN) == Some(&site.owner.domain) && site.owner.claim(&tags) != Claim::Exported {
+        if site.owner.has_made(&tags) {
             let message = format!(
                 "the profile `{}` was made by tightship, but this config brings it, so it stays",
                 profile.value

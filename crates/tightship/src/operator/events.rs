@@ -9,7 +9,7 @@ use tightship_plan::Reply;
 use tightship_source::Severity;
 
 use super::notice::{Notice, Outcome};
-use super::object::{EVENTS, Key};
+use super::object::{EVENTS, Key, now};
 use super::{Context, log};
 
 /// What was last said of an object.
@@ -44,7 +44,7 @@ async fn raise(cx: &Context<'_>, key: &Key, uid: &str, notice: &Notice, is_known
     log(level, &format!("{}: {}", notice.reason(), notice.message), Some(key));
     let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((uid, notice));
     let stem: String = key.name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).take(100).collect();
-    let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+    let now = now();
     for name in [digest, fastrand::u64(..)].map(|number| format!("{stem}{number:016x}")) {
         let event = json!({
             "apiVersion": EVENTS.api_version(),

@@ -68,6 +68,11 @@ pub(super) fn is_managed(object: &Json) -> bool {
     annotation(object, "tightship/managed") == Some("true")
 }
 
+/// The time as Kubernetes writes it, in whole seconds.
+pub(super) fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
 pub(super) fn condition(kind: &str, status: &str, reason: &str, message: &str) -> Json {
     json!({"type": kind, "status": status, "reason": reason, "message": message})
 }
@@ -120,7 +125,6 @@ impl<'a> Object<'a> {
         for new in conditions {
             let place = all.iter().position(|old| old.at("type") == new.at("type"));
             let old = place.map(|place| all.remove(place)).filter(|old| old.at("status") == new.at("status"));
-            let now = || jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
             let since = old.map_or_else(now, |old| old.text("lastTransitionTime").to_owned());
             if let Some(mut new) = new.as_object().filter(|_| !new.text("status").is_empty()).cloned() {
                 new.insert("lastTransitionTime".into(), since.into());

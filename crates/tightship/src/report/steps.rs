@@ -59,7 +59,9 @@ impl Report {
     }
 
     pub(crate) fn draw<'s>(&mut self, steps: impl Iterator<Item = (&'s Step, Option<Verdict>)>) {
-        self.graph = steps.map(|(step, verdict)| super::html::Node::of(step, verdict)).collect();
+        if self.format == crate::cli::Format::Html {
+            self.graph = steps.map(|(step, verdict)| super::html::Node::of(step, verdict)).collect();
+        }
     }
 
     /// Reports a plan with its verdicts and findings.

@@ -119,7 +119,7 @@ pub(super) fn ensure(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
     let amend = |pool| {
         let Identity { subscription, group, name, .. } = identity_for(job, pool);
         let listed = json!([{"name": name, "resourceGroup": group, "subscription": subscription}]);
-        job.amend(pool, "identity", json!({"type": "UserAssigned", "userAssignedIdentities": listed}))
+        job.config.set_on(pool, "identity", json!({"type": "UserAssigned", "userAssignedIdentities": listed}))
     };
     let named = job
         .config

@@ -103,7 +103,7 @@ pub(super) fn ensure(cx: &mut Planner<'_, '_>, job: &Job<'_>) -> Vec<Edit> {
             made.extend(steps);
             wanted.extend(own);
         }
-        edits.push(job.amend(pool, "serviceAccount", account.email.into()));
+        edits.push(job.config.set_on(pool, "serviceAccount", account.email.into()));
     }
     change_grants(cx, &site.target, &wanted, config.name.span, &made);
     edits

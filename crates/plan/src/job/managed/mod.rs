@@ -3,10 +3,9 @@
 mod azure;
 mod gcp;
 
-use serde_json::{Value as Json, json};
 use tightship_iam::Truth;
 use tightship_iam::text::like;
-use tightship_source::{Change, Edit, Finding, Rule, Span};
+use tightship_source::{Finding, Rule, Span};
 
 use super::cluster::sites_in_use;
 use super::{Cluster, Options};
@@ -135,29 +134,13 @@ impl Job<'_> {
     }
 
     fn warn_if_ours(&self, cx: &mut Planner<'_, '_>, tags: &Tags, name: &str, origin: Span) {
-        if tags.get(crate::owner::DOMAIN) == Some(&self.site.owner.domain)
-            && self.site.owner.claim(tags) != Claim::Exported
-        {
+        if self.site.owner.has_made(tags) {
             let finding = Finding::new(
                 Rule::LeftBehind,
                 format!("`{name}` was made by tightship, but this config brings it, so it stays"),
                 origin,
             );
             cx.report(finding.help("to remove it, run `destroy` with the config that `apply` was given"));
-        }
-    }
-
-    /// The edit that sets a field of a pool's platform.
-    fn amend(&self, pool: &Pool, key: &str, value: Json) -> Edit {
-        let (document, platform) = (&self.config.document, self.config.platform.name());
-        let whole = json!({"name": pool.name, "platform": {platform: {key: value}}});
-        match (pool.is_written, pool.is_control_plane()) {
-            (true, _) => document.edit(
-                &[pool.path.as_slice(), &["platform".into(), platform.into(), key.into()]].concat(),
-                Change::Set(value),
-            ),
-            (false, true) => document.edit(&pool.path, Change::Set(whole)),
-            (false, false) => document.edit(&["compute".into()], Change::Append(whole)),
         }
     }
 }

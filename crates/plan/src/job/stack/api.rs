@@ -28,7 +28,7 @@ const EXTERNAL: Side = Side { suffix: "ext", ports: &[(6443, "aext")] };
 const OBJECT: &str = "api";
 
 impl Stack<'_> {
-    fn name(&self, suffix: &str) -> String {
+    pub(super) fn name(&self, suffix: &str) -> String {
         format!("{}-{suffix}", self.site.owner.cluster)
     }
 

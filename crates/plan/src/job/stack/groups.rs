@@ -59,7 +59,7 @@ pub(super) type Groups = BTreeMap<String, Vec<Handle>>;
 impl Stack<'_> {
     /// The cloud controller wants exactly one group with the cluster's tag on a machine, so the bootstrap one has none.
     fn group(&self, name: &str) -> (SecurityGroup, Site) {
-        let full = format!("{}-{name}", self.site.owner.cluster);
+        let full = self.name(name);
         let site =
             if name == BOOTSTRAP { &self.site } else { &self.shared }.with_tags(&Tags::default().with("Name", &full));
         let description = format!("The {name} machines of {}", site.owner.domain);
@@ -125,7 +125,7 @@ impl Stack<'_> {
         let is_ours = |rule: &GroupRule| rule.description.as_ref().is_some_and(|text| text.starts_with(MARK));
         for (name, (handle, actual)) in &mut made {
             let Some(actual) = actual else { continue };
-            cx.on(format!("security group {}", self.group(name).0.name), self.config.name.span);
+            cx.on(format!("security group {}", self.name(name)), self.config.name.span);
             let opened =
                 group_rule::reconcile(cx, &self.site, handle, (actual, &self.rules(name, &masters, &workers)), is_ours);
             handle.ready.extend(opened);
