@@ -183,7 +183,9 @@ def test_an_identity_that_one_pool_brings_stays(azure, cli):
 @pytest.mark.parametrize(("infra", "code"), [("orders-abcde", 0), ("orders-eu-abcde", 1), ("prod-abcde", 1)])
 def test_no_role_is_given_on_another_clusters_group(azure, cli, infra, code):
     azure.add_group("used", tags={f"kubernetes.io_cluster.{infra}": "owned"})
-    cli("apply", configured(cli, resourceGroupName="used"), SETTINGS, "--yes", code=code)
+    inputs = (configured(cli, resourceGroupName="used"), SETTINGS)
+    assert ("belongs to the cluster" in cli("check", "--live", *inputs, code=code).text) == (code == 1)
+    cli("apply", *inputs, "--yes", code=code)
     assert bool(azure.writes) == (code == 0)
 
 

@@ -107,8 +107,8 @@ impl Group {
                 .strip_prefix(stem.trim_end_matches('-'))
                 .is_some_and(|rest| rest.len() == 6 && rest.starts_with('-'));
             if infra_id != site.owner.cluster && !(is_of_name && site.owner.cluster == cluster_name) {
-                let finding =
-                    cx.finding(Rule::NotOurs, format!("{} belongs to the cluster `{infra_id}`", cx.subject()));
+                let finding = cx
+                    .finding(Rule::BroughtUnverified, format!("{} belongs to the cluster `{infra_id}`", cx.subject()));
                 cx.report(finding.severity(Severity::Error).help("give this cluster an empty group of its own"));
             }
             return;
