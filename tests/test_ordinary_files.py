@@ -81,6 +81,11 @@ def test_an_inventory_may_end_its_lines_with_carriage_returns(cli):
     assert cli("inventory", cli.file("hosts", text.replace("\n", "\r"))).out == cli("inventory", cli.file("hosts", text)).out
 
 
+def test_a_link_to_nothing_among_a_groups_variables_is_passed_over(cli):
+    cli.file("group_vars/nodes/a.yml", "a: 1\n").with_name("b.yml").symlink_to("gone")
+    assert cli("inventory", cli.file("hosts", "[nodes]\nn\n")).json["hostvars"] == {"n": {"a": 1}}
+
+
 def members(block, times):
     return gzip.compress(block) * times
 

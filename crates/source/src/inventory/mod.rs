@@ -276,7 +276,7 @@ fn variable_files(folder: &Path, name: &str) -> Vec<PathBuf> {
             && path.extension().is_none_or(|end| ["yml", "yaml", "json"].iter().any(|known| end == *known))
     };
     let found = first.iter().flat_map(|path| crate::find(path)).flatten();
-    found.filter(|file| file.named || is_read(&file.path)).map(|file| file.path).collect()
+    found.filter(|file| file.named || (is_read(&file.path) && file.path.exists())).map(|file| file.path).collect()
 }
 
 fn read_variables(path: &Path, sources: &mut Sources, problems: &Problems) -> Option<(FileId, Vec<Entry>)> {
