@@ -2,6 +2,7 @@
 """Install the programs that the tests run, from conda-forge, into the folder given."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -27,3 +28,6 @@ async def install(prefix: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(Path(sys.argv[1]).resolve()))
+    # rattler has no way to stop its threads, and one that is still handing back the result crashes
+    # an interpreter that shuts down under it. Everything is on disk by now, so skip the shutdown.
+    os._exit(0)
