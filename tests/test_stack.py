@@ -206,6 +206,20 @@ def test_a_create_whose_reply_is_lost_and_that_shows_late_is_not_repeated(cluste
     assert len(aws.sent("CreateVpc")) == 1
 
 
+def test_a_bucket_without_tags_is_not_ours_and_ours_has_them_from_birth(cluster, aws, cli):
+    name, s3 = f"openshift-bootstrap-data-{INFRA}", aws.client("s3", REGION)
+    s3.create_bucket(Bucket=name, CreateBucketConfiguration={"LocationConstraint": REGION})
+    assert name in cluster.from_nothing("a")("apply", code=1).findings("not-ours")[0]["message"]
+    cluster("destroy")
+    assert not aws.writes()
+    s3.delete_bucket(Bucket=name)
+    aws.faults.drop = lambda request: request.operation == "CreateBucket" and not cli.process.kill()
+    cluster("apply", code=-9)
+    assert cluster.state()["buckets"] == {name: 0} and not aws.sent("PutBucketTagging")
+    cluster("destroy")
+    assert cluster.state()["buckets"] == {}
+
+
 def test_a_machine_is_never_replaced_and_what_the_cluster_made_is_named(cluster, aws):
     cluster.bring()
     extra = cluster.ec2.create_security_group(GroupName="corp", Description="corp", VpcId=cluster.vpc)["GroupId"]

@@ -155,6 +155,9 @@ class Front(ThreadingHTTPServer):
             request.refused = str(status)
         elif request.operation == "AssumeRole":
             self.remember(reply)
+        elif born := request.params.get("CreateBucketConfiguration", {}).get("Tags"):
+            # S3 keeps these, and moto drops them.
+            client("s3").put_bucket_tagging(Bucket=request.params["Bucket"], Tagging={"TagSet": born})
         elif request.operation.startswith("Create"):
             self.conceal(request, reply)
         elif faults.page:

@@ -82,9 +82,8 @@ impl IgnitionBucket {
     ) -> Vec<StepId> {
         let bucket = &self.0;
         let (seen, tags) = bucket.observe(cx, site);
-        // Where tags are dropped at birth, a run that was killed leaves this. The name holds the random infra id.
-        let is_unfinished = bucket.contents(cx, site).list("Contents").is_empty() && tags.0.is_empty();
-        if seen.found().is_some() && !is_unfinished && !site.owner.owns(cx, &tags) {
+        bucket.contents(cx, site);
+        if seen.found().is_some() && !site.owner.owns(cx, &tags) {
             return Vec::new();
         }
         let mut ready = bucket.ensure(cx, site, seen, tags);
