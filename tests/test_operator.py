@@ -17,6 +17,8 @@ from bed.strict import Refusal
 from test_hosted import LINKED, arrange_link, link_state
 from test_load_balancers import BYO, ROUTER, refuse_tagging
 
+# Only for a change of leader, since a busy machine can cost a leader so short a Lease.
+SHORT_LEASE = ("--lease-duration", 6)
 MANAGED = {"annotations": {"tightship/managed": "true"}}
 
 
@@ -44,7 +46,7 @@ class Scene:
 
     def start(self, *args):
         env = {**self.cli.env, "KUBECONFIG": str(self.kube.own_config)}
-        quick = ("--resync", 1, "--timeout", 1, "--lease-duration", 4)
+        quick = ("--resync", 1, "--timeout", 1)
         self.operators.append(Operator(self.cli.folder / f"{len(self.operators)}.log", env, *quick, *args))
         return self.operators[-1]
 
@@ -204,15 +206,16 @@ def test_by_default_it_reports_once_and_writes_nothing(scene, aws, cli):
     scene.network(aws)
     account.role(aws, f"{INFRA}-master-role")
     flags = (*under_own_policy(aws, cli, "operator-report"), "--scp", GUARDRAILS / "scp-require-tag-on-create.json")
-    running = scene.start(*flags)
-    ours, theirs, hosted = scene.put(service("web")), scene.put(service("theirs", ours=False)), scene.put(cluster())
     scene.put(role("writer", "shop", WRITER))
     scene.put(binding("writer", "shop", "deployer"))
+    running = scene.start(*flags)
+    ours, theirs, hosted = scene.put(service("web")), scene.put(service("theirs", ours=False)), scene.put(cluster())
     escalating = scene.put(role("pki", "shop", rule("secrets", "get"), by="deployer"))
     assert "ec2:CreateSecurityGroup" in scene.event(ours, "Pending")
     eventually(lambda: "SecurityGroupNeedsCostCenter" in str(scene.events(theirs, "CallDenied")))
     assert "secrets" in scene.event(escalating, "RbacEscalation") and scene.event(hosted, "BroughtMissing")
-    assert running.metric("findings", 'name="theirs"', "call-denied") == 2 and running.metric("pending_changes", 'name="web"') > 0
+    # An object's metrics follow the last of its Events.
+    eventually(lambda: running.metric("findings", 'name="theirs"', "call-denied") == 2 and running.metric("pending_changes", 'name="web"'))
     running.rest(passes=6)
     running.stop()
     scene.start(*flags).rest(passes=6)
@@ -340,7 +343,7 @@ def test_upstream_is_not_fought_until_it_is_paused(scene, aws, cli):
 @pytest.mark.parametrize("last", [1, 4])
 def test_a_leader_killed_in_mid_pass_leaves_no_duplicate_or_orphan(scene, aws, last):
     scene.network(aws)
-    before, leader = state(aws), scene.start("--apply")
+    before, leader = state(aws), scene.start("--apply", *SHORT_LEASE)
     eventually(lambda: leader.metric("leader"))
     second, counter = scene.start("--apply"), itertools.count(1)
 
@@ -364,7 +367,7 @@ def test_a_leader_killed_in_mid_pass_leaves_no_duplicate_or_orphan(scene, aws, l
 
 
 def test_a_leader_that_was_frozen_gives_way(scene):
-    first = scene.start()
+    first = scene.start(*SHORT_LEASE)
     eventually(lambda: first.metric("leader"))
     second = scene.start()
     first.process.send_signal(signal.SIGSTOP)
