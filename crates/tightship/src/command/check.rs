@@ -190,10 +190,10 @@ fn summarise(forecast: Forecast, report: &mut Report) {
         count(calls, "call"),
         count(actors.len(), "program")
     ));
-    report.say(format!(
-        "{with_context} had their full context; for the other {} only the action is known.",
-        calls - with_context
-    ));
+    report.say(match calls - with_context {
+        0 => "All had their full context.".into(),
+        rest => format!("{with_context} had their full context; for the other {rest} only the action is known."),
+    });
     let summary = json!({"calls": calls, "withFullContext": with_context, "denied": denied, "unknown": unknown, "actors": actors});
     report.fields.insert("summary".into(), summary);
 }
