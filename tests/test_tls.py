@@ -96,8 +96,8 @@ def custom(*ciphers, version="VersionTLS12"):
     }
 
 
-def pod(*command):
-    return {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "main", "command": command}]}}
+def pod(*command, **fields):
+    return {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "main", "command": command, **fields}]}}
 
 
 def kubelet(**fields):
@@ -141,6 +141,63 @@ BOTH = ("ECDHE-RSA-AES128-GCM-SHA256", "ECDHE-ECDSA-AES128-GCM-SHA256")
 )
 def test_each_trap_is_named(cli, content, rule):
     assert set(rules(cli.json("check", cli.file("input", content), code=None))) - {"tls-left-out"} == {rule} - {None}
+
+
+MIN13, ETCD13 = "--tls-min-version=VersionTLS13", "--tls-min-version=TLS1.3"
+
+
+def env(**values):
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
+@pytest.mark.parametrize(
+    ("content", "minimums", "found"),
+    [
+        (pod("sh", "-c", f"exec kube-apiserver --v=2 # {MIN13}"), ["TLSv1.2"], ["tls-left-out"]),
+        (pod("sh", "-c", f"kube-apiserver --v=2\n  {MIN13}"), ["TLSv1.2"], ["tls-left-out", "tls-setting-ignored"]),
+        (pod("sh", "-c", args=["kube-apiserver", MIN13]), ["TLSv1.2"], ["tls-left-out", "tls-setting-ignored"]),
+        (pod("sh", "-c", f"echo kube-apiserver {MIN13}; kube-apiserver --v=2"), ["TLSv1.2"], ["tls-left-out"]),
+        (pod("sh", "-c", f"if a; then kube-apiserver {MIN13}; else kube-apiserver --v=2; fi"), ["TLSv1.3", "TLSv1.2"], ["tls-left-out"]),
+        (pod("bash", "-ec", f"# it's ours\nexec kube-apiserver \\\n  --a=$(hostname -i) '{MIN13}' 2>&1 | tee log"), ["TLSv1.3"], []),
+        (pod("sh", "-c", 'exec "$0" "$@"', "kube-apiserver", MIN13), ["TLSv1.3"], []),
+        (pod("sh", "-c", f"exec flock a sh -c 'kube-apiserver {MIN13}'"), ["TLSv1.3"], []),
+        (pod("sh", "-c", f"rm /var/lib/etcd --force; chown etcd $A; etcd --version; ionice -c 2 etcd {ETCD13}"), ["TLSv1.3"], []),
+        (pod("bash", "-ceo", "pipefail", f"A=$(cut -d'(' -f1); ((a << 2))\netcd > >(tee log) {ETCD13}"), ["TLSv1.3"], []),
+        (pod("sh", "-c", f"nc -z kube-apiserver 1; case $A in etcd) etcd -version;; esac; etcd {ETCD13[1:]}"), ["TLSv1.3"], []),
+        (pod("sh", "-c", f"until nice etcd; do :; done & B=/a/kube-scheduler; $B {MIN13}"), ["TLSv1.2", "TLSv1.3"], ["tls-left-out"]),
+        (pod("sh", "-c", f'etcd --name "$HOST" {ETCD13}; nice -n 1 etcd grpc-proxy --listen-cipher-suites A'), ["TLSv1.3"], []),
+        (pod("kube-apiserver", "--", MIN13), ["TLSv1.2"], ["tls-left-out"]),
+        (pod("hyperkube", "kube-apiserver", "--openshift-config=a.yaml"), [None], ["tls-unknown"]),
+        (pod("sh", "-c", 'shift; etcd "$@"', "sh", ETCD13), [None], ["tls-unknown"]),
+        (pod("sh", "-c", ". ./more; etcd", env=env(ETCD_TLS_MIN_VERSION="TLS1.3")), [None], ["tls-unknown"]),
+        (pod("sh", "-c", f"etcd {ETCD13};" * 9999), ["TLSv1.3"] * 16 + [None], ["tls-unknown"]),
+        (pod("sh", "-c", f'eval "etcd --name echo {ETCD13}"'), ["TLSv1.3"], []),
+        (pod("/start.sh", "ionice", "-c", "2", "kube-apiserver", "--tls_min_version=VersionTLS13"), ["TLSv1.3"], []),
+        (pod("sh", "-c", "etcd $1", "sh", ETCD13), [None], ["tls-unknown"]),
+        (pod(name="kube-apiserver", args=[MIN13]), ["TLSv1.3"], []),
+        (pod("sh", "-c", f"kube-apiserver {MIN13} $MORE"), ["TLSv1.3"], ["tls-unknown"]),
+        (pod("bash", "-c", f'A=({MIN13}); kube-apiserver "${{A[@]}}"'), [None], ["tls-unknown"]),
+        (pod("sh", "-c", "kube-apiserver --tls-min-version=${MIN}"), [None], ["tls-unknown"]),
+        (pod("kube-apiserver", "--tls-min-version=$(B)", env=env(A="13", B="VersionTLS$(A)")), ["TLSv1.3"], []),
+        (pod("kube-apiserver", "--tls-min-version=$(A)", env=[{"name": "A", "valueFrom": {}}]), [None], ["tls-unknown"]),
+        (pod("kube-apiserver", "--tls-min-version=$(A)", envFrom=[{}]), [None], ["tls-unknown"]),
+        (pod("kube-apiserver", "--tls-min-version=$(A)"), [None], ["tls-will-not-start"]),
+        (pod("kube-apiserver", "--tls-min-version=$$(A)", env=env(A="VersionTLS13")), [None], ["tls-will-not-start"]),
+        (pod("kube-apiserver", "--tls-cipher-suites=$(A)", envFrom=[{}]), ["TLSv1.2"], ["tls-outside-policy"]),
+        (pod("kube-apiserver", "--tls-min-version=$(A)", env=env(A="1") + env(A="$(A)$(A)") * 99), [None], ["tls-unknown"]),
+        (pod("etcd", env=env(ETCD_TLS_MIN_VERSION="TLS1.3") + env(ETCD_TLS_MIN_VERSION="TLS1.2")), ["TLSv1.2"], ["tls-outside-policy"]),
+        (pod("etcd", ETCD13, env=env(ETCD_TLS_MIN_VERSION="TLS1.3")), ["TLSv1.3"], ["tls-will-not-start"]),
+        (pod("etcd", ETCD13, env=env(ETCD_CONFIG_FILE="etcd.yaml")), [None], ["tls-setting-ignored"]),
+        (pod("etcd", env=env(ETCD_TLS_MIN_VERSION="TLS1.3"), image="etcd:3.5.6-0"), ["TLSv1.2"], ["tls-left-out", "tls-setting-ignored"]),
+        *[(pod("etcd", ETCD13, image=f"a:5000/etcd:{tag}"), ["TLSv1.3"], ["tls-will-not-start"]) for tag in ("3.3", "v3.4.24", "3.5.7-0")],
+        *[(pod("etcd", ETCD13, image=f"a:5000/etcd:{tag}"), ["TLSv1.3"], []) for tag in ("3.4.25", "3.5", "v3.5.10", "3.6.0", "latest")],
+    ],
+    ids=lambda value: str(value)[-60:],
+)
+def test_only_what_reaches_a_pods_program_counts(cli, content, minimums, found):
+    policy = cli.file("policy.json", {"apiVersion": "tightship/v1", "kind": "Settings", "tls": {"minVersion": "VersionTLS13"}})
+    result = cli.json("check", policy, cli.file("pod.json", content), code=int(bool(set(found) - {"tls-unknown"})))
+    assert ([each["minVersion"] for each in result.json["tls"]], sorted(rules(result))) == (minimums, found)
 
 
 def test_components_are_held_to_the_policy_and_shown_as_a_table(cli):

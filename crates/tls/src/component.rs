@@ -21,7 +21,7 @@ pub enum Program {
 pub(crate) enum Written<T> {
     #[default]
     Unset,
-    /// It is Jinja, or in a vault.
+    /// It is Jinja, in a vault, or filled in when a container starts.
     Unknown,
     At(T, Span),
 }
@@ -67,6 +67,12 @@ impl Component {
     pub(crate) fn fail(&mut self, why: String, help: impl Into<String>, span: Span) {
         self.findings
             .push(Finding::new(Rule::TlsWillNotStart, format!("{} will not start: {why}", self.name), span).help(help));
+    }
+
+    pub(crate) fn unknown(&self, why: &str, span: Span) -> Finding {
+        Finding::new(Rule::TlsUnknown, format!("what {} will use is not known, as {why}", self.name), span)
+            .severity(Severity::Warning)
+            .help("`tls probe --against` checks the running server")
     }
 
     pub(crate) fn with_min(mut self, written: Written<String>) -> Component {
@@ -183,21 +189,16 @@ impl Component {
 
     /// How it falls short of the policy, if it does.
     pub(crate) fn against(&self, policy: &Policy) -> Option<Finding> {
-        let Some((min, suites)) = self.min.zip(self.suites.as_ref()) else {
-            let unknown = Finding::new(
-                Rule::TlsUnknown,
-                format!("what {} will use is not known, as it is in Jinja or a vault", self.name),
-                self.span,
-            );
-            return self
-                .findings
-                .is_empty()
-                .then(|| unknown.severity(Severity::Warning).help("`tls probe --against` checks the running server"));
-        };
-        let outside: Vec<_> = suites.iter().filter(|suite| !policy.allows(**suite)).collect();
+        let too_low = self.min.filter(|min| *min < policy.min);
+        // Under an unknown minimum, the suites may not be used at all.
+        let suites = self.min.and(self.suites.as_ref());
+        if suites.is_none() && too_low.is_none() {
+            let why = "it is in Jinja, a vault, a variable or another file";
+            return self.findings.is_empty().then(|| self.unknown(why, self.span));
+        }
+        let outside: Vec<_> = suites.into_iter().flatten().filter(|suite| !policy.allows(**suite)).collect();
         let mut faults = Vec::from_iter(
-            (min < policy.min)
-                .then(|| format!("it accepts {}, and the policy's minimum is {}", min.name(), policy.min.name())),
+            too_low.map(|min| format!("it accepts {}, and the policy's minimum is {}", min.name(), policy.min.name())),
         );
         faults.extend((!outside.is_empty()).then(|| format!("it accepts {}", listed(outside))));
         let (rule, what) =

@@ -2,15 +2,9 @@
 
 use tightship_source::{Document, Field, FileId, Problems, Span};
 
-use super::{sounds_like_tls, strays};
+use super::{ETCD_MIN, ETCD_SUITES, pod, sounds_like_tls, split, strays};
 use crate::component::{Written, ignored};
 use crate::{Component, KeyType, Program};
-
-const ETCD_VARIABLE: &str = "ETCD_CIPHER_SUITES";
-
-fn split(text: &str) -> Vec<String> {
-    text.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect()
-}
 
 fn text(field: Field<'_>) -> Written<String> {
     field.set_text().map_or(Written::Unset, |text| Written::At(text.to_owned(), field.span()))
@@ -29,39 +23,14 @@ fn is_etcd_config(document: &Document) -> bool {
     document.kind().is_empty() && keys.iter().any(|key| document.root.get(key).is_some())
 }
 
-/// The program that a container runs, if it is one of ours, and the words of its command.
-fn command(container: Field<'_>) -> Option<(&'static str, Vec<(&str, Span)>)> {
-    let items = container
-        .at("command")
-        .one_or_many()
-        .chain(container.at("args").one_or_many())
-        .filter_map(|item| Some((item.node()?.text()?, item.span())));
-    // A script holds the whole command in one item.
-    let words: Vec<_> = items
-        .flat_map(|(text, span)| {
-            if text.starts_with("--") {
-                vec![(text, span)]
-            } else {
-                text.split_whitespace().map(|word| (word, span)).collect()
-            }
-        })
-        .collect();
-    let is_run = |program: &&str| {
-        words.iter().any(|(word, _)| !word.starts_with('-') && word.rsplit('/').next() == Some(program))
-    };
-    let programs = ["kube-apiserver", "etcd", "kube-controller-manager", "kube-scheduler"];
-    let by_name = || programs.into_iter().find(|program| container.at("name").text() == Some(program));
-    Some((programs.into_iter().find(is_run).or_else(by_name)?, words))
-}
-
 fn containers(root: Field<'_>) -> impl Iterator<Item = Field<'_>> {
     root.path("spec.containers").items()
 }
 
 pub(super) fn recognises(document: &Document) -> bool {
     let problems = Problems::default();
-    let is_pod =
-        document.kind() == "Pod" && containers(document.field(&problems)).any(|container| command(container).is_some());
+    let is_pod = document.kind() == "Pod"
+        && containers(document.field(&problems)).any(|container| !pod::components(container).is_empty());
     is_pod || document.kind() == "KubeletConfiguration" || is_etcd_config(document)
 }
 
@@ -73,7 +42,7 @@ pub(super) fn read(document: &Document, problems: &Problems) -> Vec<Component> {
         component.with_min(text(root.at(min))).with_suites(suites, list(root.at(suites)))
     };
     match document.kind() {
-        "Pod" => containers(root).filter_map(from_container).collect(),
+        "Pod" => containers(root).flat_map(pod::components).collect(),
         "KubeletConfiguration" => {
             // It asks for an ECDSA certificate. One that signs its own has RSA, until someone turns that on.
             let certain = root.at("serverTLSBootstrap").flag() == Some(true);
@@ -86,69 +55,6 @@ pub(super) fn read(document: &Document, problems: &Problems) -> Vec<Component> {
         }
         _ => Vec::new(),
     }
-}
-
-fn from_container(container: Field<'_>) -> Option<Component> {
-    let (name, words) = command(container)?;
-    let words = &words;
-    let values = |flag: &'static str| {
-        let value = move |(index, (word, span)): (usize, &(&str, Span))| match word.strip_prefix(flag)? {
-            "" => Some((words.get(index + 1)?.0.to_owned(), *span)),
-            rest => Some((rest.strip_prefix('=')?.to_owned(), *span)),
-        };
-        words.iter().enumerate().filter_map(value).collect::<Vec<_>>()
-    };
-    let last = |flag| values(flag).pop().map_or(Written::Unset, |(value, span)| Written::At(value, span));
-    let (program, flag) =
-        if name == "etcd" { (Program::Etcd, "--cipher-suites") } else { (Program::Kubernetes, "--tls-cipher-suites") };
-    let mut component = Component::new(name, program, container.at("name").span());
-    for (word, span) in words.iter().filter(|(word, _)| word.starts_with("--")) {
-        let given = word.split('=').next().unwrap_or_default();
-        if sounds_like_tls(given) && ![flag, "--tls-min-version"].contains(&given) {
-            component.fail(
-                format!("it has no flag `{given}`"),
-                format!("its flags are `--tls-min-version` and `{flag}`"),
-                *span,
-            );
-        }
-    }
-    let variable = container
-        .at("env")
-        .items()
-        .find(|each| each.at("name").text() == Some(ETCD_VARIABLE) && program == Program::Etcd);
-    let variable = variable.map_or(Written::Unset, |each| text(each.at("value")).or(Written::Unknown));
-    match (&variable, last(flag), last("--config-file")) {
-        (_, flagged, Written::At(_, span)) if program == Program::Etcd => {
-            if let Written::At(_, span) = flagged.or(variable) {
-                component.findings.push(ignored(
-                    flag,
-                    "with `--config-file`, etcd reads no other flag or variable",
-                    span,
-                ));
-            }
-            return Some(Component { span, ..component }.with_suites(flag, Written::Unknown));
-        }
-        (Written::At(_, span), Written::At(..), _) => {
-            component.fail(format!("both `{flag}` and `{ETCD_VARIABLE}` are given"), "keep one", *span)
-        }
-        _ => {}
-    }
-    // Kubernetes adds up a repeated list, and etcd keeps the last.
-    let whole = |last: String| {
-        if program == Program::Etcd {
-            split(&last)
-        } else {
-            values(flag).iter().flat_map(|(each, _)| split(each)).collect()
-        }
-    };
-    let mut component = component
-        .with_min(last("--tls-min-version"))
-        .with_suites(flag, last(flag).or(variable).map(whole))
-        .serving(KeyType::Rsa, false);
-    if words.iter().any(|(word, _)| ["--disable-http2-serving", "--disable-http2-serving=true"].contains(word)) {
-        component.findings.retain(|finding| !finding.message.contains("HTTP/2"));
-    }
-    Some(component)
 }
 
 /// etcd under an `etcd.conf`; nothing if the text is not one.
@@ -170,14 +76,12 @@ pub(super) fn etcd_environment(file: FileId, text: &str) -> Option<Component> {
             .map_or(Written::Unset, |((_, value), span)| Written::At(value.trim_matches(['"', '\'']).to_owned(), *span))
     };
     let mut component = Component::new("etcd", Program::Etcd, *first);
-    let strays = settings
-        .iter()
-        .filter(|((key, _), _)| sounds_like_tls(key) && ![ETCD_VARIABLE, "ETCD_TLS_MIN_VERSION"].contains(key));
+    let strays = settings.iter().filter(|((key, _), _)| sounds_like_tls(key) && ![ETCD_SUITES, ETCD_MIN].contains(key));
     component.findings.extend(strays.map(|((key, _), span)| ignored(key, "etcd has no such variable", *span)));
     Some(
         component
-            .with_min(get("ETCD_TLS_MIN_VERSION"))
-            .with_suites(ETCD_VARIABLE, get(ETCD_VARIABLE).map(|text| split(&text)))
+            .with_min(get(ETCD_MIN))
+            .with_suites(ETCD_SUITES, get(ETCD_SUITES).map(|text| split(&text)))
             .serving(KeyType::Rsa, false),
     )
 }

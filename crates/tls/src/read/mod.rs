@@ -1,15 +1,22 @@
 //! From inputs to components.
 
 pub(crate) mod ansible;
+mod container;
 mod kubernetes;
 pub(crate) mod node_groups;
 pub(crate) mod openshift;
+mod pod;
+mod runs;
+mod shell;
 
 use tightship_source::inventory::Inventory;
 use tightship_source::{Document, Field, FileId, Finding, Problems, Rule, Sources};
 
 use crate::component::ignored;
 use crate::{Component, Policy};
+
+const ETCD_MIN: &str = "ETCD_TLS_MIN_VERSION";
+const ETCD_SUITES: &str = "ETCD_CIPHER_SUITES";
 
 /// The inputs that say something about TLS.
 #[derive(Debug, Default)]
@@ -87,6 +94,10 @@ impl Reading {
             self.components.push(component);
         }
     }
+}
+
+fn split(text: &str) -> Vec<String> {
+    text.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
 /// Whether a name is meant for a minimum version or a list of suites, however it is spelt.
