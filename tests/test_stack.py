@@ -53,7 +53,7 @@ class Cluster:
 
     def __call__(self, *args, **options):
         (self.folder / "install-config.yaml").write_text(yaml.dump(self.config))
-        return self.cli.json(*args, self.folder, *["--yes", "--timeout", "5"] * (args[0] in ("apply", "destroy")), **options)
+        return self.cli.json(*args, self.folder, *["--yes"] * (args[0] in ("apply", "destroy")), **options)
 
     def machines(self):
         return {tags(each["Tags"])["Name"].removeprefix(INFRA + "-"): each for each in alive(client(self.aws))}

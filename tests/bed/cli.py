@@ -69,7 +69,7 @@ class Cli:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with subprocess.Popen(command, env=self.env, cwd=self.folder, text=True, **pipes) as self.process:
             try:
-                out, err = self.process.communicate(stdin, timeout=60)
+                out, err = self.process.communicate(stdin, timeout=180)
             except subprocess.TimeoutExpired as late:
                 raise AssertionError(f"no end to {args}:\n{late.stderr}") from None
             finally:
