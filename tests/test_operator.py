@@ -215,7 +215,9 @@ def test_by_default_it_reports_once_and_writes_nothing(scene, aws, cli):
     eventually(lambda: "SecurityGroupNeedsCostCenter" in str(scene.events(theirs, "CallDenied")))
     assert "secrets" in scene.event(escalating, "RbacEscalation") and scene.event(hosted, "BroughtMissing")
     # An object's metrics follow the last of its Events.
-    eventually(lambda: running.metric("findings", 'name="theirs"', "call-denied") == 2 and running.metric("pending_changes", 'name="web"'))
+    eventually(
+        lambda: running.metric("findings", 'name="theirs"', "call-denied") == 2 and running.metric("pending_changes", 'name="web"') > 0
+    )
     running.rest(passes=6)
     running.stop()
     scene.start(*flags).rest(passes=6)

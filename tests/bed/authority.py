@@ -121,7 +121,6 @@ def of_elb(request, client):
     else:
         resource = params.get("ListenerArn") or params.get("LoadBalancerArn") or params.get("TargetGroupArn") or params["ResourceArns"][0]
         described = found(client("elbv2").describe_tags, ResourceArns=[resource])
-    # moto spells a network load balancer's ARN as an application one's.
     sent = keyed("Request", params.get("Tags", []))
     yield request.action, resource, sent | keyed("Resource", described["TagDescriptions"][0]["Tags"] if described else [])
     if sent and request.operation.startswith("Create"):

@@ -1,5 +1,7 @@
 //! A service account. It takes no labels, so ours has its tags in its description.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 use tightship_source::{Rule, Severity, Span, listed};
 
@@ -172,8 +174,10 @@ pub(crate) fn verify(cx: &mut Planner<'_, '_>, target: &Target, account: &Accoun
         }
         Seen::Found(_) => {}
     }
+    let mut read = BTreeMap::new();
     for Grant { project, role, member } in grants {
-        let policies = Policies::read(&mut |call| cx.try_read(call), target, project);
+        let policies =
+            read.entry(project).or_insert_with(|| Policies::read(&mut |call| cx.try_read(call), target, project));
         let has =
             |binding: &Json, fits: &dyn Fn(&str) -> bool| binding.texts("members", "").iter().any(|each| fits(each));
         let is_own = |binding: &Json| has(binding, &|each| each.eq_ignore_ascii_case(member));

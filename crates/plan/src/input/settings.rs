@@ -1,6 +1,7 @@
 //! Settings: what upstream's files cannot say.
 
-use tightship_iam::Arn;
+use tightship_iam::text::like;
+use tightship_iam::{Arn, Truth};
 use tightship_source::{Field, Finding, Rule, Span, nearest};
 
 use super::tags::{self, GivenTag};
@@ -189,6 +190,13 @@ impl Roles {
     /// The name that the template gives a role, if there is a template.
     pub fn name_for(&self, cluster: &str, role: &str) -> Option<String> {
         self.name.as_ref().map(|template| fill(&template.value, cluster, role))
+    }
+
+    /// The template, if a brought `name` fits it for none of the `clusters`. Both are compared as `fold` leaves them.
+    pub(crate) fn unmet_by(&self, name: &str, clusters: &[String], fold: fn(&str) -> String) -> Option<&Given> {
+        let fits =
+            |template: &str, cluster: &str| like(&fold(&fill(template, cluster, "?*")), &fold(name)) == Truth::Yes;
+        self.name.as_ref().filter(|template| !clusters.iter().any(|cluster| fits(&template.value, cluster)))
     }
 }
 

@@ -141,6 +141,10 @@ impl<'a> Container<'a> {
     }
 }
 
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// Which word is a script: the one after a shell's `-c`. The shell may be the image's entry point, and so not be named.
 fn script_in(words: &[Word], depth: usize) -> Option<usize> {
     let options =
@@ -153,11 +157,7 @@ fn script_in(words: &[Word], depth: usize) -> Option<usize> {
     if first.text == "eval" && words.len() == 2 {
         return Some(1);
     }
-    let shell = if is_c(first) {
-        0
-    } else {
-        words.iter().position(|word| SHELLS.contains(&word.text.rsplit('/').next().unwrap_or_default()))?
-    };
+    let shell = if is_c(first) { 0 } else { words.iter().position(|word| SHELLS.contains(&file_name(&word.text)))? };
     let mut after = words.iter().zip(words.iter().enumerate().skip(1)).skip(shell).skip_while(|(word, _)| !is_c(word));
     // `-o` takes the next word.
     let is_script = |before: &Word, word: &Word| {

@@ -29,8 +29,7 @@ fn containers(root: Field<'_>) -> impl Iterator<Item = Field<'_>> {
 
 pub(super) fn recognises(document: &Document) -> bool {
     let problems = Problems::default();
-    let is_pod = document.kind() == "Pod"
-        && containers(document.field(&problems)).any(|container| !pod::components(container).is_empty());
+    let is_pod = document.kind() == "Pod" && containers(document.field(&problems)).any(pod::is_ours);
     is_pod || document.kind() == "KubeletConfiguration" || is_etcd_config(document)
 }
 

@@ -1,38 +1,26 @@
 //! The control plane's programs in a static pod, and the flags and variables that reach them.
 
-use tightship_source::{Field, Span};
+use tightship_source::Field;
 
 use super::container::{Container, Word};
-use super::runs::runs;
+use super::runs::{Run, runs};
 use super::shell::UNKNOWN;
 use super::{ETCD_MIN, ETCD_SUITES, sounds_like_tls, split};
 use crate::component::{Written, ignored};
 use crate::{Component, KeyType, Program};
 
 const MIN: &str = "--tls-min-version";
+const ETCD_LIST: &str = "--cipher-suites";
+const ETCD_FILE: &str = "--config-file";
 const ETCD_HAS_MIN: &str = "etcd has no minimum version before 3.4.25 and 3.5.8";
+
+pub(super) fn is_ours(field: Field<'_>) -> bool {
+    !runs(&Container::read(field), field).is_empty()
+}
 
 pub(super) fn components(field: Field<'_>) -> Vec<Component> {
     let container = Container::read(field);
-    runs(&container, field)
-        .iter()
-        .map(|run| Scope::of(&container, run.program, field).component(&run.arguments))
-        .collect()
-}
-
-/// What a container gives a program, apart from its arguments.
-struct Scope<'a> {
-    name: &'static str,
-    program: Program,
-    span: Span,
-    suites_flag: &'static str,
-    /// Whether it is an etcd whose image is too old for a minimum version.
-    is_old: bool,
-    /// Flags that stand in the script, though perhaps not in the program's own command.
-    mentioned: Vec<&'static str>,
-    lost: Vec<&'a Word>,
-    /// etcd's variables for its minimum, its suites and its file.
-    variables: [Written<String>; 3],
+    runs(&container, field).iter().map(|run| component(&container, field, run)).collect()
 }
 
 fn written(value: &str, word: &Word) -> Written<String> {
@@ -67,113 +55,103 @@ fn is_old_etcd(image: &str) -> Option<bool> {
     )
 }
 
-impl<'a> Scope<'a> {
-    fn of(container: &'a Container<'_>, name: &'static str, field: Field<'_>) -> Scope<'a> {
-        let is_etcd = name == "etcd";
-        let (program, suites_flag) =
-            if is_etcd { (Program::Etcd, "--cipher-suites") } else { (Program::Kubernetes, "--tls-cipher-suites") };
+/// One of etcd's variables, as the program gets it.
+fn variable(container: &Container<'_>, name: &str) -> Written<String> {
+    match container.environment.get(name) {
+        // The script sets or unsets it.
+        _ if container.commands.iter().flatten().any(|word| word.key() == name) => Written::Unknown,
+        Some(_) if container.may_change_environment() => Written::Unknown,
+        None if container.has_more && name == ETCD_SUITES => Written::Unknown,
+        Some(word) if !word.text.is_empty() => written(&word.text, word),
+        _ => Written::Unset,
+    }
+}
 
-        let variable = |variable: &str| match container.environment.get(variable) {
-            _ if !is_etcd => Written::Unset,
-            // The script sets or unsets it.
-            _ if container.commands.iter().flatten().any(|word| word.key() == variable) => Written::Unknown,
-            Some(_) if container.may_change_environment() => Written::Unknown,
-            None if container.has_more && variable == ETCD_SUITES => Written::Unknown,
-            Some(word) if !word.text.is_empty() => written(&word.text, word),
-            _ => Written::Unset,
-        };
-        let is_mentioned = |flag: &&str| {
-            container.items.iter().chain(container.environment.values()).any(|word| word.text.contains(flag))
-        };
-        Scope {
-            name,
-            program,
-            span: field.at("name").span(),
-            suites_flag,
-            is_old: is_etcd && field.at("image").text().and_then(is_old_etcd) == Some(true),
-            mentioned: [MIN, suites_flag].into_iter().filter(is_mentioned).collect(),
-            lost: [MIN, suites_flag]
-                .iter()
-                .filter_map(|flag| container.lost.iter().find(|word| word.key() == *flag))
-                .collect(),
-            variables: [ETCD_MIN, ETCD_SUITES, "ETCD_CONFIG_FILE"].map(variable),
+fn component(container: &Container<'_>, field: Field<'_>, run: &Run) -> Component {
+    let (program, flag) =
+        if run.program == "etcd" { (Program::Etcd, ETCD_LIST) } else { (Program::Kubernetes, "--tls-cipher-suites") };
+    let (mut component, words) = (Component::new(run.program, program, field.at("name").span()), &run.arguments);
+    for word in words.iter().filter(|word| word.text.starts_with("--") && !word.key().contains(UNKNOWN)) {
+        if sounds_like_tls(word.key()) && ![flag, MIN].contains(&word.key()) {
+            let help = format!("its flags are `{MIN}` and `{flag}`");
+            component.fail(format!("it has no flag `{}`", word.key()), help, word.span);
         }
     }
+    let open = open_word(words);
+    let unknown = open.map(|word| component.unknown("its command may get flags that cannot be seen", word.span));
+    let lost = [MIN, flag].into_iter().filter_map(|flag| container.lost.iter().find(|word| word.key() == flag));
+    component.findings.extend(unknown.into_iter().chain(lost.map(|word| {
+        ignored(word.key(), format!("it is not in the command that starts {}", run.program), word.span)
+            .help("put it in that command, and end each line before it with `\\`")
+    })));
+    let has_file = !values(words, "--openshift-config").is_empty();
+    let is_mentioned =
+        |flag| container.items.iter().chain(container.environment.values()).any(|word| word.text.contains(flag));
+    let last = |flag| {
+        let may_come = has_file || (open.is_some() && flag != ETCD_FILE && is_mentioned(flag));
+        values(words, flag).pop().unwrap_or(if may_come { Written::Unknown } else { Written::Unset })
+    };
+    let component = if program == Program::Etcd {
+        let is_old = field.at("image").text().and_then(is_old_etcd) == Some(true);
+        let variables = [ETCD_MIN, ETCD_SUITES, "ETCD_CONFIG_FILE"].map(|name| variable(container, name));
+        etcd(component, is_old, [MIN, flag, ETCD_FILE].map(last), variables)
+    } else {
+        // Kubernetes adds up a repeated list, where etcd keeps the last.
+        let add = |whole: Written<String>, part: Written<String>| match whole {
+            Written::At(text, _) => part.map(|part| text + "," + &part),
+            whole => whole.or(part),
+        };
+        let suites = values(words, flag).into_iter().fold(Written::Unset, add).or(last(flag));
+        component.with_min(last(MIN)).with_suites(flag, suites.map(|text| split(&text)))
+    };
+    let mut component = component.serving(KeyType::Rsa, false);
+    if words
+        .iter()
+        .any(|word| ["--disable-http2-serving", "--disable-http2-serving=true"].contains(&word.text.as_str()))
+    {
+        component.findings.retain(|finding| !finding.message.contains("HTTP/2"));
+    }
+    component
+}
 
-    fn component(&self, words: &[Word]) -> Component {
-        let (mut component, flag) = (Component::new(self.name, self.program, self.span), self.suites_flag);
-        for word in words.iter().filter(|word| word.text.starts_with("--") && !word.key().contains(UNKNOWN)) {
-            if sounds_like_tls(word.key()) && ![flag, MIN].contains(&word.key()) {
-                let help = format!("its flags are `{MIN}` and `{flag}`");
-                component.fail(format!("it has no flag `{}`", word.key()), help, word.span);
+/// `flags` and `variables` are its minimum, its suites and its file. An image that `is_old` has no minimum.
+fn etcd(
+    mut component: Component,
+    is_old: bool,
+    flags: [Written<String>; 3],
+    variables: [Written<String>; 3],
+) -> Component {
+    let ([min, suites, file], [mut min_variable, suites_variable, file_variable]) = (flags, variables);
+    if let (true, Written::At(_, span)) = (is_old, &min) {
+        component.fail(format!("its image has no flag `{MIN}`"), ETCD_HAS_MIN, *span);
+    }
+    if let (true, Written::At(_, span)) = (is_old, &min_variable) {
+        component.findings.push(ignored(ETCD_MIN, ETCD_HAS_MIN, *span));
+        min_variable = Written::Unset;
+    }
+    let file = file.or(file_variable);
+    let pairs = [(MIN, ETCD_MIN, &min, &min_variable), (ETCD_LIST, ETCD_SUITES, &suites, &suites_variable)];
+    for (flag, variable, flagged, set) in pairs {
+        match (&file, flagged, set) {
+            (Written::Unset, Written::At(..), Written::At(_, span)) => {
+                component.fail(format!("both `{flag}` and `{variable}` are given"), "keep one", *span);
             }
-        }
-        let open = open_word(words);
-        let unknown = open.map(|word| component.unknown("its command may get flags that cannot be seen", word.span));
-        component.findings.extend(unknown.into_iter().chain(self.lost.iter().map(|word| {
-            ignored(word.key(), format!("it is not in the command that starts {}", self.name), word.span)
-                .help("put it in that command, and end each line before it with `\\`")
-        })));
-        let has_file = !values(words, "--openshift-config").is_empty();
-        let last = |flag| {
-            let may_come = has_file || (open.is_some() && self.mentioned.contains(&flag));
-            values(words, flag).pop().unwrap_or(if may_come { Written::Unknown } else { Written::Unset })
-        };
-        let component = if self.program == Program::Etcd {
-            self.etcd(component, [MIN, flag, "--config-file"].map(last))
-        } else {
-            // Kubernetes adds up a repeated list, where etcd keeps the last.
-            let add = |whole: Written<String>, part: Written<String>| match whole {
-                Written::At(text, _) => part.map(|part| text + "," + &part),
-                whole => whole.or(part),
-            };
-            let suites = values(words, flag).into_iter().fold(Written::Unset, add).or(last(flag));
-            component.with_min(last(MIN)).with_suites(flag, suites.map(|text| split(&text)))
-        };
-        let mut component = component.serving(KeyType::Rsa, false);
-        if words
-            .iter()
-            .any(|word| ["--disable-http2-serving", "--disable-http2-serving=true"].contains(&word.text.as_str()))
-        {
-            component.findings.retain(|finding| !finding.message.contains("HTTP/2"));
-        }
-        component
-    }
-
-    /// `flags` are in the order of `variables`.
-    fn etcd(&self, mut component: Component, flags: [Written<String>; 3]) -> Component {
-        let ([min, suites, file], [mut min_variable, suites_variable, file_variable]) = (flags, self.variables.clone());
-        if let (true, Written::At(_, span)) = (self.is_old, &min) {
-            component.fail(format!("its image has no flag `{MIN}`"), ETCD_HAS_MIN, *span);
-        }
-        if let (true, Written::At(_, span)) = (self.is_old, &min_variable) {
-            component.findings.push(ignored(ETCD_MIN, ETCD_HAS_MIN, *span));
-            min_variable = Written::Unset;
-        }
-        let file = file.or(file_variable);
-        let pairs = [(MIN, ETCD_MIN, &min, &min_variable), (self.suites_flag, ETCD_SUITES, &suites, &suites_variable)];
-        for (flag, variable, flagged, set) in pairs {
-            match (&file, flagged, set) {
-                (Written::Unset, Written::At(..), Written::At(_, span)) => {
-                    component.fail(format!("both `{flag}` and `{variable}` are given"), "keep one", *span);
-                }
-                (Written::At(..), Written::At(_, span), _) | (Written::At(..), _, Written::At(_, span)) => {
-                    component.findings.push(ignored(
-                        flag,
-                        "with `--config-file`, etcd reads no other flag or variable",
-                        *span,
-                    ));
-                }
-                _ => {}
+            (Written::At(..), Written::At(_, span), _) | (Written::At(..), _, Written::At(_, span)) => {
+                component.findings.push(ignored(
+                    flag,
+                    "with `--config-file`, etcd reads no other flag or variable",
+                    *span,
+                ));
             }
+            _ => {}
         }
-        if let Written::At(_, span) = file {
-            component.span = span;
-        }
-        let (min, suites) = match file {
-            Written::Unset => (min.or(min_variable), suites.or(suites_variable)),
-            _ => (Written::Unknown, Written::Unknown),
-        };
-        component.with_min(min).with_suites(self.suites_flag, suites.map(|text| split(&text)))
     }
+    if let Written::At(_, span) = file {
+        component.span = span;
+    }
+    let (min, suites) = match file {
+        Written::Unset => (min.or(min_variable), suites.or(suites_variable)),
+        _ => (Written::Unknown, Written::Unknown),
+    };
+    component.with_min(min).with_suites(ETCD_LIST, suites.map(|text| split(&text)))
 }

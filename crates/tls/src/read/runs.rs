@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tightship_source::Field;
 
-use super::container::{Container, Word};
+use super::container::{Container, Word, file_name};
 use super::shell::UNKNOWN;
 
 const PROGRAMS: [&str; 4] = ["kube-apiserver", "etcd", "kube-controller-manager", "kube-scheduler"];
@@ -26,10 +26,6 @@ pub(super) struct Run {
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|each| each == word)
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn program_at(path: &str) -> Option<&'static str> {

@@ -12,7 +12,7 @@ use super::{Handle, filter};
 use crate::aws::Fact;
 use crate::input::InstallConfig;
 use crate::input::install_config::Subnet as Given;
-use crate::owner::{Site, Tags};
+use crate::owner::Site;
 use crate::{Param, Planner, Reply, Seen};
 
 /// The subnets with a role; where the config gives no roles, those on that side of the internet gateway.
@@ -82,7 +82,7 @@ pub fn verify(cx: &mut Planner<'_, '_>, site: &Site, config: &InstallConfig) -> 
     let mut all = Vec::new();
     for given in config.subnets.iter().filter(|given| !given.roles.iter().any(|role| role == "EdgeNode")) {
         let actual = *found.iter().find(|subnet| network::is_named(subnet, &given.id.value))?;
-        let fact = Fact::of("subnet").tagged(&Tags::from_reply(actual.list("Tags")));
+        let fact = Fact::of("subnet").tagged(&network::tags(actual));
         let handle = Handle { id: actual.text("SubnetId").into(), fact, ready: Vec::new() };
         let subnet = Subnet {
             handle,

@@ -71,9 +71,7 @@ impl BroughtRole<'_> {
     }
 
     fn check_name(&self, cx: &mut Planner<'_, '_>) {
-        let Some(template) = &self.rules.name else { return };
-        let mut patterns = self.clusters.iter().filter_map(|cluster| self.rules.name_for(cluster, "?*"));
-        if !patterns.any(|pattern| text::like(&pattern, &self.name) == Truth::Yes) {
+        if let Some(template) = self.rules.unmet_by(&self.name, &self.clusters, str::to_owned) {
             self.breach(cx, format!("is not named like `{}`", template.value), template.span);
         }
     }

@@ -86,7 +86,7 @@ pub struct ForeignGroup {
     pub rules: Vec<GroupRule>,
 }
 
-fn tags(thing: &Json) -> Tags {
+pub(super) fn tags(thing: &Json) -> Tags {
     Tags::from_reply(thing.list("Tags"))
 }
 

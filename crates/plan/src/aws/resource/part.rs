@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span, listed};
 
-use super::{Handle, filter};
+use super::{Handle, filter, network};
 use crate::aws::Fact;
 use crate::owner::{CLUSTER, Site, Tags};
 use crate::{Call, Param, Planner, Reply, Seen, StepId};
@@ -35,7 +35,7 @@ pub struct Part<'a> {
 }
 
 pub fn name_of(thing: &Json) -> String {
-    Tags::from_reply(thing.list("Tags")).get(PART).unwrap_or_default().to_owned()
+    network::tags(thing).get(PART).unwrap_or_default().to_owned()
 }
 
 /// A thing's state, in lower case.
@@ -66,7 +66,7 @@ impl Kind {
         let filters = [filter(&format!("tag:{CLUSTER}"), [&site.owner.cluster])];
         let mut all = items(cx.read(site.target.call(self.describe, params! {"Filters": filters})), self.list);
         all.retain(|thing| {
-            Tags::from_reply(thing.list("Tags")).get(CLUSTER) == Some(&site.owner.cluster) && !name_of(thing).is_empty()
+            network::tags(thing).get(CLUSTER) == Some(&site.owner.cluster) && !name_of(thing).is_empty()
         });
         all.sort_by_key(|thing| thing.text(self.id.0));
         all
@@ -97,7 +97,7 @@ impl Kind {
             cx.report(finding.help("remove the one that is not used; `destroy` removes both"));
         }
         let actual = *all.iter().find(|thing| is_used(thing)).or(all.first())?;
-        let (id, tags) = (actual.text(self.id.0), Tags::from_reply(actual.list("Tags")));
+        let (id, tags) = (actual.text(self.id.0), network::tags(actual));
         let (fact, is_ours) = (Fact::of(self.resource_type).tagged(&tags), site.owner.owns(cx, &tags));
         if is_ours {
             Kind::site(site, name).mend_tags(cx, fact.clone(), &tags, "ec2:CreateTags", params! {"Resources": [id]});

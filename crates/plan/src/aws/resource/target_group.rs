@@ -118,13 +118,13 @@ impl TargetGroup {
 
         let (joining, mut leaving) = differences(to.nodes, &registered(targets));
         leaving.retain(|id| !self.spared.iter().any(|spared| *id == spared.into()));
-        let targets = |ids: Vec<Param>| self.targets(ids);
+
         // Old targets go first, to make room under the quota. Larger batches are refused now and then.
         let deregister =
-            |some: &[Param]| cx.delete(call("elbv2:DeregisterTargets", "Targets", targets(some.to_vec())), &[]);
+            |some: &[Param]| cx.delete(call("elbv2:DeregisterTargets", "Targets", self.targets(some.to_vec())), &[]);
         let freed: Vec<_> = leaving.chunks(100).map(deregister).collect();
         for some in joining.chunks(100) {
-            cx.update(call("elbv2:RegisterTargets", "Targets", targets(some.to_vec())), &freed);
+            cx.update(call("elbv2:RegisterTargets", "Targets", self.targets(some.to_vec())), &freed);
         }
         Some(handle)
     }

@@ -59,13 +59,26 @@ impl NamedZone {
         named.map(Seen::Found).chain((!cx.is_live()).then_some(Seen::Unknown)).collect()
     }
 
-    fn open<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, seen: Seen<'_>) -> Zone<'a> {
-        let id = cx.known(seen, "Id", "id", ID);
+    /// The private zone `id`, as someone else's.
+    fn with_id<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, id: Param) -> Zone<'a> {
         let records = cx
             .read(site.target.call("route53:ListResourceRecordSets", params! {"HostedZoneId": &id}))
             .list("ResourceRecordSets");
+        Zone {
+            name: self.name.clone(),
+            id,
+            ours: false,
+            records,
+            last: Vec::new(),
+            removed: Vec::new(),
+            is_private: true,
+        }
+    }
+
+    fn open<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, seen: Seen<'_>) -> Zone<'a> {
+        let id = cx.known(seen, "Id", "id", ID);
         let ours = seen.found().is_none_or(|zone| zone.text("CallerReference").starts_with(&NamedZone::mark(site)));
-        Zone { name: self.name.clone(), id, ours, records, last: Vec::new(), removed: Vec::new(), is_private: true }
+        Zone { ours, ..self.with_id(cx, site, id) }
     }
 
     /// The public zone of this name, for records under `domain`. It is never made.
@@ -104,13 +117,7 @@ impl NamedZone {
             Seen::Missing => "does not exist",
             Seen::Found(reply) if !holds(reply) => "is not for the cluster's domain",
             Seen::Found(reply) if !serves(reply) => "is not a private zone of the cluster's VPC",
-            _ => {
-                let records = cx
-                    .read(site.target.call("route53:ListResourceRecordSets", params! {"HostedZoneId": id}))
-                    .list("ResourceRecordSets");
-                let (name, last, removed) = (self.name.clone(), Vec::new(), Vec::new());
-                return Some(Zone { name, id: id.into(), ours: false, records, last, removed, is_private: true });
-            }
+            _ => return Some(self.with_id(cx, site, id.into())),
         };
         vpc.is_some().then(|| cx.report(cx.finding(Rule::BroughtMissing, format!("the zone `{id}` {fault}"))));
         None
@@ -132,12 +139,7 @@ impl NamedZone {
             }
         }
         let mut zone = self.open(cx, site, found);
-        let of_zone = |id: &Param| params! {"ResourceType": "hostedzone", "ResourceId": id};
-        let tags = if zone.ours {
-            cx.read(site.target.call("route53:ListTagsForResource", of_zone(&zone.id)))
-        } else {
-            Seen::Unknown
-        };
+        let missing = zone.ours.then(|| site.tags.missing_from(&zone.tags(cx, site))).flatten();
         if found.found().is_none() {
             let params = params! {
                 "Name": &self.name,
@@ -148,12 +150,10 @@ impl NamedZone {
             let step = cx.create(site.target.call("route53:CreateHostedZone", params), &[]);
             zone.id = cx.result(step, "HostedZone/Id", "id", ID);
         }
-        if let Some(missing) =
-            site.tags.missing_from(&Tags::from_reply(tags.list("ResourceTagSet/Tags"))).filter(|_| zone.ours)
-        {
+        if let Some(missing) = missing {
             // A call takes ten tags.
             for some in Param::from(&missing).items().chunks(10) {
-                let params = of_zone(&zone.id).with("AddTags", Param::list(some));
+                let params = zone.as_tagged().with("AddTags", Param::list(some));
                 zone.last = vec![cx.update(site.target.call("route53:ChangeTagsForResource", params), &zone.last)];
             }
         }
@@ -162,12 +162,19 @@ impl NamedZone {
 }
 
 impl Zone<'_> {
+    fn as_tagged(&self) -> Param {
+        params! {"ResourceType": "hostedzone", "ResourceId": &self.id}
+    }
+
+    fn tags(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Tags {
+        Tags::from_reply(
+            cx.read(site.target.call("route53:ListTagsForResource", self.as_tagged())).list("ResourceTagSet/Tags"),
+        )
+    }
+
     /// Whether someone else made it, and without these tags.
     pub fn is_foreign_without(&self, cx: &mut Planner<'_, '_>, site: &Site, wanted: &Tags) -> bool {
-        let call = site
-            .target
-            .call("route53:ListTagsForResource", params! {"ResourceType": "hostedzone", "ResourceId": &self.id});
-        !self.ours && wanted.missing_from(&Tags::from_reply(cx.read(call).list("ResourceTagSet/Tags"))).is_some()
+        !self.ours && wanted.missing_from(&self.tags(cx, site)).is_some()
     }
 
     pub fn id(&self) -> &Param {

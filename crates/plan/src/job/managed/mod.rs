@@ -3,8 +3,6 @@
 mod azure;
 mod gcp;
 
-use tightship_iam::Truth;
-use tightship_iam::text::like;
 use tightship_source::{Finding, Rule, Span};
 
 use super::cluster::sites_in_use;
@@ -118,12 +116,8 @@ impl Job<'_> {
 
     /// A brought identity is held to the Settings' name, as a brought role is.
     fn check_brought_name(&self, cx: &mut Planner<'_, '_>, name: &str, origin: Span) {
-        let roles = &self.inputs.settings.roles;
-        let Some(template) = &roles.name else { return };
-        let mut patterns = [&self.site.owner.cluster, &self.config.name.value]
-            .into_iter()
-            .filter_map(|cluster| roles.name_for(cluster, "?*"));
-        if !patterns.any(|pattern| like(&pattern.to_lowercase(), &name.to_lowercase()) == Truth::Yes) {
+        let clusters = [self.site.owner.cluster.clone(), self.config.name.value.clone()];
+        if let Some(template) = self.inputs.settings.roles.unmet_by(name, &clusters, str::to_lowercase) {
             let finding = Finding::new(
                 Rule::RoleConvention,
                 format!("the identity `{name}` is not named like `{}`", template.value),

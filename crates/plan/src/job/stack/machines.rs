@@ -3,7 +3,7 @@
 use tightship_source::{Rule, listed};
 
 use super::groups::Groups;
-use super::{BOOTSTRAP, Stack, pools, replicas};
+use super::{BOOTSTRAP, Stack, machine_names, pools};
 use crate::aws::resource::Handle;
 use crate::aws::resource::machine::{Machine, root_device};
 use crate::aws::resource::network::Network;
@@ -56,7 +56,7 @@ impl Stack<'_> {
                 profile: &profile.name,
                 role: &profile.role,
                 user_data: (&ignition.content).into(),
-                is_rolling: (0..replicas(pool)).any(|number| !running.contains(&format!("{}-{number}", pool.name))),
+                is_rolling: machine_names(pool).any(|name| !running.contains(&name)),
                 origin: pool.span,
             };
             if let Some(bootstrap) = pool
@@ -67,8 +67,8 @@ impl Stack<'_> {
                 after.extend(&bootstrap.ready);
                 serving.push(bootstrap);
             }
-            for (number, subnet) in (0..replicas(pool)).zip(subnets.iter().cycle()) {
-                let name = names.push_mut(format!("{}-{number}", pool.name)).clone();
+            for (name, subnet) in machine_names(pool).zip(subnets.iter().cycle()) {
+                names.push(name.clone());
                 let handle = Machine { name, subnet, ..model.clone() }.ensure(cx, &self.shared, &after);
                 serving.extend(pool.is_control_plane().then_some(handle));
             }

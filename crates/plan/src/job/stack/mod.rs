@@ -52,6 +52,10 @@ fn replicas(pool: &Pool) -> i64 {
     pool.machine.replicas.unwrap_or(3)
 }
 
+fn machine_names(pool: &Pool) -> impl Iterator<Item = String> {
+    (0..replicas(pool).min(MOST_REPLICAS)).map(|number| format!("{}-{number}", pool.name))
+}
+
 pub(super) fn plan(cx: &mut Planner<'_, '_>, cluster: &Cluster<'_>, inputs: &Inputs, options: &Options) {
     let config = cluster.config;
     if !cluster.has_infra_id {
@@ -215,10 +219,7 @@ impl Stack<'_> {
 
     /// Ends the machines that are meant. All that is planned after this waits for them to have gone.
     fn remove_machines(&self, cx: &mut Planner<'_, '_>, is_meant: impl Fn(&str) -> bool, after: &[StepId]) {
-        let numbered = |pool: &Pool| {
-            (0..replicas(pool).min(MOST_REPLICAS)).map(|number| format!("{}-{number}", pool.name)).collect::<Vec<_>>()
-        };
-        let assumed: Vec<_> = pools(self.config).flat_map(numbered).chain([BOOTSTRAP.to_owned()]).collect();
+        let assumed: Vec<_> = pools(self.config).flat_map(machine_names).chain([BOOTSTRAP.to_owned()]).collect();
         let end = |cx: &mut Planner<'_, '_>, machine: &_| terminate(cx, &self.site, machine, after);
         let gone = MACHINE.remove_each(cx, &self.shared, (&assumed, self.config.name.span), is_meant, end);
         cx.go_on_after(gone);

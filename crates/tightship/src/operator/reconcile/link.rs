@@ -29,7 +29,7 @@ fn outline(hosted: &Json) -> Json {
         "platform": {"aws": {"region": hosted.at("spec/platform/aws/region")}},
         "services": hosted.at("spec/services"),
     });
-    json!({"apiVersion": key.resource.api_version(), "kind": key.resource.kind, "metadata": {"name": key.name, "namespace": hosted.at("metadata/namespace").as_str().unwrap_or("clusters")}, "spec": spec})
+    json!({"apiVersion": key.resource.api_version(), "kind": key.resource.kind, "metadata": {"name": key.name, "namespace": namespace_of(hosted)}, "spec": spec})
 }
 
 /// The link's HostedCluster: in the cluster, or else among the files.
@@ -38,11 +38,12 @@ fn hosted_cluster(cx: &Context<'_>, namespace: &str) -> Option<Json> {
     in_cluster.or_else(|| cx.engine.hosted.iter().find(|each| home(each) == namespace).cloned())
 }
 
+fn namespace_of(hosted: &Json) -> &str {
+    hosted.at("metadata/namespace").as_str().unwrap_or("clusters")
+}
+
 fn home(hosted: &Json) -> String {
-    control_plane_namespace(
-        hosted.at("metadata/namespace").as_str().unwrap_or("clusters"),
-        hosted.text("metadata/name"),
-    )
+    control_plane_namespace(namespace_of(hosted), hosted.text("metadata/name"))
 }
 
 /// The cluster that the link was made for. Its annotation is not believed if it names one that lives elsewhere.
