@@ -1,9 +1,10 @@
 //! The connections to the user's account and cluster.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tightship_cloud::aws::{Aws, Identity};
+use tightship_cloud::aws::{Aws, Identity, sign_in};
 use tightship_cloud::rest::{Azure, Gcp, Rest};
 use tightship_cloud::{Client, Clouds, Kubernetes, Patience};
 use tightship_iam::Arn;
@@ -38,6 +39,10 @@ pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Stop>>) -> Result
     runtime.map_err(|error| Stop::unfinished(format!("cannot start: {error}")))?.block_on(work)
 }
 
+fn ask_for_code(device: &str) -> std::io::Result<String> {
+    rpassword::prompt_password(format!("Enter the MFA code for {}: ", device.escape_debug()))
+}
+
 impl Live {
     /// A connection to nothing yet.
     pub(crate) fn new(args: &AwsArgs) -> Live {
@@ -68,16 +73,24 @@ impl Live {
         region: Option<&str>,
         findings: &mut Vec<Finding>,
     ) -> Result<(), Stop> {
-        let load = async |profile: &Option<String>, role: &Option<Arn>| {
-            Identity::load(profile.as_ref().or(args.profile.as_ref()).map(String::as_str), role.as_ref(), region).await
+        let profiles =
+            [&args.cluster_profile, &args.management_profile].map(|own| own.as_ref().or(args.profile.as_ref()));
+        let signed_in = async |profile: Option<&String>| {
+            let identity = sign_in(profile.map(String::as_str), region, ask_for_code).await;
+            identity.map_err(|failure| Finding::input(failure.message, Span::NOWHERE))
         };
-        let main = load(&args.cluster_profile, &args.cluster_role).await;
-        let region = main.region().unwrap_or("us-east-1").to_owned();
-        let mut identities = BTreeMap::from([(Session::Main, main)]);
+        let assuming = |identity: &Arc<Identity>, role: &Option<Arn>| {
+            role.as_ref().map_or_else(|| Arc::clone(identity), |role| identity.assuming(role))
+        };
+        let main = signed_in(profiles[0]).await?;
+        let region = main.region().to_owned();
+        let mut identities = BTreeMap::from([(Session::Main, assuming(&main, &args.cluster_role))]);
         if args.has_two_sides() {
-            identities.insert(Session::Management, load(&args.management_profile, &args.management_role).await);
+            // One profile signs in once, since an MFA code cannot be used twice.
+            let management = if profiles[0] == profiles[1] { main } else { signed_in(profiles[1]).await? };
+            identities.insert(Session::Management, assuming(&management, &args.management_role));
         }
-        self.client.transport.aws = Some(Aws::new(identities)?);
+        self.client.transport.aws = Some(Aws(identities));
         let holder = self.whose(Session::Main, &region).await?;
         let manager = if args.has_two_sides() { Some(self.whose(Session::Management, &region).await?) } else { None };
         let caller = args.caller.as_ref().unwrap_or(&holder).clone();

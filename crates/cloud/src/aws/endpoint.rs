@@ -1,8 +1,8 @@
 //! The services that we call: their protocols, versions and addresses.
 
+use aws_config::SdkConfig;
+use aws_types::service_config::ServiceConfigKey;
 use tightship_plan::Target;
-
-use super::Identity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -56,16 +56,23 @@ impl Service {
     }
 
     /// The URL of `path`. An S3 path begins with the bucket, which moves into the host where it can.
-    pub(super) fn url(self, target: &Target, identity: &Identity, path: &str) -> String {
-        if let Some(endpoint) = identity.configured_endpoint(self.id) {
+    pub(super) fn url(self, target: &Target, config: &SdkConfig, path: &str) -> String {
+        if let Some(endpoint) = self.configured_endpoint(config) {
             return format!("{}{path}", endpoint.trim_end_matches('/'));
         }
-        let host = self.host(target, identity.uses_fips());
+        let host = self.host(target, config.use_fips() == Some(true));
         let bucket = path.split(['/', '?']).nth(1).filter(|bucket| self.name == "s3" && !bucket.contains('.'));
         match bucket.and_then(|bucket| Some((bucket, path.get(bucket.len() + 1..)?))) {
             Some((bucket, rest)) => format!("https://{bucket}.{host}/{}", rest.trim_start_matches('/')),
             None => format!("https://{host}{path}"),
         }
+    }
+
+    /// The endpoint that the user has set for this service, or for all of them.
+    fn configured_endpoint(self, config: &SdkConfig) -> Option<String> {
+        let key = ServiceConfigKey::builder().service_id(self.id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
+        let own = config.service_config().zip(key.build().ok()).and_then(|(config, key)| config.load_config(key));
+        own.or_else(|| config.endpoint_url().map(str::to_owned))
     }
 
     fn host(self, target: &Target, fips: bool) -> String {

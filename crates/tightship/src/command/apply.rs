@@ -11,7 +11,7 @@ use crate::cli::ApplyArgs;
 use crate::live::block_on;
 use crate::load::load;
 use crate::outputs::Files;
-use crate::report::{Bar, Report, Stop};
+use crate::report::{Bar, Destination, Report, Stop};
 
 pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &mut Report) -> Result<(), Stop> {
     let loaded = load(&args.input, args.out.as_deref(), report)?;
@@ -19,6 +19,8 @@ pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &m
         let mut stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
         stages.options.bootstrap_only = bootstrap_only;
         let work = stages.work()?;
+        let destinations = stages.destinations(&work);
+        report.destinations(&destinations);
         let proof = stages.prove(&work, goal).await?;
         report.plan(&proof, args.verbose);
         let (Some(live), Some(plan), false) = (&stages.live, proof.proven(), report.has_failed()) else {
@@ -32,7 +34,7 @@ pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &m
             .transpose()?;
         report.flush();
         if !plan.steps().is_empty() && !args.yes {
-            confirm(plan.steps().iter().filter(|step| step.is_write()).count())?;
+            confirm(plan.steps().iter().filter(|step| step.is_write()).count(), &destinations)?;
         }
         let run = converge(
             &live.client,
@@ -50,8 +52,10 @@ pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &m
     })
 }
 
-fn confirm(writes: usize) -> Result<(), Stop> {
-    anstream::eprint!("Make {}? [y/N] ", count(writes, "change"));
+/// The question names the accounts itself, since a report in another format than text is printed only afterwards.
+fn confirm(writes: usize, destinations: &[Destination]) -> Result<(), Stop> {
+    let places: Vec<_> = destinations.iter().map(|each| format!(" in {each}")).collect();
+    anstream::eprint!("Make {}{}? [y/N] ", count(writes, "change"), places.join(", and"));
     let Some(Ok(answer)) = std::io::stdin().lock().lines().next() else {
         anstream::eprintln!();
         return Err(Finding::input("nobody answered, so nothing was changed", Span::NOWHERE)

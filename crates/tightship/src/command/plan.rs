@@ -23,7 +23,9 @@ pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
         } else {
             stages = stages.connect(&args.input, report).await?;
         }
-        let proof = stages.prove(&stages.work()?, if args.destroy { Goal::Destroy } else { Goal::Apply }).await?;
+        let work = stages.work()?;
+        report.destinations(&stages.destinations(&work));
+        let proof = stages.prove(&work, if args.destroy { Goal::Destroy } else { Goal::Apply }).await?;
         report.plan(&proof, args.verbose);
         Ok(())
     })

@@ -10,14 +10,14 @@ use tightship_plan::aws::{Actor, AwsJudge, Snapshot};
 use tightship_plan::input::Platform;
 use tightship_plan::job::{Options, Work};
 use tightship_plan::kubernetes::{self, Held, RbacJudge};
-use tightship_plan::{Goal, Judge, Proof, Reader, Session, Target, prove};
+use tightship_plan::{Cloud, Goal, Judge, Proof, Reader, Session, Target, prove};
 use tightship_source::{Finding, Span};
 
 use crate::cli::InputArgs;
 use crate::guardrails::{Guardrails, Who};
 use crate::live::{Account, Live};
 use crate::load::Loaded;
-use crate::report::{Report, Stop};
+use crate::report::{Destination, Report, Stop};
 
 pub(super) fn no_subscription() -> Stop {
     let help = "set `AZURE_SUBSCRIPTION_ID`, or have the installer's `~/.azure/osServicePrincipal.json`";
@@ -102,6 +102,24 @@ impl<'a> Stages<'a> {
             (self.caller, self.manager) = (Some(account.caller.clone()), account.manager.clone());
         }
         Stages { live: Some(live), ..self }
+    }
+
+    /// The accounts that a plan goes to and who acts in each, as far as that is known.
+    pub(crate) fn destinations(&self, work: &Work<'_>) -> Vec<Destination> {
+        let of = |noun, account: &str, caller: Option<String>| Destination {
+            noun,
+            account: (!tightship_iam::text::has_holes(account)).then(|| account.to_owned()),
+            caller,
+        };
+        let holder = self.account().map(|account| &account.holder).or(self.caller.as_ref());
+        let main = work.target().map(|target| of("AWS account", &target.account, holder.map(Arn::to_string)));
+        let management =
+            self.manager.iter().map(|arn| of("AWS management account", arn.account(), Some(arn.to_string())));
+        let other = work.managed.iter().map(|cluster| {
+            let noun = if cluster.target.cloud == Cloud::Azure { "Azure subscription" } else { "GCP project" };
+            of(noun, &cluster.target.account, self.options.principal.clone())
+        });
+        main.into_iter().chain(management).chain(other).collect()
     }
 
     /// Who acts in AWS, in a live run that uses it.

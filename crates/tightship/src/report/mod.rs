@@ -18,6 +18,7 @@ use tightship_source::{Finding, Rule, Severity, Sources, Span};
 
 use crate::cli::Format;
 pub(crate) use progress::Bar;
+pub(crate) use steps::Destination;
 
 /// The findings that keep a command from going on.
 #[derive(Debug)]

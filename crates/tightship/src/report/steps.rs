@@ -40,7 +40,32 @@ fn row(step: &Step, verdict: Verdict, width: usize, verbose: bool) -> String {
     row
 }
 
+/// An account that a plan goes to, and who acts in it.
+#[derive(Debug)]
+pub(crate) struct Destination {
+    pub(crate) noun: &'static str,
+    pub(crate) account: Option<String>,
+    pub(crate) caller: Option<String>,
+}
+
+impl std::fmt::Display for Destination {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.account {
+            Some(account) => write!(f, "{} {}", self.noun, inert(account))?,
+            None => write!(f, "any {}", self.noun)?,
+        }
+        self.caller.iter().try_for_each(|caller| write!(f, ", as {}", inert(caller)))
+    }
+}
+
 impl Report {
+    /// Says where a plan goes, so that nobody agrees to it in the wrong account.
+    pub(crate) fn destinations(&mut self, destinations: &[Destination]) {
+        destinations.iter().for_each(|each| self.say(format!("In {each}.")));
+        let entry = |each: &Destination| json!({"kind": each.noun, "account": each.account, "caller": each.caller});
+        self.fields.insert("accounts".into(), destinations.iter().map(entry).collect());
+    }
+
     fn step_json(&self, step: &Step, verdict: Verdict, status: Option<&str>) -> Json {
         let (file, line) = self.sources.line(step.origin).unzip();
         let mut json = json!({
