@@ -1,0 +1,9 @@
+apiVersion: v1
+baseDomain: example.com
+metadata:
+  name: demo
+platform:
+  aws:
+    region: us-east-1
+    userTags:
+      cost-center: '1'
