@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write crates/plan/data/actions.txt: the resource types and condition keys of each action that the project names.
+"""Write crates/call/data/actions.txt: the resource types and condition keys of each action that the project names.
 
 usage: actions.py DATA
 
@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-PLAN = Path(__file__).resolve().parent.parent / "crates" / "plan"
+CRATES = Path(__file__).resolve().parent.parent / "crates"
 SERVICES = ["autoscaling", "ec2", "elasticloadbalancing", "iam", "kms", "organizations", "route53", "s3", "sqs", "sts", "tag"]
 # Made by a call although the reference marks them optional.
 ALSO_MADE = {
@@ -44,7 +44,7 @@ def line(service: str, action: dict[str, Any], types: dict[str, Any]) -> str:
 
 def main() -> None:
     data = Path(sys.argv[1])
-    files = [*PLAN.glob("src/**/*.rs"), *PLAN.glob("data/*.yaml")]
+    files = [*CRATES.glob("*/src/**/*.rs"), *CRATES.glob("*/data/*.yaml")]
     text = "\n".join(file.read_text() for file in files)
     text = re.sub(r"\belb(v2)?:", "elasticloadbalancing:", text)
     # Actions that the code reaches by building their names.
@@ -56,7 +56,7 @@ def main() -> None:
         types = json.loads(types_file.read_text()) if types_file.exists() else {}
         named = {name.lower() for name in re.findall(rf"\b{service}:(\w+)", text)}
         lines += [line(service, actions[name], types) for name in sorted(named & set(actions))]
-    (PLAN / "data" / "actions.txt").write_text("\n".join(lines) + "\n")
+    (CRATES / "call" / "data" / "actions.txt").write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":

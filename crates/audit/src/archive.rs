@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use rayon::prelude::*;
 
@@ -67,26 +68,17 @@ fn room(archive: &Archive) -> u64 {
     size.saturating_mul(RATIO).max(LIMIT + 1)
 }
 
-fn open(archive: &Archive) -> io::Result<Box<dyn BufRead + '_>> {
+fn open(archive: &Archive) -> io::Result<impl BufRead + '_> {
     let mut input: Box<dyn BufRead> = match archive {
         Archive::File(path) if path.as_os_str() == "-" => Box::new(io::stdin().lock()),
         Archive::File(path) => Box::new(BufReader::with_capacity(1 << 16, std::fs::File::open(path)?)),
         Archive::Fetched { bytes, .. } => Box::new(bytes.as_slice()),
     };
     if input.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-        input = Box::new(BufReader::with_capacity(1 << 18, MultiGzDecoder::new(input)));
+        input = Box::new(BufReader::new(MultiGzDecoder::new(input)));
     }
-    match encoding_rs::Encoding::for_bom(input.fill_buf()?) {
-        Some((encoding, length)) if encoding == encoding_rs::UTF_8 => input.consume(length),
-        Some((encoding, _)) => {
-            let mut bytes = Vec::new();
-            input.take(LIMIT + 1).read_to_end(&mut bytes)?;
-            within_limit(&bytes)?;
-            input = Box::new(io::Cursor::new(encoding.decode(&bytes).0.into_owned()));
-        }
-        None => {}
-    }
-    Ok(input)
+    let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(input);
+    Ok(BufReader::with_capacity(1 << 18, decoded))
 }
 
 fn within_limit(bytes: &[u8]) -> io::Result<()> {

@@ -1,9 +1,8 @@
 //! A record as the call that was made, with its parameters under the names of the API reference.
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Fact, Param, Session, Target};
 use tightship_iam::text::ANY;
-use tightship_plan::aws::Fact;
-use tightship_plan::{Call, Param, Session, Target};
 
 use crate::record::{Record, raw, text};
 

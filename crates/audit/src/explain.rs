@@ -5,16 +5,15 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use serde_json::json;
+use tightship_call::{Call, Fact, Session, Target, params};
 use tightship_iam::Arn;
-use tightship_plan::aws::{Actor, Fact, Occasion, Tally};
-use tightship_plan::{Call, Session, Target, params};
 use tightship_rbac::{Atom, PolicyRule};
 use tightship_source::{Finding, Rule, Span, count};
 
 use crate::denial::{Reason, arn_with_path, path_help};
 
-/// A principal, under the policies that the user gave.
-type ActorFor<'a> = dyn Fn(&Arn, &Target) -> Actor + 'a;
+/// Adds to the finding for a principal's refused call what the user's policies have against it.
+type Blame<'a> = dyn Fn(Finding, &Arn, Call) -> Finding + 'a;
 type Pattern = LazyLock<Option<Regex>>;
 static DENIAL: Pattern = LazyLock::new(|| {
     Regex::new(r#"(arn:[^\s"]+) is not authorized to perform:? ([\w-]+:\w+)(?: on (?:resource:? )?"?(arn:[^\s"]+|\*))?(.{0,250})"#).ok()
@@ -169,7 +168,7 @@ fn messages(text: &str) -> Vec<(usize, String)> {
 }
 
 /// One finding for each refusal in the `logs`, which are names and texts, however often it is repeated.
-pub fn explain(logs: &[(&str, &str)], actor_for: Option<&ActorFor<'_>>) -> Vec<Finding> {
+pub fn explain(logs: &[(&str, &str)], blame: Option<&Blame<'_>>) -> Vec<Finding> {
     let mut seen = BTreeMap::new();
     for (file, text) in logs {
         for (line, message) in messages(text) {
@@ -182,7 +181,7 @@ pub fn explain(logs: &[(&str, &str)], actor_for: Option<&ActorFor<'_>>) -> Vec<F
     seen.sort_by_key(|(_, (file, line, ..))| (*file, *line));
     let finding = |(refusal, (file, line, resource, times)): (Refusal, (&str, usize, String, usize))| {
         let finding = match refusal {
-            Refusal::Aws { principal, action, reason } => denied(&principal, &action, &resource, reason, actor_for),
+            Refusal::Aws { principal, action, reason } => denied(&principal, &action, &resource, reason, blame),
             Refusal::Path(arn) => {
                 Finding::new(Rule::PrincipalHasPath, format!("EC2 refused the principal `{arn}`"), Span::NOWHERE)
                     .help(path_help(&arn))
@@ -222,7 +221,7 @@ fn escalation(user: &str, object: &str, missing: &BTreeSet<Atom>) -> Finding {
         .field("rules", rules)
 }
 
-fn denied(principal: &str, action: &str, resource: &str, reason: Reason, actor_for: Option<&ActorFor<'_>>) -> Finding {
+fn denied(principal: &str, action: &str, resource: &str, reason: Reason, blame: Option<&Blame<'_>>) -> Finding {
     let or = |text: &str, otherwise: &str| if text.is_empty() { otherwise.to_owned() } else { format!("`{text}`") };
     let arn = principal.parse::<Arn>().ok();
     let who = or(arn.as_ref().map_or(principal, Arn::name), "the caller");
@@ -234,28 +233,11 @@ fn denied(principal: &str, action: &str, resource: &str, reason: Reason, actor_f
         .field("resource", Some(resource).filter(|arn| !arn.is_empty()))
         .field("blamed", reason.policy);
     finding.notes.extend((!resource.is_empty()).then(|| format!("it was asked on `{resource}`")));
-    let Some((arn, actor_for)) = arn.zip(actor_for) else { return finding };
+    let Some((arn, blame)) = arn.zip(blame) else { return finding };
     let unknown = tightship_iam::text::ID.to_string();
     let region = resource.split(':').nth(3).filter(|region| !region.is_empty()).unwrap_or(&unknown);
     let target = Target::aws(Session::Main, arn.account(), region);
     let fact =
         Fact { arns: Vec::from_iter(resource.starts_with("arn:").then(|| resource.to_owned())), ..Fact::of("*") };
-    let mut tally = Tally::default();
-    let call = Call { partial: true, ..target.call(action, params! {}).about(&fact) };
-    tally.judge_action(&actor_for(&arn, &target), &call, &Occasion::at(Span::NOWHERE));
-    // The request's keys are not in the message, so a statement that may apply is a suspect too. Denials come first.
-    let suspects: Vec<_> = tally.numbered_findings().into_iter().map(|(suspect, _)| suspect).collect();
-    let Some(first) = suspects.first() else {
-        return finding.note("the policies given allow it, so the cause is in another");
-    };
-    for suspect in &suspects {
-        finding.notes.push(suspect.message.clone());
-        finding.related.extend(suspect.related.clone());
-    }
-    finding.fields.extend(
-        ["policy", "sid", "layer"]
-            .into_iter()
-            .filter_map(|name| Some((name.to_owned(), first.fields.get(name)?.clone()))),
-    );
-    finding
+    blame(finding, &arn, Call { partial: true, ..target.call(action, params! {}).about(&fact) })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tightship_plan::input::settings::Settings;
+use tightship_inputs::settings::Settings;
 use tightship_source::{Finding, Rule, Span, count, listed};
 
 use crate::Ledger;
@@ -32,7 +32,7 @@ pub fn findings(ledger: &Ledger, standards: Standards<'_>) -> Vec<Finding> {
     let mut findings = of_resources(ledger, standards);
     findings.extend(refusals(ledger));
     let unknown: BTreeSet<_> =
-        ledger.actions.values().filter(|action| !tightship_plan::forecast::knows(action)).cloned().collect();
+        ledger.actions.values().filter(|action| !tightship_forecast::knows(action)).cloned().collect();
     if !unknown.is_empty() {
         let message = format!("the forecast does not know {} that the trail has", count(unknown.len(), "action"));
         let finding = Finding::new(Rule::CallNotForecast, message, Span::NOWHERE)

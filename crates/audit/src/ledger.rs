@@ -9,8 +9,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use tightship_call::Call;
 use tightship_iam::Arn;
-use tightship_plan::Call;
 use tightship_source::Finding;
 
 use crate::denial::{self, Cause};
@@ -61,11 +61,11 @@ impl Scope {
 
 /// What is said of one record.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Event {
-    pub(crate) time: Timestamp,
-    pub(crate) id: Box<str>,
-    pub(crate) action: Arc<str>,
-    pub(crate) principal: Arc<str>,
+pub struct Event {
+    pub time: Timestamp,
+    pub id: Box<str>,
+    pub action: Arc<str>,
+    pub principal: Arc<str>,
     pub(crate) program: Arc<str>,
     pub(crate) file: Arc<str>,
     pub(crate) is_selected: bool,
@@ -73,7 +73,7 @@ pub(crate) struct Event {
 
 impl Event {
     /// Says where to find this record. Archives are too large to be kept for quoting.
-    pub(crate) fn cite(&self, finding: Finding) -> Finding {
+    pub fn cite(&self, finding: Finding) -> Finding {
         finding
             .note(format!("see event {} of {} in {}", self.id, self.time, self.file))
             .field("file", &*self.file)
@@ -128,10 +128,10 @@ pub(crate) struct Repeats {
 }
 
 #[derive(Debug)]
-pub(crate) struct Recorded {
-    pub(crate) first: Event,
-    pub(crate) call: Call,
-    pub(crate) is_by_a_service: bool,
+pub struct Recorded {
+    pub first: Event,
+    pub call: Call,
+    pub is_by_a_service: bool,
 }
 
 #[derive(Debug, Default)]
@@ -281,7 +281,7 @@ impl Ledger {
     }
 
     /// The distinct calls that were not denied, oldest first.
-    pub(crate) fn recorded(&self) -> Vec<&Recorded> {
+    pub fn recorded(&self) -> Vec<&Recorded> {
         let mut recorded: Vec<_> = self.calls.values().collect();
         recorded.sort_by_key(|each| &each.first);
         recorded

@@ -9,12 +9,10 @@ mod explain;
 mod findings;
 mod ledger;
 mod record;
-mod replay;
 mod resource;
 mod skim;
 
 pub use archive::{Archive, scan};
 pub use explain::explain;
 pub use findings::{Standards, findings};
-pub use ledger::{Ledger, Scope, moment};
-pub use replay::replay;
+pub use ledger::{Event, Ledger, Recorded, Scope, moment};

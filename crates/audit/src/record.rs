@@ -111,7 +111,7 @@ impl<'a> Record<'a> {
     pub(crate) fn operation(&self) -> &str {
         let name = text(&self.event_name);
         match self.service() {
-            "s3" => tightship_plan::aws::s3_action(name),
+            "s3" => tightship_call::s3_action(name),
             // These append their API's version, which begins with a year.
             "lambda" | "cloudfront" => name.split("20").next().unwrap_or(name),
             _ => name,
@@ -119,11 +119,11 @@ impl<'a> Record<'a> {
     }
 
     pub(crate) fn action(&self) -> String {
-        tightship_plan::aws::action(self.service(), self.operation())
+        tightship_call::action(self.service(), self.operation())
     }
 
     pub(crate) fn is_read(&self) -> bool {
-        tightship_plan::aws::is_read(self.operation())
+        tightship_call::is_read(self.operation())
     }
 
     pub(crate) fn is_denied(&self) -> bool {

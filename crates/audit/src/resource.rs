@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tightship_plan::Param;
+use tightship_call::Param;
 
 use crate::record::{Record, raw};
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use serde_json::Value as Json;
-use tightship_plan::Call;
+use tightship_call::Call;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
@@ -34,12 +35,16 @@ impl Patience {
 #[derive(Debug)]
 pub(crate) struct Backoff {
     started: Instant,
-    attempts: u32,
+    delays: ExponentialBackoff,
 }
 
 impl Backoff {
     pub(crate) fn new() -> Backoff {
-        Backoff { started: Instant::now(), attempts: 0 }
+        // The jitter adds up to as much again.
+        let delays = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(50))
+            .with_max_delay(Duration::from_millis(2500));
+        Backoff { started: Instant::now(), delays: delays.with_jitter().without_max_times().build() }
     }
 
     /// As `wait`, and for at least as long as the cloud asked.
@@ -54,9 +59,7 @@ impl Backoff {
     /// Sleeps and says yes, unless `limit` has passed since the first attempt.
     pub(crate) async fn wait(&mut self, limit: Duration) -> bool {
         let Some(left) = limit.checked_sub(self.started.elapsed()) else { return false };
-        let ceiling = (100_u64 << self.attempts.min(6)).min(5000);
-        self.attempts += 1;
-        sleep(Duration::from_millis(fastrand::u64(ceiling / 2..=ceiling)).min(left)).await;
+        sleep(self.delays.next().map_or(left, |delay| delay.min(left))).await;
         true
     }
 }

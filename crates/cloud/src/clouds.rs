@@ -1,7 +1,7 @@
 //! Hands each call to the transport of the cloud that it names.
 
 use serde_json::Value as Json;
-use tightship_plan::{Call, Cloud};
+use tightship_call::{Call, Cloud};
 
 use crate::aws::Aws;
 use crate::rest::{Azure, Gcp, Rest};

@@ -7,7 +7,9 @@ use futures::future::FusedFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use serde_json::Value as Json;
-use tightship_plan::{Call, Effect, Late, Proof, ProvenPlan, Reply, Step, StepId, Verdict};
+use tightship_call::{Call, Late, Reply, StepId, Verdict};
+use tightship_check::{Proof, ProvenPlan};
+use tightship_plan::{Effect, Step};
 
 use crate::client::Backoff;
 use crate::{Client, Failure, FailureKind, Transport};

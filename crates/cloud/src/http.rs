@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tightship_plan::Call;
+use tightship_call::Call;
 
 use crate::{Failure, FailureKind};
 

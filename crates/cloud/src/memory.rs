@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value as Json;
-use tightship_plan::Call;
+use tightship_call::Call;
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 

@@ -1,7 +1,7 @@
 //! Answers a planner's reads until it has no more.
 
 use futures::future::join_all;
-use tightship_plan::{Answer, Observed, Reader};
+use tightship_call::{Answer, Observed, Reader};
 
 use crate::{Client, Failure, FailureKind, Transport};
 

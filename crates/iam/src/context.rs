@@ -65,6 +65,15 @@ impl Context {
         }
     }
 
+    /// The keys that are known to be present, each with its value or its list of values.
+    pub fn present(&self) -> impl Iterator<Item = (&str, serde_json::Value)> {
+        self.keys.iter().filter_map(|(key, value)| match value {
+            Value::One(one) => Some((key.as_str(), one.as_str().into())),
+            Value::Many(many) => Some((key.as_str(), many.iter().map(CompactString::as_str).collect())),
+            Value::Absent | Value::Unknown => None,
+        })
+    }
+
     /// Lays `other` over this one.
     pub fn extend(&mut self, other: &Context) {
         other.keys.iter().for_each(|(key, value)| self.put(key, value.clone()));

@@ -2,19 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use tightship_call::{Call, Cloud, Reply, StepId};
 use tightship_source::{Document, Edit, Finding, Severity, Span};
-
-use crate::{Call, Reply};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     Apply,
     Destroy,
 }
-
-/// A step's place in its plan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct StepId(pub usize);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -51,6 +46,8 @@ pub struct Step {
     pub reasons: Vec<String>,
     /// The input line behind the call.
     pub origin: Span,
+    /// The cluster that it is for, by its place among those that were planned.
+    pub cluster: Option<usize>,
     /// Where to look for what holds the thing, if the cloud says that something does.
     pub holders: Vec<Holders>,
     /// Whether sending it again would make a second thing, since it has neither a unique name nor a token.
@@ -110,6 +107,7 @@ impl Step {
 pub struct Read {
     pub call: Call,
     pub origin: Span,
+    pub cluster: Option<usize>,
 }
 
 /// A file for `--out`.
@@ -145,6 +143,12 @@ impl Plan {
     /// Every call of its steps and its reads.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.steps.iter().map(|step| &step.call).chain(self.reads.iter().map(|read| &read.call))
+    }
+
+    /// The permissions that those calls need in Azure or GCP.
+    pub(crate) fn routed_actions(&self, cloud: Cloud) -> impl Iterator<Item = &'static str> {
+        let routes = self.calls().filter(move |call| call.target.cloud == cloud).filter_map(Call::route);
+        routes.map(|route| route.action).filter(|action| !action.is_empty())
     }
 
     pub fn has_errors(&self) -> bool {

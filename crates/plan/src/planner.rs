@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use tightship_call::{Call, Param, Reader, Reply, Seen, StepId};
 use tightship_source::{Finding, Rule, Span};
 
-use crate::{Call, Effect, Goal, Output, Param, Plan, Read, Reader, Reply, Seen, Step, StepId};
+use crate::{Effect, Goal, Output, Plan, Read, Step};
 
 /// Builds a [`Plan`]. Calls are attributed to the subject last named with [`Planner::on`].
 #[derive(Debug)]
@@ -16,6 +17,8 @@ pub struct Planner<'r, 'a> {
     plan: Plan,
     subject: String,
     origin: Span,
+    /// The place and the name of the cluster in hand.
+    cluster: Option<(usize, String)>,
     reasons: Vec<String>,
     nonce: &'r str,
     shared: BTreeMap<String, Vec<StepId>>,
@@ -33,6 +36,7 @@ impl<'r, 'a> Planner<'r, 'a> {
             plan,
             subject: String::new(),
             origin: Span::NOWHERE,
+            cluster: None,
             reasons: Vec::new(),
             nonce,
             shared: BTreeMap::new(),
@@ -47,6 +51,15 @@ impl<'r, 'a> Planner<'r, 'a> {
 
     pub fn is_live(&self) -> bool {
         self.plan.live
+    }
+
+    /// Attributes all that follows to this cluster, or to none.
+    pub fn enter(&mut self, cluster: Option<(usize, &str)>) {
+        self.cluster = cluster.map(|(number, name)| (number, name.to_owned()));
+    }
+
+    fn cluster(&self) -> Option<usize> {
+        self.cluster.as_ref().map(|(number, _)| *number)
     }
 
     pub fn on(&mut self, subject: impl Into<String>, origin: Span) {
@@ -91,14 +104,14 @@ impl<'r, 'a> Planner<'r, 'a> {
             let fields = finding.field("actor", "caller").field("actions", [call.action()].as_slice());
             self.report(fields.field("policy", ()).field("sid", ()));
         }
-        self.plan.reads.push(Read { call, origin: self.origin });
+        self.plan.reads.push(Read { call, origin: self.origin, cluster: self.cluster() });
         seen
     }
 
     /// A read that is proved like any other, but whose refusal by the cloud the asker deals with.
     pub fn try_read(&mut self, call: Call) -> Seen<'a> {
         let seen = self.reader.read(&call);
-        self.plan.reads.push(Read { call, origin: self.origin });
+        self.plan.reads.push(Read { call, origin: self.origin, cluster: self.cluster() });
         seen
     }
 
@@ -123,6 +136,7 @@ impl<'r, 'a> Planner<'r, 'a> {
             subject: self.subject.clone(),
             reasons,
             origin: self.origin,
+            cluster: self.cluster(),
             holders: Vec::new(),
             can_duplicate: false,
             is_refused_at_first: false,
@@ -161,7 +175,10 @@ impl<'r, 'a> Planner<'r, 'a> {
 
     pub fn report(&mut self, finding: Finding) {
         if !self.plan.findings.iter().any(|other| other.span == finding.span && other.message == finding.message) {
-            self.plan.findings.push(finding);
+            self.plan.findings.push(match &self.cluster {
+                Some((_, name)) => finding.field("cluster", name.as_str()),
+                None => finding,
+            });
         }
     }
 
@@ -205,9 +222,9 @@ impl<'r, 'a> Planner<'r, 'a> {
         values.filter(|value| value.is_known()).filter_map(Param::text).collect()
     }
 
-    /// Whether the plan so far has a call to `api`.
+    /// Whether the plan so far has a call to `api` for the cluster in hand.
     pub fn makes(&self, api: &str) -> bool {
-        self.plan.steps.iter().any(|step| step.call.api() == api)
+        self.plan.steps.iter().any(|step| step.cluster == self.cluster() && step.call.api() == api)
     }
 
     pub fn has_errors(&self) -> bool {

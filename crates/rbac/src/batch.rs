@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::object::Subject;
+use crate::user::Subject;
 use crate::{Key, Object, User};
 
 /// Links in a chain of operators. It also ends a cycle of them.

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use tightship_source::{Change, Edit, Finding, Rule, Severity, Span};
 
 use crate::batch::LONGEST_CHAIN;
-use crate::object::{GROUP, Subject};
+use crate::object::GROUP;
+use crate::user::Subject;
 use crate::{Atom, CREATED_BY, Cluster, Decision, Key, Kind, Object, PolicyRule, User, in_order, lint, refusal};
 
 /// The findings for writing `batch` in `cluster`. `user` writes whatever names no creator; without one, that is not judged.

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use compact_str::CompactString as Text;
 use tightship_source::{Document, Problems};
 
-use crate::object::Subject;
-use crate::{Access, Key, Kind, Object, PolicyRule};
+use crate::user::Subject;
+use crate::{Access, Key, Kind, Object, PolicyRule, User};
 
 /// The roles and bindings of a new kube-apiserver 1.34.
 static DEFAULTS: LazyLock<Cluster> = LazyLock::new(|| {
@@ -22,40 +22,6 @@ static DEFAULTS: LazyLock<Cluster> = LazyLock::new(|| {
         .for_each(|object| cluster.insert(object.into()));
     cluster
 });
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct User {
-    pub name: String,
-    pub groups: Vec<String>,
-}
-
-impl User {
-    /// A user with these groups and those that the server would add.
-    pub fn signed_in(name: &str, groups: &[String]) -> User {
-        let account = name.strip_prefix("system:serviceaccount:").and_then(|rest| rest.split_once(':'));
-        let own = account.into_iter().flat_map(|(namespace, _)| {
-            ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]
-        });
-        let everyone = if name == "system:anonymous" { "system:unauthenticated" } else { "system:authenticated" };
-        let groups: BTreeSet<_> = groups.iter().cloned().chain(own).chain([everyone.to_owned()]).collect();
-        User { name: name.to_owned(), groups: groups.into_iter().collect() }
-    }
-
-    /// The groups to ask for when impersonating this user. With none asked for, the server adds the usual ones.
-    pub fn impersonated_groups(&self) -> &[String] {
-        if *self == User::signed_in(&self.name, &[]) { &[] } else { &self.groups }
-    }
-
-    /// Whether the server skips authorisation for this user.
-    pub(crate) fn is_master(&self) -> bool {
-        self.groups.iter().any(|group| group == "system:masters")
-    }
-
-    pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject> {
-        std::iter::once(Subject::User(self.name.as_str().into()))
-            .chain(self.groups.iter().map(|group| Subject::Group(group.into())))
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {

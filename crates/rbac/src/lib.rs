@@ -10,13 +10,15 @@ mod object;
 pub mod question;
 mod refusal;
 mod rule;
+mod user;
 mod write;
 
 pub use batch::in_order;
 pub use chain::check;
-pub use cluster::{Cluster, User};
+pub use cluster::Cluster;
 pub use lint::lint;
 pub use object::{CREATED_BY, Key, Kind, Object, read};
 pub use refusal::refusal;
 pub use rule::{Access, Atom, PolicyRule};
+pub use user::User;
 pub use write::{Decision, Verb};

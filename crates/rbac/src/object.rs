@@ -7,6 +7,7 @@ use compact_str::CompactString as Text;
 use serde_json::{Value as Json, json};
 use tightship_source::{Document, Field, Key as Step, Locator, Problems, Span};
 
+use crate::user::Subject;
 use crate::{PolicyRule, User};
 
 pub(crate) const GROUP: &str = "rbac.authorization.k8s.io";
@@ -71,13 +72,6 @@ impl fmt::Display for Key {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         write!(f, "{} `{}{slash}{}`", self.kind.name(), self.namespace, self.name)
     }
-}
-
-/// A binding's subject. A service account is the user that it signs in as.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Subject {
-    User(Text),
-    Group(Text),
 }
 
 /// One of a label selector's requirements.

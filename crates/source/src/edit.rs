@@ -8,49 +8,7 @@ use std::ops::Range;
 use serde_json::{Value as Json, json};
 
 use crate::document::{is_json, roots};
-use crate::{Document, FileId, Finding, Node, Sources, Span, Value, emit};
-
-/// One step on the way into a document.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Key {
-    Name(String),
-    Index(usize),
-}
-
-impl From<&str> for Key {
-    fn from(name: &str) -> Key {
-        Key::Name(name.to_owned())
-    }
-}
-
-impl From<usize> for Key {
-    fn from(index: usize) -> Key {
-        Key::Index(index)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Change {
-    /// Sets the value, making any maps that are missing on the way.
-    Set(Json),
-    /// Adds an item to a list, making the list if it is missing.
-    Append(Json),
-    /// Gives a map's entry another key.
-    Rename(String),
-    /// Removes a map's entry, if it is there.
-    Remove,
-    /// Adds a document at the end of the file.
-    AddDocument(Json),
-}
-
-/// A change at a path. [`crate::Document::edit`] makes one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Edit {
-    pub file: FileId,
-    pub(crate) document: usize,
-    pub(crate) path: Vec<Key>,
-    pub change: Change,
-}
+use crate::{Change, Document, Edit, FileId, Finding, Key, Node, Sources, Span, Value, emit};
 
 /// The text of `file` after those of the `edits` that concern it.
 pub fn edited(sources: &Sources, file: FileId, edits: &[Edit]) -> Result<String, Finding> {

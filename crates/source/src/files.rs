@@ -12,12 +12,27 @@ pub struct Found {
     pub path: PathBuf,
     /// Whether the user named it, as opposed to its folder.
     pub named: bool,
+    /// The other paths that lead to the same file.
+    pub(crate) links: Vec<PathBuf>,
+}
+
+impl Found {
+    fn new(path: PathBuf, named: bool) -> Found {
+        Found { path, named, links: Vec::new() }
+    }
+
+    /// The folders that it was found in. A pipe lies in none.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let paths =
+            std::iter::once(&self.path).chain(&self.links).filter(|path| *path != Path::new("-") && path.is_file());
+        paths.filter_map(|path| std::path::absolute(path).ok()?.parent()?.canonicalize().ok()).collect()
+    }
 }
 
 /// The files that `path` stands for, in a fixed order. Hidden entries of a folder are left out.
 pub fn find(path: &Path) -> Vec<Result<Found, Finding>> {
     if !path.is_dir() {
-        return vec![Ok(Found { path: path.to_owned(), named: true })];
+        return vec![Ok(Found::new(path.to_owned(), true))];
     }
     walkdir::WalkDir::new(path)
         .follow_links(true)
@@ -25,10 +40,10 @@ pub fn find(path: &Path) -> Vec<Result<Found, Finding>> {
         .into_iter()
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .filter_map(|entry| match entry {
-            Ok(entry) => entry.file_type().is_file().then(|| Ok(Found { path: entry.into_path(), named: false })),
+            Ok(entry) => entry.file_type().is_file().then(|| Ok(Found::new(entry.into_path(), false))),
             // A link to nothing is an error only if it is named as something to read.
             Err(error) if error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound) => {
-                error.path().map(|path| Ok(Found { path: path.to_owned(), named: false }))
+                error.path().map(|path| Ok(Found::new(path.to_owned(), false)))
             }
             Err(error) => Some(Err(Finding::input(format!("cannot read a folder: {error}"), Span::NOWHERE))),
         })
@@ -47,7 +62,7 @@ pub(crate) fn read(path: &Path) -> Result<(String, Vec<u8>), Finding> {
 /// A log's name and text. Logs hold bytes of any encoding, which must not hide the lines around them.
 pub fn read_log(path: &Path) -> Result<(String, String), Finding> {
     let (name, bytes) = read(path)?;
-    // UTF-16 without its mark is ASCII with a zero between the letters.
+    // Zeros are no part of any message. Log rotation leaves runs of them, and so does UTF-16 without its mark.
     Ok((name, encoding_rs::UTF_8.decode(&bytes).0.replace('\0', "")))
 }
 

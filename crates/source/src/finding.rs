@@ -5,24 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde_json::{Map, Value as Json};
 
-use crate::{Edit, Rule, Span};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Severity {
-    Error,
-    Warning,
-    Note,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        }
-    }
-}
+use crate::{Edit, Rule, Severity, Span};
 
 /// A finding. It is boxed because it also travels as the error of a `Result`.
 #[derive(Clone, Debug)]
@@ -111,6 +94,14 @@ impl Finding {
     pub fn field(mut self, name: &str, value: impl Into<Json>) -> Finding {
         self.0.fields.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// Names the cluster that it is about, in words too if that `is_one_of_several`.
+    pub fn of_cluster(mut self, name: &str, is_one_of_several: bool) -> Finding {
+        if is_one_of_several {
+            self.0.notes.insert(0, format!("in the cluster `{name}`"));
+        }
+        self.field("cluster", name)
     }
 
     pub fn fix(mut self, edits: impl IntoIterator<Item = Edit>) -> Finding {

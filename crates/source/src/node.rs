@@ -118,7 +118,7 @@ impl Node {
     }
 
     /// Roughly the memory that a copy takes, and how deep the tree is.
-    pub(crate) fn weight(&self) -> (usize, usize) {
+    pub fn weight(&self) -> (usize, usize) {
         let children = self.items().iter().map(|item| (0, item));
         let children = children.chain(self.entries().iter().map(|entry| (entry.key.len(), &entry.value)));
         children.fold((size_of::<Entry>() + self.text().map_or(0, str::len), 0), |(bytes, depth), (key, child)| {

@@ -1,27 +1,34 @@
-//! Every rule's name, usual severity and summary. `docs/rules.md` has a section for each.
+//! The name, usual severity and summary of each rule that the engines share. `docs/rules.md` has a section for each.
 
-use crate::Severity;
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Description {
+    pub name: &'static str,
+    pub severity: Severity,
+    pub summary: &'static str,
+}
 
 macro_rules! rules {
     ($($variant:ident $name:literal $severity:ident $summary:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Rule {
             $(#[doc = $summary] $variant,)*
+            /// A rule that is described in its own file.
+            Own(&'static Description),
         }
 
         impl Rule {
             pub const ALL: &[Rule] = &[$(Rule::$variant,)*];
 
             pub fn name(self) -> &'static str {
-                match self { $(Rule::$variant => $name,)* }
+                match self { $(Rule::$variant => $name,)* Rule::Own(own) => own.name }
             }
 
             pub fn severity(self) -> Severity {
-                match self { $(Rule::$variant => Severity::$severity,)* }
+                match self { $(Rule::$variant => Severity::$severity,)* Rule::Own(own) => own.severity }
             }
 
             pub fn summary(self) -> &'static str {
-                match self { $(Rule::$variant => $summary,)* }
+                match self { $(Rule::$variant => $summary,)* Rule::Own(own) => own.summary }
             }
         }
     };
@@ -47,8 +54,6 @@ rules! {
     TagInvalid "tag-invalid" Error "A tag would be refused."
     TagConflict "tag-conflict" Warning "Two inputs give one tag different values."
     RoleFieldInvalid "role-field-invalid" Error "A pool's iamRole or iamProfile is not what the installer accepts."
-    TagsNotPropagated "tags-not-propagated" Warning "An install-config's userTags will not reach what the cluster makes."
-    RolesPartlyBrought "roles-partly-brought" Warning "Some pools bring a role and others do not."
     FieldUnknown "field-unknown" Warning "An install-config has a field that the installer does not know."
     FieldUnsupported "field-unsupported" Warning "The chosen release does not read a field."
     SnapshotIncomplete "snapshot-incomplete" Warning "A part of the account could not be read."
@@ -79,4 +84,21 @@ rules! {
     NoNodes "no-nodes" Warning "A load balancer has no nodes to send traffic to."
     SubnetTagNeeded "subnet-tag-needed" Warning "A brought subnet lacks the tag by which the cluster's load balancers choose it."
     NetworkUnusable "network-unusable" Error "The cluster's network cannot be found or used."
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
 }

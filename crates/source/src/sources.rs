@@ -6,43 +6,7 @@ use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::Finding;
-
-/// One file in [`Sources`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileId(u32);
-
-/// A range of bytes in one file's decoded text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub file: FileId,
-    start: u32,
-    end: u32,
-}
-
-impl Span {
-    /// The place of what came from no file, such as a policy read from an account.
-    pub const NOWHERE: Span = Span { file: FileId(u32::MAX), start: 0, end: 0 };
-
-    pub fn new(file: FileId, range: Range<usize>) -> Span {
-        // INVARIANT: `limits::FILE_BYTES` keeps every offset within 32 bits.
-        Span { file, start: range.start as u32, end: range.end.max(range.start) as u32 }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    /// From the start of this span to the end of `other`.
-    pub fn to(self, other: Span) -> Span {
-        Span { end: self.end.max(other.end), ..self }
-    }
-
-    /// This span, or `other` if this is [`Span::NOWHERE`].
-    pub fn or(self, other: Span) -> Span {
-        if self == Span::NOWHERE { other } else { self }
-    }
-}
+use crate::{FileId, Finding, Span};
 
 /// A span as a person reads it: its first line, with secrets blanked.
 #[derive(Debug)]
@@ -92,15 +56,8 @@ impl Sources {
         let piped = path == Path::new("-");
         let (name, bytes) = crate::files::read(path)?;
         let mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-        let (text, damaged) = match mark {
-            Some(encoding) => {
-                let (text, damaged) = encoding.decode_with_bom_removal(&bytes);
-                (text.into_owned(), damaged)
-            }
-            None => String::from_utf8(bytes)
-                .map_or_else(|error| (String::from_utf8_lossy(error.as_bytes()).into_owned(), true), |t| (t, false)),
-        };
-        let fault = if damaged { text.find('\u{fffd}') } else { text.find('\0') };
+        let (text, _, is_damaged) = UTF_8.decode(&bytes);
+        let fault = text.find(if is_damaged { '\u{fffd}' } else { '\0' });
         let id = self.add(&name, text);
         if let Some(file) = self.files.last_mut() {
             file.path = (!piped).then(|| path.to_owned());

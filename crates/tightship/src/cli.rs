@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use tightship_call::Release;
 use tightship_iam::Arn;
-use tightship_plan::forecast::Release;
-use tightship_plan::job::Only;
+use tightship_inputs::Only;
 
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
@@ -38,6 +38,8 @@ pub(crate) enum Command {
     Init(InitArgs),
     /// Forecast every call that the installer and the cluster will be refused. Offline, unless --live
     Check(CheckArgs),
+    /// List the calls that the installer and the cluster will make: who, when, and on which resource
+    Forecast(ForecastArgs),
     /// Show the calls that `apply` would make, each with its verdict
     Plan(PlanArgs),
     /// Plan, prove, ask, and make what the inputs describe
@@ -288,6 +290,16 @@ pub(crate) struct CheckArgs {
     /// Make the edits that are safe, keeping comments, and check again
     #[arg(long)]
     pub(crate) fix: bool,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_args(hiding(&["user", "groups", "held", "namespace", "profile", "cluster_profile", "cluster_role", "management_profile", "management_role", "timeout"])))]
+pub(crate) struct ForecastArgs {
+    /// The OpenShift release, such as 4.18 [default: 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
     #[command(flatten)]
     pub(crate) input: InputArgs,
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tightship_call::{Reply, Session, Target, params};
 use tightship_cloud::aws::{Aws, Identity, sign_in};
 use tightship_cloud::rest::{Azure, Gcp, Rest};
 use tightship_cloud::{Client, Clouds, Kubernetes, Patience};
 use tightship_iam::Arn;
-use tightship_plan::input::Platform;
-use tightship_plan::{Reply, Session, Target, params};
+use tightship_inputs::{Cluster, Platform};
 use tightship_source::{Finding, Rule, Span};
 
 use crate::cli::AwsArgs;
@@ -18,12 +18,12 @@ use crate::report::Stop;
 #[derive(Debug)]
 pub(crate) struct Live {
     pub(crate) client: Client<Clouds>,
-    pub(crate) account: Option<Account>,
+    pub(crate) aws: Option<SignedIn>,
 }
 
 /// Who acts in AWS.
-#[derive(Debug)]
-pub(crate) struct Account {
+#[derive(Clone, Debug)]
+pub(crate) struct SignedIn {
     /// Whom the proof is about: `--caller`, or else the holder of the credentials.
     pub(crate) caller: Arn,
     pub(crate) holder: Arn,
@@ -48,7 +48,7 @@ impl Live {
     pub(crate) fn new(args: &AwsArgs) -> Live {
         Live {
             client: Client::new(Clouds::default(), Patience { timeout: Duration::from_secs(args.timeout.into()) }),
-            account: None,
+            aws: None,
         }
     }
 
@@ -57,13 +57,23 @@ impl Live {
         Ok(())
     }
 
-    /// Connects to Azure or GCP. Returns the object id of Azure's caller, if that can be known.
-    pub(crate) async fn join(&mut self, platform: &Platform) -> Result<Option<String>, Stop> {
-        let Platform::Azure { cloud, .. } = platform else {
-            self.client.transport.gcp = Some(Rest::new(Gcp::new()?)?);
-            return Ok(None);
-        };
-        Ok(self.client.transport.azure.insert(Rest::new(Azure::new(cloud)?)?).vendor.principal().await?)
+    /// Connects to Azure and GCP, if a cluster is there. Returns the object id of Azure's caller, if that can be known.
+    pub(crate) async fn join_others(&mut self, clusters: &[Cluster]) -> Result<Option<String>, Stop> {
+        let (transport, mut azure_cloud) = (&mut self.client.transport, None);
+        for (cluster, config) in clusters.iter().filter_map(|cluster| Some((cluster, cluster.spec.config()?))) {
+            match &config.platform {
+                Platform::Azure { cloud, .. } if *azure_cloud.get_or_insert(cloud) != cloud => {
+                    let finding =
+                        Finding::input("a live run takes the clusters of one Azure cloud at a time", config.name.span);
+                    return Err(finding.help("choose one with `--only InstallConfig/NAME`").into());
+                }
+                Platform::Azure { .. } => cluster.named_subscription().map(drop)?,
+                Platform::Gcp { .. } if transport.gcp.is_none() => transport.gcp = Some(Rest::new(Gcp::new()?)?),
+                Platform::Gcp { .. } | Platform::Aws => {}
+            }
+        }
+        let Some(cloud) = azure_cloud else { return Ok(None) };
+        Ok(transport.azure.insert(Rest::new(Azure::new(cloud)?)?).vendor.principal().await?)
     }
 
     /// Finds the credentials, and asks AWS whose they are.
@@ -72,7 +82,7 @@ impl Live {
         args: &AwsArgs,
         region: Option<&str>,
         findings: &mut Vec<Finding>,
-    ) -> Result<(), Stop> {
+    ) -> Result<&SignedIn, Stop> {
         let profiles =
             [&args.cluster_profile, &args.management_profile].map(|own| own.as_ref().or(args.profile.as_ref()));
         let signed_in = async |profile: Option<&String>| {
@@ -108,8 +118,7 @@ impl Live {
             let message = format!("the proof is about `{caller}`, but the calls are made as `{holder}`");
             findings.push(Finding::new(Rule::CallerMismatch, message, Span::NOWHERE));
         }
-        self.account = Some(Account { caller, holder, manager, region });
-        Ok(())
+        Ok(self.aws.insert(SignedIn { caller, holder, manager, region }))
     }
 
     async fn whose(&self, session: Session, region: &str) -> Result<Arn, Stop> {

@@ -2,19 +2,18 @@
 
 mod cli;
 mod command;
-mod guardrails;
 mod live;
 mod load;
 mod operator;
 mod outputs;
 mod report;
 mod signal;
+mod stages;
 mod trail;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-
 use cli::{Cli, Command, Tls};
 use report::Report;
 use tightship_plan::Goal;
@@ -34,6 +33,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => command::manual::run_completions(*shell, &mut report),
         Command::Man { folder } => command::manual::run_man(folder),
         Command::Check(args) => command::check::run(args, &mut report),
+        Command::Forecast(args) => command::forecast::run(args, &mut report),
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Export(args) => command::export::run(args, &mut report),
         Command::Tls(Tls::Render(args)) => command::tls::run_render(args, &mut report),

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressFinish};
 use tightship_audit::{Archive, Ledger, Scope, scan};
 use tightship_cloud::aws::Bucket;
+use tightship_source::load::{files, not_named_as};
 use tightship_source::{Finding, Problems, Rule, Span};
 
 use crate::cli::AwsArgs;
 use crate::live::{Live, block_on};
-use crate::load::{files, not_named_as};
 use crate::report::{Report, Stop};
 
 /// How many objects are held in memory at once.
@@ -78,8 +78,8 @@ async fn fetch(
     // `--caller` says whose records are wanted, not who reads them.
     let reader = AwsArgs { profile: aws.profile.clone(), timeout: aws.timeout, ..AwsArgs::default() };
     let mut live = Live::new(&reader);
-    live.join_aws(&reader, None, &mut report.findings).await?;
-    let bucket = Bucket::new(&live.client, name, live.account.as_ref().map_or("", |account| &account.region));
+    let region = live.join_aws(&reader, None, &mut report.findings).await?.region.clone();
+    let bucket = Bucket::new(&live.client, name, &region);
     let mut keys = bucket.keys(prefix).await?;
     keys.retain(|key| is_named_as_trail(key) && !is_digest(key));
     bar.inc_length(keys.len() as u64);

@@ -4,6 +4,7 @@
 
 mod component;
 pub mod handshake;
+pub mod inventory;
 mod policy;
 mod read;
 pub mod render;
@@ -13,6 +14,7 @@ mod yedit;
 
 pub use component::{Component, Program};
 pub use policy::{Policy, Version};
-pub use read::{Inputs, Reading};
+pub use read::Inputs;
+pub use read::reading::Reading;
 pub use render::would_lose;
 pub use suite::{KeyType, Suite};

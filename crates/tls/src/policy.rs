@@ -1,5 +1,6 @@
 //! A TLS minimum and a list of suites.
 
+use schemars::JsonSchema;
 use tightship_source::{Field, Finding, Span, nearest};
 
 use crate::Suite;
@@ -34,16 +35,23 @@ impl Version {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(deny_unknown_fields)]
 pub struct Policy {
+    /// The oldest version that is accepted.
+    #[schemars(rename = "minVersion", with = "Option<String>", extend("enum" = Vec::from_iter(Version::ALL.into_iter().skip(1).map(Version::go_name))))]
     pub min: Version,
-    /// The suites for versions below 1.3, whose own cannot be chosen. With none, any will do.
+    /// The suites for versions below 1.3, whose own cannot be chosen, by IANA's or OpenSSL's names. With none, any will do.
+    #[schemars(rename = "cipherSuites", with = "Option<Vec<String>>")]
     pub suites: Vec<Suite>,
-    /// The name of OpenShift's profile, if it is one.
+    /// One of OpenShift's profiles, in place of the other two.
+    #[schemars(extend("enum" = PROFILES))]
     pub profile: Option<&'static str>,
+    #[schemars(skip)]
     pub span: Span,
 }
 
+const PROFILES: [&str; 3] = ["Old", "Intermediate", "Modern"];
 const INTERMEDIATE: [u16; 6] = [0xc02b, 0xc02f, 0xc02c, 0xc030, 0xcca9, 0xcca8];
 const OLD: [u16; 12] = [0xc023, 0xc027, 0xc009, 0xc013, 0xc00a, 0xc014, 0x009c, 0x009d, 0x003c, 0x002f, 0x0035, 0x000a];
 
@@ -62,7 +70,7 @@ impl Policy {
     pub fn read(field: Field<'_>) -> Option<Policy> {
         field.only(&["profile", "minVersion", "cipherSuites"]).node()?;
         let (min, listed) = (field.at("minVersion"), field.at("cipherSuites"));
-        if let Some(profile) = field.at("profile").one_of(&["Old", "Intermediate", "Modern"]) {
+        if let Some(profile) = field.at("profile").one_of(&PROFILES) {
             if min.or(listed).exists() {
                 min.or(listed).reject("give either `profile`, or `minVersion` and `cipherSuites`");
             }

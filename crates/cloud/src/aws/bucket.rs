@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use tightship_plan::{Reply, Session, Target, params};
+use tightship_call::{Reply, Session, Target, params};
 
 use crate::{Client, Clouds, Failure, FailureKind};
 

@@ -9,8 +9,8 @@ use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use serde_json::Value as Json;
+use tightship_call::{Call, Param, Reply, Session, Target, params};
 use tightship_iam::Arn;
-use tightship_plan::{Call, Param, Reply, Session, Target, params};
 use tokio::sync::Mutex;
 
 use super::paging;

@@ -2,7 +2,7 @@
 
 use aws_config::SdkConfig;
 use aws_types::service_config::ServiceConfigKey;
-use tightship_plan::Target;
+use tightship_call::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -91,7 +91,7 @@ impl Service {
 
 #[cfg(test)]
 mod tests {
-    use tightship_plan::{Session, params};
+    use tightship_call::{Session, params};
 
     use super::*;
 

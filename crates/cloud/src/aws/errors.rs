@@ -1,7 +1,7 @@
 //! What AWS's error codes mean for the executor.
 
 use serde_json::Value as Json;
-use tightship_plan::Reply;
+use tightship_call::Reply;
 
 use crate::{Failure, FailureKind};
 

@@ -10,9 +10,10 @@ mod profile;
 mod request;
 mod rest;
 mod signer;
+mod wire;
 mod xml;
 
 pub use bucket::Bucket;
 pub use credentials::{AskForCode, Aws, Identity};
 pub use profile::sign_in;
-pub(crate) use request::escape;
+pub(crate) use wire::escape;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
-use tightship_plan::{Call, Reply};
+use tightship_call::{Call, Reply};
 
 use crate::client::patiently;
 use crate::http::MOST_PAGES;

@@ -15,7 +15,7 @@ use aws_config::web_identity_token::WebIdentityTokenCredentialsProvider;
 use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
-use tightship_plan::params;
+use tightship_call::params;
 
 use super::connector;
 use super::credentials::{AskForCode, Identity, Source};

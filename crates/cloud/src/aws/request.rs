@@ -1,15 +1,13 @@
 //! A call as an HTTP request, and a response's body as a reply.
 
 use base64::Engine;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::Value as Json;
-use tightship_plan::{Call, Param};
+use tightship_call::{Call, Param};
 
 use super::endpoint::{Protocol, Service};
+use super::wire::{Request, escape};
 use super::xml;
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// EC2's parameters whose name on the wire is not the one in its API reference.
 const EC2_NAMES: &[(&str, &str)] = &[
@@ -35,18 +33,6 @@ const EC2_NAMES: &[(&str, &str)] = &[
     ("UserIdGroupPairs", "Groups"),
     ("Values", "Value"),
 ];
-
-pub(super) struct Request {
-    pub(super) method: Method,
-    /// With the query.
-    pub(super) path: String,
-    pub(super) headers: Vec<(&'static str, String)>,
-    pub(super) body: Vec<u8>,
-}
-
-pub(crate) fn escape(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
-}
 
 impl Request {
     pub(super) fn encode(service: Service, call: &Call) -> Option<Request> {

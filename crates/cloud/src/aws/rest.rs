@@ -4,9 +4,9 @@ use base64::Engine;
 use quick_xml::escape::escape as escape_xml;
 use reqwest::Method;
 use sha2::{Digest, Sha256};
-use tightship_plan::{Call, Param};
+use tightship_call::{Call, Param};
 
-use super::request::{Request, escape};
+use super::wire::{Request, escape};
 
 /// Where an operation's body comes from.
 #[derive(Clone, Copy)]

@@ -9,11 +9,11 @@ use aws_sigv4::http_request::{
     sign,
 };
 use serde_json::Value as Json;
-use tightship_plan::{Call, Reply};
+use tightship_call::{Call, Reply};
 
 use super::endpoint::Service;
 use super::errors;
-use super::request::Request;
+use super::wire::Request;
 use crate::http::broken;
 use crate::{Failure, FailureKind};
 

@@ -2,11 +2,10 @@
 
 mod watch;
 
-pub use watch::Change;
-
 use http::{Method, Request};
 use serde_json::Value as Json;
-use tightship_plan::{Call, Param, Reply};
+use tightship_call::{Call, Param, Reply};
+pub use watch::Change;
 
 use crate::aws::escape;
 use crate::http::MOST_PAGES;

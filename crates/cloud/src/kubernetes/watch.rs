@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use backon::ExponentialBuilder;
 use futures::{Stream, StreamExt};
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject};
+use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event};
 use serde_json::Value as Json;
 use tightship_plan::kubernetes::Resource;
@@ -39,21 +41,18 @@ impl Kubernetes {
         let api = Api::<DynamicObject>::all_with(self.0.clone(), &described);
         // The client gives up on a silent connection after a minute, so the server must end a watch sooner.
         let config = watcher::Config::default().page_size(100).timeout(50);
-        let json = |object| serde_json::to_value(object).unwrap_or_default();
-        let events = watcher::watcher(api, config).boxed();
-        futures::stream::unfold((events, false), move |(mut events, has_failed)| async move {
-            if has_failed {
-                tokio::time::sleep(PAUSE).await;
+        let pauses = ExponentialBuilder::new().with_min_delay(PAUSE).with_max_delay(PAUSE).without_max_times();
+        let change = |event| match event {
+            Event::Init => Ok(Change::Listing),
+            Event::InitDone => Ok(Change::Listed),
+            Event::InitApply(object) | Event::Apply(object) => serde_json::to_value(object).map(Change::Put),
+            Event::Delete(object) => serde_json::to_value(object).map(Change::Gone),
+        };
+        watcher::watcher(api, config).backoff(watcher::ExponentialBackoff::from(pauses)).map(move |event| match event {
+            Ok(event) => {
+                change(event).unwrap_or_else(|error| Change::Failed(Failure::new(FailureKind::Lost, error.to_string())))
             }
-            let change = match events.next().await? {
-                Ok(Event::Init) => Change::Listing,
-                Ok(Event::InitDone) => Change::Listed,
-                Ok(Event::InitApply(object) | Event::Apply(object)) => Change::Put(json(object)),
-                Ok(Event::Delete(object)) => Change::Gone(json(object)),
-                Err(error) => Change::Failed(failure(&error)),
-            };
-            let has_failed = matches!(change, Change::Failed(_));
-            Some((change, (events, has_failed)))
+            Err(error) => Change::Failed(failure(&error)),
         })
     }
 }

@@ -14,7 +14,7 @@ use azure_identity::{
 use base64::Engine;
 use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
-use tightship_plan::{Call, Reply};
+use tightship_call::{Call, Reply};
 use tokio::sync::Mutex;
 
 use super::{Vendor, bearer, read_credentials, variable};

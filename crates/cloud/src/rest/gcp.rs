@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use google_cloud_auth::credentials::{self as kinds, CacheableResource, Credentials};
 use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
-use tightship_plan::{Call, Reply};
+use tightship_call::{Call, Reply};
 
 use super::{Vendor, bearer, read_credentials, variable};
 use crate::aws::escape;

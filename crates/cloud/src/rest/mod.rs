@@ -6,17 +6,16 @@ mod gcp;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+pub use azure::Azure;
+pub use gcp::Gcp;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Method, Url};
 use serde_json::Value as Json;
-use tightship_plan::rest::Route;
-use tightship_plan::{Call, Param};
+use tightship_call::{Call, Param};
 
 use crate::aws::escape;
 use crate::http::{MOST_PAGES, broken, client};
 use crate::{Failure, FailureKind, Transport};
-pub use azure::Azure;
-pub use gcp::Gcp;
 
 /// What differs between the two.
 pub trait Vendor {
@@ -106,7 +105,8 @@ impl<V: Vendor> Rest<V> {
 impl<V: Vendor> Transport for Rest<V> {
     async fn send(&self, call: &Call) -> Result<Json, Failure> {
         let rejected = |what: &str| Failure::new(FailureKind::Rejected, format!("`{}` {what}", call.api()));
-        let (route, method) = Route::of(call)
+        let (route, method) = call
+            .route()
             .and_then(|route| Some((route, route.method.parse().ok()?)))
             .ok_or_else(|| rejected("cannot be sent"))?;
         let first = self.vendor.root(&call.service) + &route.address(&call.params, escape);

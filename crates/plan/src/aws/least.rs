@@ -1,12 +1,11 @@
 //! The least policy for a set of calls.
 
 use serde_json::Value as Json;
+use tightship_call::{Authorisation, CLUSTER, Call, Cloud, Need, Session, expand, is_read};
 use tightship_iam::least::{self, Conditions, Grant};
 use tightship_iam::text::ANY;
 
-use crate::aws::{Authorisation, Need, expand, is_read};
-use crate::owner::CLUSTER;
-use crate::{Call, Cloud, Plan, Session};
+use crate::Plan;
 
 /// The keys that scope a grant wherever a request is sure to carry them.
 const SCOPING_KEYS: [&str; 5] = [

@@ -1,144 +1,109 @@
-//! What a role must be allowed: the policy of a role that we make, and the test of one that is brought.
+//! What each role must be allowed, from `data/roles.yaml` and `data/operator.yaml`.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use serde_json::{Value as Json, json};
-use tightship_iam::{least, text};
+use serde::Deserialize;
+use serde_json::Value as Json;
+use tightship_call::{Needs, Statement};
+use tightship_source::load;
 
-use crate::aws::Fact;
-use crate::{Call, Reply, Target};
-
-pub(crate) static ROLES: LazyLock<Json> =
-    LazyLock::new(|| crate::data("roles.yaml", include_str!("../../data/roles.yaml")));
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Needs {
-    pub statements: Vec<Statement>,
-    wildcards: Vec<String>,
-    /// Actions of the statements that a brought role may do without.
-    spare: Vec<String>,
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    why: String,
+    actions: String,
+    resources: Option<String>,
+    condition: Option<Json>,
+    #[serde(default)]
+    optional: bool,
+    #[serde(default)]
+    wildcards: String,
+    #[serde(default)]
+    spare: String,
+    #[serde(default)]
+    also: Vec<Entry>,
 }
 
-/// Actions on resources, perhaps under a condition. A resource may have holes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Statement {
-    /// What the permissions are for.
-    pub why: String,
-    pub allows: bool,
-    pub actions: Vec<String>,
-    pub resources: Vec<String>,
-    pub condition: Option<Json>,
-    /// Whether it serves a feature that a cluster may do without.
-    pub optional: bool,
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Operator {
+    report: Entry,
+    apply: Entry,
 }
+
+static ROLES: LazyLock<BTreeMap<String, Entry>> =
+    LazyLock::new(|| load::built_in("roles.yaml", include_str!("../../data/roles.yaml")));
 
 fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()
 }
 
-impl Needs {
-    pub fn new(statements: Vec<Statement>) -> Needs {
-        Needs { statements, wildcards: Vec::new(), spare: Vec::new() }
-    }
-
-    /// The needs of one of the roles in `data/roles.yaml`, with each `{name}` in `values` filled in.
-    pub fn of(role: &str, values: &[(&str, String)]) -> Needs {
-        Needs::read(ROLES.at(role), values)
-    }
-
-    /// What the operator needs in order to report or, if it `applies`, to act too.
-    pub fn of_operator(applies: bool, partition: &str, infra_id: Option<&str>) -> Needs {
-        let data = crate::data("operator.yaml", include_str!("../../data/operator.yaml"));
-        let nodes = infra_id.map_or("{nodes}".into(), |id| format!("kubernetes.io/cluster/{id}"));
-        let values = [("partition", partition.to_owned()), ("nodes", nodes)];
-        let parts = std::iter::once("report").chain(applies.then_some("apply"));
-        let mut statements: Vec<_> = parts.flat_map(|part| Needs::read(data.at(part), &values).statements).collect();
-        for statement in &mut statements {
-            statement.condition.take_if(|condition| condition.to_string().contains("{nodes}"));
-        }
-        Needs::new(statements)
-    }
-
-    fn read(entry: &Json, values: &[(&str, String)]) -> Needs {
+impl Entry {
+    /// Its needs, with each `{name}` in `values` filled in.
+    fn needs(&self, values: &[(&str, String)]) -> Needs {
         let fill = |text: &str| {
             values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(&format!("{{{name}}}"), value))
         };
-        let statement = |entry: &Json| Statement {
-            why: entry.text("why").to_owned(),
+        let statement = |entry: &Entry| Statement {
+            why: entry.why.clone(),
             allows: true,
-            actions: words(entry.text("actions")),
-            resources: words(&fill(entry.at("resources").as_str().unwrap_or("*"))),
-            condition: entry.get("condition").and_then(|condition| fill(&condition.to_string()).parse().ok()),
-            optional: entry.at("optional") == true,
+            actions: words(&entry.actions),
+            resources: words(&fill(entry.resources.as_deref().unwrap_or("*"))),
+            condition: entry.condition.as_ref().map(|condition| filled(condition, &fill)),
+            optional: entry.optional,
         };
-        Needs {
-            statements: std::iter::once(entry).chain(entry.list("also")).map(statement).collect(),
-            wildcards: words(entry.text("wildcards")),
-            spare: words(entry.text("spare")),
-        }
-    }
-
-    pub fn and(mut self, more: &Needs) -> Needs {
-        self.statements.extend(more.statements.clone());
-        self
-    }
-
-    /// The statements as a brought role is tested by them: spare actions stand apart, as optional.
-    pub fn tests(&self) -> impl Iterator<Item = Statement> {
-        self.statements.iter().flat_map(|each| {
-            let (spare, needed) = each.actions.iter().cloned().partition(|action| self.spare.contains(action));
-            [
-                Statement { actions: needed, ..each.clone() },
-                Statement { actions: spare, optional: true, ..each.clone() },
-            ]
-        })
-    }
-
-    pub fn policy(&self) -> Json {
-        let statement = |each: &Statement| {
-            let wildcard = |action| {
-                self.wildcards.iter().find(|wide| text::like_action(wide, action)).map_or(action, String::as_str)
-            };
-            let actions: BTreeSet<_> = each.actions.iter().map(String::as_str).map(wildcard).collect();
-            let resources: Vec<_> = each.resources.iter().map(|arn| arn.replace([text::ID, text::ANY], "*")).collect();
-            let resources = if let [one] = resources.as_slice() { json!(one) } else { json!(resources) };
-            let mut statement =
-                json!({"Effect": if each.allows { "Allow" } else { "Deny" }, "Action": actions, "Resource": resources});
-            if let (Some(map), Some(condition)) = (statement.as_object_mut(), &each.condition) {
-                map.insert("Condition".into(), condition.clone());
-            }
-            statement
-        };
-        least::document(self.statements.iter().map(statement).collect())
-    }
-
-    /// For each statement, its actions and what they are for.
-    pub fn reasons(&self) -> Vec<String> {
-        self.statements.iter().map(|each| format!("{}: {}", each.why, each.actions.join(", "))).collect()
+        let statements = std::iter::once(self).chain(&self.also).map(statement).collect();
+        Needs { statements, wildcards: words(&self.wildcards), spare: words(&self.spare) }
     }
 }
 
-impl Statement {
-    /// Calls of which only the action is known, and what this statement says of the resource and the keys.
-    pub fn calls(&self, target: &Target) -> Vec<Call> {
-        let blocks = self.condition.iter().filter_map(Json::as_object).flatten();
-        let exact = blocks.filter(|(operator, _)| {
-            ["StringEquals", "Bool", "ArnEquals", "ForAllValues:StringLike"].contains(&operator.as_str())
-        });
-        let single = |(key, value): (&String, &Json)| {
-            Some((key.clone(), Some(crate::Param::from(value).text()?.replace('*', &text::ID.to_string()))))
-        };
-        let keys: Vec<_> = exact.filter_map(|(_, keys)| keys.as_object()).flatten().filter_map(single).collect();
-        let on = |action: &String, resource: &String| {
-            let fact = Fact {
-                arns: Vec::from_iter((resource != "*").then(|| resource.clone())),
-                keys: keys.clone(),
-                ..Fact::of("*")
-            };
-            Call { partial: true, ..target.call(action, params! {}).about(&fact) }
-        };
-        let actions = self.actions.iter().filter(|_| self.allows);
-        actions.flat_map(|action| self.resources.iter().map(move |resource| on(action, resource))).collect()
+fn filled(template: &Json, fill: &impl Fn(&str) -> String) -> Json {
+    match template {
+        Json::String(text) => fill(text).into(),
+        Json::Array(items) => items.iter().map(|item| filled(item, fill)).collect(),
+        Json::Object(map) => map.iter().map(|(key, value)| (fill(key), filled(value, fill))).collect(),
+        other => other.clone(),
+    }
+}
+
+/// The needs of one of the roles in `data/roles.yaml`.
+#[expect(clippy::indexing_slicing, reason = "the names are this crate's own constants, and a test looks up each")]
+pub(crate) fn of_role(role: &str, values: &[(&str, String)]) -> Needs {
+    ROLES[role].needs(values)
+}
+
+/// Every action that one of those roles is given.
+pub fn actions() -> impl Iterator<Item = String> {
+    ROLES.values().flat_map(|role| role.needs(&[]).statements).flat_map(|statement| statement.actions)
+}
+
+/// What the operator needs in order to report or, if it `applies`, to act too.
+pub fn of_operator(applies: bool, partition: &str, infra_id: Option<&str>) -> Needs {
+    let operator: Operator = load::built_in("operator.yaml", include_str!("../../data/operator.yaml"));
+    let nodes = infra_id.map_or("{nodes}".into(), |id| format!("kubernetes.io/cluster/{id}"));
+    let values = [("partition", partition.to_owned()), ("nodes", nodes)];
+    let parts = std::iter::once(&operator.report).chain(applies.then_some(&operator.apply));
+    let mut statements: Vec<_> = parts.flat_map(|part| part.needs(&values).statements).collect();
+    for statement in &mut statements {
+        statement.condition.take_if(|condition| condition.to_string().contains("{nodes}"));
+    }
+    Needs::new(statements)
+}
+
+#[cfg(test)]
+mod tests {
+    use tightship_inputs::hosted_cluster::OPERATORS;
+
+    use super::*;
+
+    #[test]
+    fn every_role_has_its_needs_and_every_action_is_known() {
+        let roles = OPERATORS.map(|operator| operator.role).into_iter().chain(["master", "worker", "bootstrap"]);
+        assert_eq!(roles.filter(|role| !of_role(role, &[]).statements.is_empty()).count(), ROLES.len());
+        let of_operator = of_operator(true, "aws", None).statements.into_iter().flat_map(|each| each.actions);
+        let unknown: Vec<_> =
+            actions().chain(of_operator).filter(|action| !tightship_call::is_referenced(action)).collect();
+        assert_eq!(unknown, [""; 0]);
     }
 }

@@ -1,13 +1,14 @@
 //! A resource group, brought or made.
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Param, Reply, Seen, StepId, Tags, params};
+use tightship_guardrails::azure::Access;
 use tightship_iam::text::ANY;
 use tightship_source::{Rule, Severity, Span, listed};
 
-use super::Access;
-use crate::owner::{Claim, Site, Tags};
+use crate::owner::{Claim, Site};
 use crate::plan::Contents;
-use crate::{Call, Effect, Param, Planner, Reply, Seen, StepId, Until};
+use crate::{Effect, Planner, Until};
 
 /// A group takes all that is in it along, and a listing shows only what the caller may read.
 pub(super) const SEES_ALL: &str = "*/read";

@@ -1,15 +1,18 @@
 //! A user-assigned managed identity: one that we make, with its role on the cluster's group, or one that is brought.
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Param, Reply, Seen, StepId, Tags, Target, Verdict, params};
+use tightship_guardrails::Ruling;
+use tightship_guardrails::azure::{Access, role_of};
 use tightship_iam::text::{ID, has_holes};
+use tightship_inputs::platform::identity_id;
 use tightship_source::{Rule, Span, listed};
 use uuid::Uuid;
 
-use super::access::role_of;
+use super::Group;
 use super::group::{body_for, tags_of};
-use super::{Access, Group};
-use crate::owner::{Claim, Site, Tags};
-use crate::{Call, Effect, Param, Planner, Reply, Seen, StepId, Target, Verdict};
+use crate::owner::{Claim, Site};
+use crate::{Effect, Planner};
 
 /// What the installer gives its own identity.
 const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";
@@ -23,15 +26,15 @@ const NEEDS: [&str; 5] = [
 ];
 
 #[derive(Clone, Debug)]
-pub(crate) struct Identity {
-    pub(crate) subscription: String,
-    pub(crate) group: String,
-    pub(crate) name: String,
-    pub(crate) origin: Span,
+pub struct Identity {
+    pub subscription: String,
+    pub group: String,
+    pub name: String,
+    pub origin: Span,
 }
 
 impl Identity {
-    pub(crate) fn parse(id: &str, origin: Span) -> Option<Identity> {
+    pub fn parse(id: &str, origin: Span) -> Option<Identity> {
         let parts: Vec<_> = id.split('/').collect();
         let ["", _, subscription, _, group, _, _, kind, name] = parts.as_slice() else { return None };
         let identity =
@@ -40,10 +43,7 @@ impl Identity {
     }
 
     pub(crate) fn id(&self) -> String {
-        let Identity { subscription, group, name, .. } = self;
-        format!(
-            "/subscriptions/{subscription}/resourceGroups/{group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{name}"
-        )
+        identity_id(&self.subscription, &self.group, &self.name)
     }
 
     pub(crate) fn call(&self, target: &Target, api: &str) -> Call {
@@ -186,18 +186,18 @@ pub(crate) fn verify(cx: &mut Planner<'_, '_>, site: &Site, identity: &Identity,
             cx.finding(Rule::BroughtUnverified, format!("{subject} could not be read")).note(reason)
         }
         Seen::Found(_) => {
-            let Some(worst) =
-                NEEDS.iter().flat_map(|action| access.rule(action, scope)).min_by_key(|ruling| ruling.verdict)
+            let Some(worst) = NEEDS.iter().flat_map(|action| access.rule(action, scope)).min_by_key(Ruling::verdict)
             else {
                 return;
             };
-            let (rule, lacks) = if worst.verdict == Verdict::Denied {
+            let (rule, lacks) = if worst.verdict() == Verdict::Denied {
                 (Rule::RolePermissions, "lacks")
             } else {
                 (Rule::BroughtUnverified, "may lack")
             };
-            let finding =
-                cx.finding(rule, format!("{subject} {lacks} the rights of Contributor at `{scope}`")).note(worst.why);
+            let finding = cx
+                .finding(rule, format!("{subject} {lacks} the rights of Contributor at `{scope}`"))
+                .note(worst.to_string());
             finding.help("assign it that role there; without `resourceGroupName`, only the subscription covers the cluster's group")
         }
     };

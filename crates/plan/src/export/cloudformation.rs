@@ -1,12 +1,14 @@
 //! Declared resources as a CloudFormation template for each account.
 
 use serde_json::{Map, Value as Json, json};
+use tightship_call::{Late, Param, Session};
 use tightship_iam::text::ACCOUNT;
 use tightship_source::{Finding, Rule};
 
-use super::declare::{Declared, Resource};
-use super::{Export, secrets, variables, words};
-use crate::{Late, Param, Session, Step};
+use super::Export;
+use super::common::{secrets, variables, words};
+use super::declare::{Declared, Language, Resource};
+use crate::Step;
 
 fn logical(words: &[String]) -> String {
     words
@@ -17,7 +19,7 @@ fn logical(words: &[String]) -> String {
 }
 
 pub(super) fn export(steps: &[Step]) -> Export {
-    let declared = Declared::new(steps, "cloudformation", "CloudFormation");
+    let declared = Declared::new(steps, Language::CloudFormation);
     let mut export = Export { findings: declared.omissions.clone(), ..Export::default() };
     for step in steps {
         // CloudFormation would replace such text with a stored parameter or secret, and has no escape for it.

@@ -4,12 +4,37 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use serde::Deserialize;
 use serde_json::Value as Json;
-use tightship_source::{Finding, Rule, listed};
+use tightship_call::{Late, Param, Reply, StepId, params};
+use tightship_source::{Finding, Rule, listed, load};
 
-use crate::{Late, Param, Reply, Step, StepId};
+use super::common::words;
+use crate::Step;
 
-static FORMS: LazyLock<Json> = LazyLock::new(|| crate::data("exports.yaml", include_str!("../../data/exports.yaml")));
+/// How a call is declared in one language. The data file says what each field means.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Form {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    each: Option<String>,
+    set: Json,
+    #[serde(default)]
+    gives: BTreeMap<String, String>,
+    #[serde(default)]
+    implied: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Language {
+    Terraform,
+    CloudFormation,
+}
+
+static FORMS: LazyLock<BTreeMap<String, BTreeMap<Language, Form>>> =
+    LazyLock::new(|| load::built_in("exports.yaml", include_str!("../../data/exports.yaml")));
 
 #[derive(Debug)]
 pub(super) struct Resource<'a> {
@@ -20,7 +45,7 @@ pub(super) struct Resource<'a> {
     /// The resources, by their places, that must exist before it.
     pub(super) after: BTreeSet<usize>,
     pub(super) step: &'a Step,
-    gives: &'static Json,
+    gives: &'static BTreeMap<String, String>,
 }
 
 #[derive(Debug, Default)]
@@ -32,13 +57,12 @@ pub(super) struct Declared<'a> {
 }
 
 impl<'a> Declared<'a> {
-    /// `language` is a key in the forms.
-    pub(super) fn new(steps: &'a [Step], language: &str, title: &str) -> Declared<'a> {
+    pub(super) fn new(steps: &'a [Step], language: Language) -> Declared<'a> {
         let mut declared = Declared::default();
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_write()) {
-            let form = FORMS.get(step.call.api()).map_or(&Json::Null, |forms| forms.at(language));
+            let form = FORMS.get(&step.call.api()).and_then(|forms| forms.get(&language));
             let filler = Filler { used: RefCell::default() };
-            let places = declared.declare(step, form, &filler);
+            let places = form.map_or_else(Vec::new, |form| declared.declare(step, form, &filler));
             let unused =
                 step.call.params.entries().iter().filter(|(_, value)| !filler.has_used(value)).map(|(name, _)| name);
             let (action, unused) = (step.call.action(), listed(unused));
@@ -47,7 +71,7 @@ impl<'a> Declared<'a> {
                     if places.is_empty() { format!("`{action}`") } else { format!("all of {unused} in `{action}`") };
                 let finding = Finding::new(
                     Rule::ExportIncomplete,
-                    format!("{title} is not given {what} for {}", step.subject),
+                    format!("{language:?} is not given {what} for {}", step.subject),
                     step.origin,
                 );
                 declared.omissions.push(finding.help("have that done by hand; `export --to script` has every call"));
@@ -57,20 +81,16 @@ impl<'a> Declared<'a> {
         declared
     }
 
-    fn declare(&mut self, step: &'a Step, form: &'static Json, filler: &Filler) -> Vec<usize> {
+    fn declare(&mut self, step: &'a Step, form: &'static Form, filler: &Filler) -> Vec<usize> {
         let params = &step.call.params;
         let after: BTreeSet<usize> =
             step.after.iter().filter_map(|earlier| self.of_step.get(earlier)).flatten().copied().collect();
-        let items = if form.at("each").is_null() {
-            std::slice::from_ref(params)
-        } else {
-            find(params, form.text("each")).items()
-        };
+        let items = form.each.as_ref().map_or(std::slice::from_ref(params), |list| find(params, list).items());
         let mut places = Vec::new();
-        for item in items.iter().filter(|_| !form.is_null()) {
+        for item in items {
             let before = filler.used.borrow().len();
-            let properties = filler.fill(form.at("set"), &[item, params]);
-            form.text("implied").split_whitespace().for_each(|path| drop(filler.take(path, &[item, params])));
+            let properties = filler.fill(&form.set, &[item, params]);
+            form.implied.split_whitespace().for_each(|path| drop(filler.take(path, &[item, params])));
             // A value that stands for several can fill a list, but not a single property.
             let is_many = |value: &Param| matches!(value, Param::Late(late) if late.many);
             let fields = properties
@@ -80,7 +100,21 @@ impl<'a> Declared<'a> {
                 .chain(properties.entries());
             if fields.into_iter().any(|(_, value)| is_many(value)) {
                 filler.used.borrow_mut().truncate(before);
-            } else if form.at("type").is_null() {
+            } else if let Some(kind) = &form.kind {
+                let mut name = words(&step.subject);
+                let twins =
+                    self.resources.iter().filter(|other| words(&other.step.subject).concat() == name.concat()).count();
+                name.extend((twins > 0).then(|| format!("part{}", twins + 1)));
+                places.push(self.resources.len());
+                self.resources.push(Resource {
+                    kind: kind.as_str(),
+                    name,
+                    properties,
+                    after: after.clone(),
+                    step,
+                    gives: &form.gives,
+                });
+            } else {
                 let Some((place, own)) =
                     self.resources.iter_mut().enumerate().find(|(_, each)| each.step.subject == step.subject)
                 else {
@@ -94,23 +128,6 @@ impl<'a> Declared<'a> {
                 let earlier: Vec<_> = after.iter().copied().filter(|other| !self.waits_for(*other, place)).collect();
                 self.resources.get_mut(place).into_iter().for_each(|own| own.after.extend(&earlier));
                 places.push(place);
-            } else {
-                let mut name = super::words(&step.subject);
-                let twins = self
-                    .resources
-                    .iter()
-                    .filter(|other| super::words(&other.step.subject).concat() == name.concat())
-                    .count();
-                name.extend((twins > 0).then(|| format!("part{}", twins + 1)));
-                places.push(self.resources.len());
-                self.resources.push(Resource {
-                    kind: form.text("type"),
-                    name,
-                    properties,
-                    after: after.clone(),
-                    step,
-                    gives: form.at("gives"),
-                });
             }
         }
         places
@@ -128,7 +145,7 @@ impl<'a> Declared<'a> {
     pub(super) fn source(&self, late: &Late) -> Option<(&Resource<'a>, &'static str)> {
         let (step, path) = late.from?;
         let resource = self.resources.get(*self.of_step.get(&step)?.first()?)?;
-        Some((resource, resource.gives.get(path)?.text("")))
+        Some((resource, resource.gives.get(path)?))
     }
 
     /// The resources that `resource` must wait for, although it refers to none of their attributes.

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
+use tightship_call::{Late, Param, Session, StepId};
 use tightship_iam::text::ACCOUNT;
 
-use super::{comment, reasons, secrets, variables, words};
-use crate::{Late, Param, Session, Step, StepId};
+use super::common::{comment, reasons, secrets, variables, words};
+use crate::Step;
 
 const PRELUDE: &str = r#"#!/usr/bin/env bash
 # Written by tightship. What this makes is tagged as exported, so tightship will verify it and never change it.

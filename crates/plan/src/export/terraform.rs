@@ -1,13 +1,15 @@
 //! Declared resources as Terraform's HCL.
 
+use tightship_call::{Cloud, Param, Session};
 use tightship_iam::text::ACCOUNT;
 
-use super::declare::{Declared, Resource};
-use super::{Export, comment, reasons, secrets, variables, words};
-use crate::{Cloud, Param, Session, Step};
+use super::Export;
+use super::common::{comment, reasons, secrets, variables, words};
+use super::declare::{Declared, Language, Resource};
+use crate::Step;
 
 pub(super) fn export(steps: &[Step]) -> Export {
-    let declared = Declared::new(steps, "terraform", "Terraform");
+    let declared = Declared::new(steps, Language::Terraform);
     let mut out = comment(
         "Written by tightship. What this makes is tagged as exported, so tightship will verify it and never change it.",
     );

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Param, Reply, Seen, StepId, Tags, Target, params};
+use tightship_guardrails::gcp::{Policies, permission};
 use tightship_source::{Rule, Severity, Span, listed};
 
-use super::access::permission;
-use super::policy::{Grant, Policies};
-use crate::owner::{Claim, Site, Tags};
-use crate::{Call, Param, Planner, Reply, Seen, StepId, Target};
+use super::policy::Grant;
+use crate::Planner;
+use crate::owner::{Claim, Site};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Account {
-    pub(crate) email: String,
-    pub(crate) origin: Span,
+pub struct Account {
+    pub email: String,
+    pub origin: Span,
 }
 
 fn tags_of(account: &Json) -> Tags {
@@ -42,7 +43,7 @@ impl Account {
     }
 
     /// The project that the address names; for one of Google's own making, the cluster's.
-    fn project(&self, target: &Target) -> String {
+    pub fn project(&self, target: &Target) -> String {
         let host = self.email.split('@').nth(1).and_then(|host| host.strip_suffix(".iam.gserviceaccount.com"));
         host.map_or(target.account.clone(), |host| {
             host.split_once('.').map_or(host.to_owned(), |(name, domain)| format!("{domain}:{name}"))

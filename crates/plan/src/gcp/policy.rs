@@ -1,11 +1,12 @@
 //! A project's policy, which can only be written whole. All that is not ours goes back as it came.
 
 use serde_json::{Value as Json, json};
+use tightship_call::{Param, Reply, Seen, StepId, Target, params};
+use tightship_guardrails::gcp::get_policy;
 use tightship_iam::text::ID;
 use tightship_source::Span;
 
-use super::access::Read;
-use crate::{Call, Effect, Goal, Param, Planner, Reply, Seen, StepId, Target};
+use crate::{Effect, Goal, Planner};
 
 /// One role for one member, with no condition.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,44 +14,6 @@ pub(crate) struct Grant {
     pub(crate) project: String,
     pub(crate) role: &'static str,
     pub(crate) member: String,
-}
-
-/// Below version 3, conditions are left out of the reply, and writing it back would drop them.
-fn options() -> Param {
-    params! {"options": params! {"requestedPolicyVersion": 3}}
-}
-
-pub(super) fn get(target: &Target, project: &str) -> Call {
-    target.call("cloudresourcemanager:GetPolicy", params! {"project": project, "body": options()})
-}
-
-/// The bindings that bear on a project: its own, and those of its folders and organisation.
-#[derive(Debug, Default)]
-pub(super) struct Policies<'a> {
-    pub(super) bindings: Vec<&'a Json>,
-    /// Whether some could not be read.
-    pub(super) is_partial: bool,
-}
-
-impl<'a> Policies<'a> {
-    pub(super) fn read(read: Read<'_, 'a>, target: &Target, project: &str) -> Policies<'a> {
-        let ancestry =
-            read(target.call("cloudresourcemanager:GetAncestry", params! {"project": project, "body": params! {}}));
-        let mut replies = vec![read(get(target, project))];
-        for each in ancestry.list("ancestor").iter().filter(|each| each.text("resourceId/type") != "project") {
-            let resource = format!("{}s/{}", each.text("resourceId/type"), each.text("resourceId/id"));
-            replies.push(read(
-                target
-                    .call("cloudresourcemanager:GetAncestorPolicy", params! {"resource": resource, "body": options()}),
-            ));
-        }
-        let is_partial = !ancestry.is_answered() || replies.iter().any(|seen| !seen.is_answered());
-        Policies { bindings: replies.into_iter().flat_map(|seen| seen.list("bindings")).collect(), is_partial }
-    }
-
-    pub(super) fn limit_grants(&self) -> bool {
-        self.bindings.iter().any(|binding| binding.text("condition/expression").contains("modifiedGrantsByRole"))
-    }
 }
 
 /// `bindings` with the grants added or taken out.
@@ -88,8 +51,10 @@ pub(crate) fn change_grants(
     let mut steps = Vec::new();
     for project in grants.iter().map(|grant| &grant.project).collect::<std::collections::BTreeSet<_>>() {
         cx.on(format!("policy of project {project}"), origin);
-        let (seen, own) =
-            (cx.read(get(target, project)), Vec::from_iter(grants.iter().filter(|grant| grant.project == *project)));
+        let (seen, own) = (
+            cx.read(get_policy(target, project)),
+            Vec::from_iter(grants.iter().filter(|grant| grant.project == *project)),
+        );
         let (etag, bindings) = match seen {
             Seen::Found(policy) => (policy.text("etag").into(), changed(policy.list("bindings"), &own, cx.goal)),
             _ => {

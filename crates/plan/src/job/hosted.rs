@@ -1,81 +1,64 @@
 //! A HostedCluster's provider, operator roles and worker profile.
 
+use tightship_call::{StepId, Tags, params};
 use tightship_iam::Arn;
 use tightship_iam::text::{ANY, ID};
+use tightship_inputs::hosted_cluster::{CONTROL_PLANE, HostedCluster, Operator};
+use tightship_inputs::tags::{self, Dialect, GivenTag};
+use tightship_inputs::{Cluster, Given};
 use tightship_source::{Change, Finding, Key, Rule};
 
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
-use super::{Options, cluster};
-use crate::aws::Needs;
+use super::{Options, install};
+use crate::aws::needs;
 use crate::aws::resource::brought_role::BroughtRole;
 use crate::aws::resource::instance_profile::InstanceProfile;
 use crate::aws::resource::role::{Role, Trust};
-use crate::input::hosted_cluster::{CONTROL_PLANE, HostedCluster, NodePool, Operator};
-use crate::input::tags::{self, Dialect, GivenTag};
-use crate::input::{Given, Inputs};
-use crate::owner::{Claim, Owner, Site, Tags};
-use crate::{Goal, Output, Planner, Session, StepId, Target};
+use crate::owner::{Claim, Owner, Site};
+use crate::{Goal, Output, Planner};
 
 /// A HostedCluster together with its infra id.
 #[derive(Clone, Debug)]
 pub struct Hosted<'a> {
+    pub(super) cluster: &'a Cluster,
     pub spec: &'a HostedCluster,
-    pub owner: Owner,
-    pub target: Target,
-    pub pools: Vec<&'a NodePool>,
-    inputs: &'a Inputs,
+    owner: Owner,
 }
 
 /// An operator's role: as we would make it, and the one that is brought in its place.
 #[derive(Clone, Debug)]
-pub(crate) struct OperatorRole<'a> {
-    pub(crate) operator: Operator,
-    pub(crate) role: Role,
-    pub(crate) brought: Option<&'a Given<Arn>>,
-    pub(crate) arn: Arn,
+pub struct OperatorRole<'a> {
+    pub operator: Operator,
+    pub role: Role,
+    pub brought: Option<&'a Given<Arn>>,
+    pub arn: Arn,
 }
 
 impl<'a> Hosted<'a> {
-    pub(super) fn new(spec: &'a HostedCluster, inputs: &'a Inputs, options: &Options) -> Hosted<'a> {
-        let infra_id =
-            options.infra_id.as_ref().or(spec.infra_id.as_ref().map(|id| &id.value)).unwrap_or(&spec.name.value);
-        Hosted {
-            spec,
-            owner: Owner {
-                cluster: infra_id.clone(),
-                domain: format!("{}.{}", spec.name.value, spec.base_domain),
-                exporting: options.exporting,
-            },
-            target: Target::aws(Session::Main, &options.account(), &spec.region.value),
-            pools: inputs.node_pools.iter().filter(|pool| pool.cluster == spec.name.value).collect(),
-            inputs,
-        }
+    /// Nothing, unless the cluster is a hosted one.
+    pub fn of(cluster: &'a Cluster, options: &Options) -> Option<Hosted<'a>> {
+        Some(Hosted { cluster, spec: cluster.spec.hosted()?, owner: options.owner(cluster) })
     }
 
     pub(super) fn site(&self, cx: &mut Planner<'_, '_>, more: &[GivenTag]) -> Site {
-        cluster::site(cx, &self.target, &self.owner, &[&self.inputs.settings.tags, &self.spec.tags, more])
+        install::site(cx, &self.cluster.target, &self.owner, &[&self.cluster.settings.tags, &self.spec.tags, more])
     }
 
     /// A site for describing things, where their tags do not matter.
     fn bare_site(&self) -> Site {
-        Site { target: self.target.clone(), owner: self.owner.clone(), tags: Tags::default() }
+        Site { target: self.cluster.target.clone(), owner: self.owner.clone(), tags: Tags::default() }
     }
 
     fn role_set<'s>(&'s self, site: &'s Site) -> RoleSet<'s> {
-        RoleSet { site, inputs: self.inputs, cluster_name: &self.spec.name.value }
+        RoleSet { site, cluster: self.cluster }
     }
 
     pub(super) fn issuer(&self) -> Issuer<'a> {
-        Issuer::new(
-            &self.bare_site(),
-            self.spec.issuer.as_ref().or(self.inputs.issuer()),
-            self.inputs,
-            self.spec.name.span,
-        )
+        Issuer::new(&self.bare_site(), self.cluster, self.spec.name.span)
     }
 
-    pub(crate) fn profile_name(&self) -> String {
+    pub fn profile_name(&self) -> String {
         format!("{}-worker", self.owner.cluster)
     }
 
@@ -85,14 +68,15 @@ impl<'a> Hosted<'a> {
             "worker",
             name,
             Trust::Ec2,
-            Needs::of("worker", &[]),
+            needs::of_role("worker", &[]),
             self.spec.name.span,
         )
     }
 
     /// The profiles that node pools bring.
     fn brought_profiles(&self) -> Vec<&'a Given> {
-        self.pools
+        self.cluster
+            .node_pools
             .iter()
             .filter_map(|pool| pool.profile.as_ref())
             .filter(|profile| profile.value != self.profile_name())
@@ -100,19 +84,19 @@ impl<'a> Hosted<'a> {
     }
 
     /// The role in the profile of this name, as far as it is known.
-    pub(crate) fn role_in(&self, profile: &str) -> Arn {
-        let snapshot = &self.inputs.snapshot;
+    pub fn role_in(&self, profile: &str) -> Arn {
+        let snapshot = self.cluster.snapshot();
         let known = snapshot
             .profiles
             .get(profile)
             .and_then(|role| snapshot.role(role.as_ref()?))
             .map(|entity| entity.arn.clone());
         let ours = (profile == self.profile_name()).then(|| self.worker().arn(&self.bare_site()));
-        known.or(ours).unwrap_or_else(|| self.target.iam_arn("role", &format!("/{ANY}"), "-worker-role"))
+        known.or(ours).unwrap_or_else(|| self.cluster.target.iam_arn("role", &format!("/{ANY}"), "-worker-role"))
     }
 
-    pub(crate) fn operator_roles(&self) -> Vec<OperatorRole<'a>> {
-        let (site, issuer, partition) = (self.bare_site(), self.issuer(), self.target.partition());
+    pub fn operator_roles(&self) -> Vec<OperatorRole<'a>> {
+        let (site, issuer, partition) = (self.bare_site(), self.issuer(), self.cluster.target.partition());
         let zone = |id: &str| format!("arn:{}:route53:::hostedzone/{id}", partition.name);
         let zones: Vec<_> = self.spec.zones.iter().map(|id| zone(id)).collect();
         // Upstream lets the node pools pass any `*-worker-role`. Naming the real roles works under any naming scheme.
@@ -122,7 +106,7 @@ impl<'a> Hosted<'a> {
             profiles.map(|profile| self.role_in(&profile).to_string()).collect();
         let values = [
             ("partition", partition.name.to_owned()),
-            ("account", self.target.account.clone()),
+            ("account", self.cluster.target.account.clone()),
             ("ec2", partition.ec2_principal()),
             ("name", self.spec.name.value.clone()),
             ("localZone", zone(&ID.to_string())),
@@ -133,8 +117,13 @@ impl<'a> Hosted<'a> {
             let trust = issuer.trust(&site, operator.accounts.iter().map(|account| (*account).to_owned()));
             let origin = brought.as_ref().map_or(self.spec.name.span, |given| given.span);
             let name = format!("{}-{}", self.owner.cluster, operator.role);
-            let role =
-                self.role_set(&site).describe(operator.role, name, trust, Needs::of(operator.role, &values), origin);
+            let role = self.role_set(&site).describe(
+                operator.role,
+                name,
+                trust,
+                needs::of_role(operator.role, &values),
+                origin,
+            );
             let arn = brought.as_ref().map_or_else(|| role.arn(&site), |given| given.value.clone());
             OperatorRole { operator: *operator, role, brought: brought.as_ref(), arn }
         };
@@ -149,15 +138,16 @@ impl<'a> Hosted<'a> {
         let roles = self.role_set(&site);
         let profile = InstanceProfile {
             name: self.profile_name(),
-            path: self.inputs.settings.roles.path().to_owned(),
+            path: self.cluster.settings.roles.path().to_owned(),
             origin: self.spec.name.span,
         };
         // A profile that `hypershift create iam` or another team made is used as it is.
         let seen = profile.observe(cx, &site);
         let is_foreign =
             seen.found().is_some() && site.owner.claim(&Tags::from_reply(seen.list("Tags"))) == Claim::Foreign;
-        let is_brought = is_foreign || (!cx.is_live() && self.inputs.snapshot.profiles.contains_key(&profile.name));
-        let is_wanted = !is_brought && (self.pools.is_empty() || self.brought_profiles().len() < self.pools.len());
+        let is_brought = is_foreign || (!cx.is_live() && self.cluster.snapshot().profiles.contains_key(&profile.name));
+        let is_wanted = !is_brought
+            && (self.cluster.node_pools.is_empty() || self.brought_profiles().len() < self.cluster.node_pools.len());
         let worker = is_wanted.then(|| self.worker());
         if cx.goal == Goal::Destroy {
             self.remove(cx, &roles, worker.as_ref().map(|role| (role, &profile)));
@@ -194,7 +184,7 @@ impl<'a> Hosted<'a> {
         }
         let own = Given { value: profile.name, span: profile.origin };
         for given in self.brought_profiles().into_iter().chain(is_brought.then_some(&own)) {
-            roles.verify_profile(cx, given, &Needs::of("worker", &[]));
+            roles.verify_profile(cx, given, &needs::of_role("worker", &[]));
         }
         self.amend(cx, &operators);
         control_plane
@@ -247,7 +237,7 @@ impl<'a> Hosted<'a> {
             );
         }
         if !is_still_trusted {
-            self.issuer().remove(cx, site, self.inputs.credentials_requests.is_empty());
+            self.issuer().remove(cx, site, self.cluster.credentials_requests.is_empty());
         }
     }
 }

@@ -1,30 +1,32 @@
 //! A cluster's token issuer: the IAM provider and, given a key, the documents behind it.
 
+use tightship_call::{Reply, Seen, StepId, Tags, params};
+use tightship_guardrails::survey;
+use tightship_inputs::Cluster;
 use tightship_source::{Finding, Rule, Span, listed};
 
+use crate::Planner;
 use crate::aws::resource::issuer_bucket::IssuerBucket;
 use crate::aws::resource::oidc_provider::OidcProvider;
 use crate::aws::resource::role::{Role, Trust};
-use crate::aws::survey;
-use crate::input::{Given, Inputs};
-use crate::owner::{Claim, Site, Tags};
-use crate::{Planner, Reply, Seen, StepId};
+use crate::owner::{Claim, Site};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Issuer<'a> {
     provider: OidcProvider,
     /// Whether an input gives the URL. If none does, it is ccoctl's default.
     is_given: bool,
-    inputs: &'a Inputs,
+    cluster: &'a Cluster,
 }
 
 impl<'a> Issuer<'a> {
-    pub(super) fn new(site: &Site, given: Option<&Given>, inputs: &'a Inputs, origin: Span) -> Issuer<'a> {
+    pub(super) fn new(site: &Site, cluster: &'a Cluster, origin: Span) -> Issuer<'a> {
+        let given = cluster.issuer();
         let issuer = given.map_or_else(|| IssuerBucket::default_issuer(site), |given| given.value.clone());
         Issuer {
             provider: OidcProvider { issuer, origin: given.map_or(origin, |given| given.span) },
             is_given: given.is_some(),
-            inputs,
+            cluster,
         }
     }
 
@@ -39,7 +41,7 @@ impl<'a> Issuer<'a> {
     }
 
     fn bucket(&self, site: &Site) -> Option<IssuerBucket> {
-        self.inputs.public_keys.first().map(|key| IssuerBucket::new(site, self.url(), key.span))
+        self.cluster.public_keys.first().map(|key| IssuerBucket::new(site, self.url(), key.span))
     }
 
     /// Returns the steps that roles which trust the issuer must wait for.
@@ -47,7 +49,7 @@ impl<'a> Issuer<'a> {
         if let Some(done) = cx.shared(self.url()) {
             return done;
         }
-        let keys: Vec<_> = self.inputs.public_keys.iter().map(|key| &key.jwk).collect();
+        let keys: Vec<_> = self.cluster.public_keys.iter().map(|key| &key.jwk).collect();
         let served = self.bucket(site).map(|bucket| bucket.ensure(cx, site, &keys));
         let ready = self.provider.ensure(cx, site, served.as_deref().unwrap_or_default());
         if !self.is_given && served.is_none() && !ready.is_empty() {

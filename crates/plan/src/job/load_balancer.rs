@@ -1,10 +1,14 @@
 //! A Service's load balancer, its security group, and the rules that let it reach the nodes.
 
 use sha2::Sha256;
+use tightship_call::{Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::ID;
+use tightship_inputs::tags::{self, Dialect};
+use tightship_inputs::{Given, Service};
 use tightship_source::{Finding, Rule};
 
-use super::{Cluster, Options};
+use super::Options;
+use super::install::Install;
 use crate::aws::resource::Handle;
 use crate::aws::resource::balancer::{Attachments, Balancer, node_port, number};
 use crate::aws::resource::classic_balancer::ClassicBalancer;
@@ -13,13 +17,12 @@ use crate::aws::resource::network::{self, Choice, ForeignGroup, Nodes, Placement
 use crate::aws::resource::network_balancer::NetworkBalancer;
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::service_balancer::{SERVICE_TAG, ServiceBalancer, name_prefix};
-use crate::input::tags::{self, Dialect};
-use crate::input::{Given, Service, Settings};
-use crate::owner::{Claim, Site, Tags};
-use crate::{Goal, Param, Planner, Reply, Seen, short_hash};
+use crate::digest::short_hash;
+use crate::owner::{Claim, Site};
+use crate::{Goal, Planner};
 
 struct Job<'a> {
-    cluster: &'a Cluster<'a>,
+    install: &'a Install<'a>,
     service: &'a Service,
     options: &'a Options,
     balancer: Balancer<'a>,
@@ -28,14 +31,8 @@ struct Job<'a> {
     site: Site,
 }
 
-pub(super) fn plan(
-    cx: &mut Planner<'_, '_>,
-    cluster: &Cluster<'_>,
-    service: &Service,
-    settings: &Settings,
-    options: &Options,
-) {
-    let config = cluster.config;
+pub(super) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>, service: &Service, options: &Options) {
+    let config = install.config;
     if cx.goal == Goal::Apply || service.delegated {
         service
             .findings
@@ -48,7 +45,7 @@ pub(super) fn plan(
         return;
     }
     let complete = if cx.goal == Goal::Apply { service.is_from_cluster() } else { service.uid.is_some() };
-    if (cx.is_live() || cluster.owner.exporting) && !complete {
+    if (cx.is_live() || install.owner.exporting) && !complete {
         let message = format!(
             "{} `{}` lacks the uid and node ports that only the cluster gives",
             service.kind, service.document_name
@@ -65,12 +62,12 @@ pub(super) fn plan(
             "`userTags` are left off load balancers, as upstream leaves them, because `propagateUserTags` is not set",
         );
     }
-    let site = cluster.site(cx, &[&settings.tags, user_tags, &service.tags]);
+    let site = install.site(cx, &[&install.cluster.settings.tags, user_tags, &service.tags]);
     let of_users = site.tags.0.keys().filter(|key| !key.starts_with("tightship:"));
     of_users.for_each(|key| cx.publish("tags", &key.into()));
     let name = service.balancer_name();
     let job = Job {
-        cluster,
+        install,
         service,
         options,
         balancer: Balancer {
@@ -81,7 +78,7 @@ pub(super) fn plan(
             origin: service.span,
         },
         nlb: service.nlb.unwrap_or(config.nlb),
-        site: site.with_tags(&Tags::default().with(cluster.owner.kubernetes_key(), "owned")),
+        site: site.with_tags(&Tags::default().with(install.owner.kubernetes_key(), "owned")),
     };
     match cx.goal {
         Goal::Apply => job.ensure(cx),
@@ -161,7 +158,7 @@ impl Job<'_> {
     }
 
     fn placement(&self, cx: &mut Planner<'_, '_>) -> Option<Placement> {
-        let of_config = &self.cluster.config.subnets;
+        let of_config = &self.install.config.subnets;
         let for_ingress =
             of_config.iter().filter(|subnet| subnet.roles.iter().any(|role| role == "IngressControllerLB"));
         let mut chosen = self.service.options.subnets.clone();
@@ -292,7 +289,7 @@ impl Job<'_> {
         }
     }
 
-    fn set_rules(&self, cx: &mut Planner<'_, '_>, group: &ForeignGroup, wanted: &[GroupRule]) -> Vec<crate::StepId> {
+    fn set_rules(&self, cx: &mut Planner<'_, '_>, group: &ForeignGroup, wanted: &[GroupRule]) -> Vec<StepId> {
         let name =
             if group.handle.id.is_known() { group.handle.id.text().unwrap_or_default() } else { "of the nodes".into() };
         cx.on(format!("security group {name}"), self.service.span);

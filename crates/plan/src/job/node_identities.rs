@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use tightship_call::{CLUSTER, DOMAIN, Needs, Reply, Seen, Tags, params};
+use tightship_inputs::{Given, InstallConfig, Pool, unknown_fields};
 use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
 
-use super::Cluster;
+use super::install::{Install, sites_in_use};
 use super::role_set::RoleSet;
-use crate::aws::Needs;
+use crate::aws::needs;
 use crate::aws::resource::Handle;
 use crate::aws::resource::instance_profile::InstanceProfile;
 use crate::aws::resource::role::{Role, Trust, check_name};
-use crate::input::{Given, Inputs, InstallConfig, Pool};
-use crate::owner::{CLUSTER, Claim, DOMAIN, Site, Tags};
-use crate::{Goal, Output, Planner, Reply, Seen};
+use crate::owner::{Claim, Site};
+use crate::{Goal, Output, Planner};
 
 /// What is planned of the bootstrap machine's identity.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,11 +69,11 @@ impl Identity {
 }
 
 fn needs_of(pool: &str) -> Needs {
-    Needs::of(if pool == "edge" { "worker" } else { pool }, &[])
+    needs::of_role(if pool == "edge" { "worker" } else { pool }, &[])
 }
 
 fn identities(config: &InstallConfig, roles: &RoleSet<'_>, bootstrap: &Bootstrap) -> Vec<Identity> {
-    let (infra, settings) = (&roles.site.owner.cluster, &roles.inputs.settings.roles);
+    let (infra, settings) = (&roles.site.owner.cluster, &roles.cluster.settings.roles);
     let identity = |pool: &str, brought: Option<&Given>, span: Span| {
         let needs = match bootstrap {
             Bootstrap::Reading(more) if pool == "bootstrap" => needs_of(pool).and(more),
@@ -147,31 +148,23 @@ fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Findin
     findings
 }
 
-pub(super) fn plan(
-    cx: &mut Planner<'_, '_>,
-    cluster: &Cluster<'_>,
-    inputs: &Inputs,
-    bootstrap: &Bootstrap,
-) -> Profiles {
+pub(super) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>, bootstrap: &Bootstrap) -> Profiles {
     let mut profiles = Profiles::new();
-    let config = cluster.config;
-    crate::rules::check_fields(config).into_iter().for_each(|finding| cx.report(finding));
-    let faults = check_fields(config, inputs.settings.roles.bootstrap.as_ref());
+    let Install { cluster, config, .. } = *install;
+    unknown_fields(config).into_iter().for_each(|finding| cx.report(finding));
+    let faults = check_fields(config, cluster.settings.roles.bootstrap.as_ref());
     if !faults.is_empty() {
         faults.into_iter().for_each(|finding| cx.report(finding));
         return profiles;
     }
-    let (now, earlier) = cluster.sites(cx, &[&inputs.settings.tags, &config.user_tags]);
-    let cluster_name = &config.name.value;
-    if cx.goal == Goal::Destroy && !cluster.has_infra_id {
+    let (now, earlier) = install.sites(cx, &[&cluster.settings.tags, &config.user_tags]);
+    if cx.goal == Goal::Destroy && !install.has_infra_id() {
         warn_of_other_infra_ids(cx, config, &now);
     }
-    for site in &super::cluster::sites_in_use(cx, now, earlier, |cx, site| {
-        was_begun(cx, config, &RoleSet { site, inputs, cluster_name })
-    }) {
+    for site in &sites_in_use(cx, now, earlier, |cx, site| was_begun(cx, config, &RoleSet { site, cluster })) {
         match cx.goal {
-            Goal::Apply => profiles = ensure(cx, config, &RoleSet { site, inputs, cluster_name }, bootstrap),
-            Goal::Destroy => remove(cx, config, &RoleSet { site, inputs, cluster_name }, bootstrap),
+            Goal::Apply => profiles = ensure(cx, config, &RoleSet { site, cluster }, bootstrap),
+            Goal::Destroy => remove(cx, config, &RoleSet { site, cluster }, bootstrap),
         }
     }
     profiles

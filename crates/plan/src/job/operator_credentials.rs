@@ -2,30 +2,28 @@
 
 use serde_json::json;
 use sha2::Sha256;
+use tightship_call::{Cloud, Reply, Tags, params};
+use tightship_guardrails::survey;
+use tightship_inputs::{Cluster, CredentialsRequest};
 use tightship_source::{Finding, Rule, emit};
 
+use super::Options;
+use super::install::{self, Install, sites_in_use};
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
-use super::{Options, cluster};
 use crate::aws::resource::role::{NAME_LIMIT, Role};
-use crate::aws::survey;
-use crate::input::tags::GivenTag;
-use crate::input::{CredentialsRequest, Given, Inputs};
-use crate::owner::{Claim, Owner, Site, Tags};
-use crate::{Goal, Output, Planner, Reply, Target, short_hash};
+use crate::digest::short_hash;
+use crate::owner::{Claim, Owner, Site};
+use crate::{Goal, Output, Planner};
 
 /// The CredentialsRequests, and the cluster that they are for.
 #[derive(Clone, Debug)]
 pub struct Requests<'a> {
-    pub(super) selected: Vec<&'a CredentialsRequest>,
-    pub(super) inputs: &'a Inputs,
-    pub(crate) target: Target,
-    pub(super) owner: Owner,
+    selected: Vec<&'a CredentialsRequest>,
+    cluster: &'a Cluster,
+    owner: Owner,
     /// The same cluster before it had an infra id.
-    pub(super) earlier: Option<Owner>,
-    pub(super) name: String,
-    pub(super) tags: &'a [GivenTag],
-    pub(super) issuer: Option<&'a Given>,
+    earlier: Option<Owner>,
 }
 
 /// A name of at most IAM's length, made by `spell` from `purpose`. One that must be cut gets a digest of what it was,
@@ -41,16 +39,24 @@ fn fitted(purpose: &str, spell: impl Fn(&str) -> String) -> String {
 }
 
 impl<'a> Requests<'a> {
+    /// Nothing, if none is acted on.
+    pub fn of(cluster: &'a Cluster, options: &Options) -> Option<Requests<'a>> {
+        let selected =
+            Some(cluster.selected_requests()).filter(|all| !all.is_empty() && cluster.target.cloud == Cloud::Aws)?;
+        let earlier = Install::of(cluster, options).and_then(|install| install.before_install());
+        Some(Requests { selected, cluster, owner: options.owner(cluster), earlier })
+    }
+
     fn issuer(&self, site: &Site) -> Option<Issuer<'a>> {
-        Some(Issuer::new(site, self.issuer, self.inputs, self.selected.first()?.name.span))
+        Some(Issuer::new(site, self.cluster, self.selected.first()?.name.span))
     }
 
     fn role_set<'s>(&'s self, site: &'s Site) -> RoleSet<'s> {
-        RoleSet { site, inputs: self.inputs, cluster_name: &self.name }
+        RoleSet { site, cluster: self.cluster }
     }
 
     fn roles_at(&self, site: &Site) -> Vec<Role> {
-        let (rules, cluster) = (&self.inputs.settings.roles, &site.owner.cluster);
+        let (rules, cluster) = (&self.cluster.settings.roles, &site.owner.cluster);
         let describe = |request: &&CredentialsRequest| {
             let (namespace, secret) = (&request.secret_namespace, &request.secret_name);
             let trust =
@@ -67,14 +73,16 @@ impl<'a> Requests<'a> {
     }
 
     /// Each request's name, with its role and that role's ARN.
-    pub(crate) fn roles(&self) -> Vec<(&'a str, Role, tightship_iam::Arn)> {
-        let site = Site { target: self.target.clone(), owner: self.owner.clone(), tags: Tags::default() };
+    pub fn roles(&self) -> Vec<(&'a str, Role, tightship_iam::Arn)> {
+        let site = Site { target: self.cluster.target.clone(), owner: self.owner.clone(), tags: Tags::default() };
         let roles = self.selected.iter().zip(self.roles_at(&site));
         roles.map(|(request, role)| (request.name.value.as_str(), role.clone(), role.arn(&site))).collect()
     }
 
-    pub(super) fn plan(&self, cx: &mut Planner<'_, '_>, options: &Options) {
-        let mut site = |owner| cluster::site(cx, &self.target, owner, &[&self.inputs.settings.tags, self.tags]);
+    pub(super) fn plan(&self, cx: &mut Planner<'_, '_>) {
+        let mut site = |owner| {
+            install::site(cx, &self.cluster.target, owner, &[&self.cluster.settings.tags, self.cluster.spec.tags()])
+        };
         let (now, earlier) = (site(&self.owner), self.earlier.as_ref().map(site));
         let was_begun = |cx: &mut Planner<'_, '_>, site: &Site| {
             let mut tags_of = |role: &Role| {
@@ -85,7 +93,7 @@ impl<'a> Requests<'a> {
             let claims: Vec<_> = self.roles_at(site).iter().map(|role| site.owner.claim(&tags_of(role))).collect();
             claims.iter().any(|claim| matches!(claim, Claim::Ours | Claim::Exported))
         };
-        for site in cluster::sites_in_use(cx, now, earlier, was_begun) {
+        for site in sites_in_use(cx, now, earlier, was_begun) {
             if self.takes_anothers_role(cx, &site) {
                 continue;
             }
@@ -96,7 +104,7 @@ impl<'a> Requests<'a> {
                     // With `--only`, other roles still trust the issuer.
                     self.issuer(&site)
                         .iter()
-                        .filter(|_| options.only.is_none())
+                        .filter(|_| self.cluster.only.is_none())
                         .for_each(|issuer| issuer.remove(cx, &site, true));
                 }
             }

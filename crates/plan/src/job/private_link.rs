@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use tightship_call::{StepId, Tags};
 use tightship_iam::Arn;
+use tightship_inputs::Given;
+use tightship_inputs::hosted_cluster::{CONTROL_PLANE, EndpointRequest};
+use tightship_inputs::tags::{self, Dialect};
 use tightship_source::{Finding, Rule, Severity};
 
 use super::{Hosted, Options};
@@ -13,12 +17,8 @@ use crate::aws::resource::group_rule::GroupRule;
 use crate::aws::resource::network::{Choice, Placement};
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::zone::{Address, NamedZone, Zone};
-use crate::input::Given;
-use crate::input::hosted_cluster::{CONTROL_PLANE, EndpointRequest};
-use crate::input::tags::{self, Dialect};
 use crate::owner::Site;
-use crate::owner::Tags;
-use crate::{Goal, Planner, StepId};
+use crate::{Goal, Planner};
 
 /// An entry of `additionalAllowedPrincipals` as EC2 takes it.
 fn principal(given: &Given) -> Result<AllowedPrincipal, Finding> {
@@ -61,20 +61,15 @@ struct Link<'a> {
     management: Site,
 }
 
-/// Plans these `requests`, of `all` that one cluster has. The control plane operator's role exists `after` those steps.
-pub(super) fn plan(
-    cx: &mut Planner<'_, '_>,
-    hosted: &Hosted<'_>,
-    (requests, all): (&[&EndpointRequest], &[&EndpointRequest]),
-    options: &Options,
-    after: &[StepId],
-) {
+/// Plans a cluster's links. The control plane operator's role exists `after` those steps.
+pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Options, after: &[StepId]) {
+    let (requests, all) = (hosted.cluster.selected_endpoints(), &hosted.cluster.endpoints);
     let Some(first) = requests.first() else { return };
     let zone = NamedZone { name: format!("{}.hypershift.local", hosted.spec.name.value), origin: first.name.span };
     let zone_site = hosted.site(cx, &[]);
     let link = |request: &&'_ EndpointRequest, cx: &mut Planner<'_, '_>| {
         let site = hosted.site(cx, &request.tags).with_tags(&Tags::default().with(OBJECT_TAG, &request.name.value));
-        (Site { target: options.management_target(&site.target), ..site.clone() }, site)
+        (Site { target: hosted.cluster.management_target(), ..site.clone() }, site)
     };
     let sites: Vec<_> = requests.iter().map(|request| link(request, cx)).collect();
     let links =
@@ -178,11 +173,11 @@ impl Link<'_> {
     /// To anyone in another account who is not allowed, the service does not exist.
     fn check_creator(&self, cx: &mut Planner<'_, '_>, principals: &BTreeSet<AllowedPrincipal>, options: &Options) {
         if self.management.target.account == self.site.target.account
-            && options.management.as_ref().is_none_or(Option::is_some)
+            && self.hosted.cluster.accounts.management.as_ref().is_none_or(|account| account.caller.is_some())
         {
             return;
         }
-        let Some(creator) = &options.creator else {
+        let Some(creator) = options.creator.as_ref().or(self.hosted.cluster.account().caller.as_ref()) else {
             return cx
                 .assume("whoever makes the endpoint is one of the allowed principals; `--caller` says who that is");
         };

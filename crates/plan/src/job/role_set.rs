@@ -1,23 +1,21 @@
 //! The roles of one cluster, made or brought under the Settings' rules.
 
+use tightship_call::{Fact, Needs, StepId, Tags};
+use tightship_guardrails::{Principal, Survey};
 use tightship_iam::text::ID;
 use tightship_iam::{Layer, Policy};
+use tightship_inputs::{Cluster, Given};
 use tightship_source::{Finding, Rule, Severity, Span};
 
+use crate::Planner;
 use crate::aws::resource::Handle;
 use crate::aws::resource::brought_role::{BroughtRole, check_permissions};
 use crate::aws::resource::role::{Role, Trust};
-use crate::aws::survey::Survey;
-use crate::aws::{Actor, Fact, Needs};
-use crate::input::{Given, Inputs};
-use crate::owner::{Claim, Site, Tags};
-use crate::{Planner, StepId};
+use crate::owner::{Claim, Site};
 
 pub(super) struct RoleSet<'a> {
     pub(super) site: &'a Site,
-    pub(super) inputs: &'a Inputs,
-    /// The cluster's name, which a brought role may have in place of the infra id.
-    pub(super) cluster_name: &'a str,
+    pub(super) cluster: &'a Cluster,
 }
 
 impl RoleSet<'_> {
@@ -30,7 +28,7 @@ impl RoleSet<'_> {
         needs: Needs,
         origin: Span,
     ) -> Role {
-        let rules = &self.inputs.settings.roles;
+        let rules = &self.cluster.settings.roles;
         let name = rules.name_for(&self.site.owner.cluster, purpose).unwrap_or(upstream_name);
         Role {
             policy_name: name.clone(),
@@ -48,7 +46,7 @@ impl RoleSet<'_> {
 
     /// Reports what IAM would refuse about the roles to be made, beside those `brought`. Says whether all is well.
     pub(super) fn check(&self, cx: &mut Planner<'_, '_>, made: &[&Role], brought: &[&str]) -> bool {
-        let template = self.inputs.settings.roles.name.as_ref().map_or(Span::NOWHERE, |name| name.span);
+        let template = self.cluster.settings.roles.name.as_ref().map_or(Span::NOWHERE, |name| name.span);
         let mut findings = Vec::new();
         for (index, role) in made.iter().enumerate() {
             findings.extend(role.check(template));
@@ -74,7 +72,7 @@ impl RoleSet<'_> {
     /// Makes or mends a role. One that another team made from our export is verified as brought.
     pub(super) fn ensure(&self, cx: &mut Planner<'_, '_>, role: &Role, after: &[StepId]) -> Handle {
         let seen = role.observe(cx, self.site);
-        let stored = self.inputs.snapshot.role(&role.name).filter(|_| !cx.is_live());
+        let stored = self.cluster.snapshot().role(&role.name).filter(|_| !cx.is_live());
         let tags = stored.map_or_else(|| Tags::from_reply(seen.list("Tags")), |entity| entity.tags.clone());
         if self.site.owner.claim(&tags) == Claim::Exported {
             return self.verify(
@@ -97,14 +95,14 @@ impl RoleSet<'_> {
             arn: None,
             trust: trust.clone(),
             needs: needs.clone(),
-            rules: &self.inputs.settings.roles,
-            clusters: vec![self.site.owner.cluster.clone(), self.cluster_name.to_owned()],
+            rules: &self.cluster.settings.roles,
+            clusters: vec![self.site.owner.cluster.clone(), self.cluster.name().to_owned()],
             origin,
         }
     }
 
     pub(super) fn verify(&self, cx: &mut Planner<'_, '_>, role: BroughtRole<'_>) -> Handle {
-        role.verify(cx, self.site, &self.inputs.snapshot)
+        role.verify(cx, self.site, self.cluster.snapshot())
     }
 
     /// A brought profile is used as it is, but it must exist and hold a role that suits its machines.
@@ -115,7 +113,7 @@ impl RoleSet<'_> {
         let mut survey = Survey::new(&self.site.target, &mut read);
         survey.profile(&profile.value);
         let surveyed = survey.snapshot();
-        let known = if cx.is_live() { &surveyed } else { &self.inputs.snapshot };
+        let known = if cx.is_live() { &surveyed } else { self.cluster.snapshot() };
         let (rule, fault) = match known.profiles.get(&profile.value) {
             Some(Some(role)) => {
                 return self.verify(cx, self.brought(role, &Trust::Ec2, needs, profile.span));
@@ -144,23 +142,23 @@ impl RoleSet<'_> {
         let mut survey = Survey::new(&self.site.target, &mut read);
         survey.role(&name, &role.fact);
         let surveyed = survey.snapshot();
-        if let Some(entity) = if cx.is_live() { &surveyed } else { &self.inputs.snapshot }.role(&name) {
-            let mut actor = Actor::new("role", &entity.arn).being(entity);
-            actor.policies.identity.policies.push(Policy::allow_all("the bucket's policy").into());
+        if let Some(entity) = if cx.is_live() { &surveyed } else { self.cluster.snapshot() }.role(&name) {
+            let mut principal = Principal::new("role", &entity.arn).with_entity(entity);
+            principal.policies.identity.policies.push(Policy::allow_all("the bucket's policy").into());
             cx.on(format!("role {name}"), cx.origin());
-            check_permissions(cx, self.site, &actor, needs, Severity::Error);
+            check_permissions(cx, self.site, &principal, needs, Severity::Error);
         }
     }
 
     /// The boundary must exist, and had better leave the role what it needs.
     fn check_boundary(&self, cx: &mut Planner<'_, '_>, role: &Role) {
-        let Some(boundary) = &self.inputs.settings.roles.boundary else { return };
+        let Some(boundary) = &self.cluster.settings.roles.boundary else { return };
         let arn = boundary.value.as_str();
         let mut read = |call| cx.peek(&call);
         let mut survey = Survey::new(&self.site.target, &mut read);
         survey.policy(arn);
         let surveyed = survey.snapshot();
-        let known = if cx.is_live() { &surveyed } else { &self.inputs.snapshot };
+        let known = if cx.is_live() { &surveyed } else { self.cluster.snapshot() };
         if known.lacks(arn) {
             cx.report(Finding::new(
                 Rule::BroughtMissing,
@@ -169,9 +167,9 @@ impl RoleSet<'_> {
             ));
         }
         if let Some(policy) = known.policies.get(arn) {
-            let mut actor = Actor::new("role", &role.arn(self.site)).holding(Layer::of([Policy::allow_all("")]));
-            actor.policies.boundary = Some(Layer::of([policy.clone()]));
-            check_permissions(cx, self.site, &actor, &role.needs, Severity::Warning);
+            let mut principal = Principal::new("role", &role.arn(self.site)).presumed_capable();
+            principal.policies.boundary = Some(Layer::of([policy.clone()]));
+            check_permissions(cx, self.site, &principal, &role.needs, Severity::Warning);
         }
     }
 }

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Param, Reply, Seen, StepId, params};
 use tightship_rbac::{Object, User, in_order};
 use tightship_source::{Rule, Severity};
 
-use super::{Resource, call_on, stored};
-use crate::{Call, Goal, Param, Planner, Reply, Seen, StepId};
+use super::resource::call_on;
+use super::{Resource, stored};
+use crate::{Goal, Planner};
 
 /// The annotation on everything that we apply. Only what carries it is changed or deleted.
-pub(super) const APPLIED: &str = "tightship/applied";
+pub const APPLIED: &str = "tightship/applied";
 
 /// Each write follows the last, since any of them may grant what the next needs.
-pub fn plan(cx: &mut Planner<'_, '_>, batch: &[Arc<Object>], user: Option<&User>) {
+pub(crate) fn plan(cx: &mut Planner<'_, '_>, batch: &[Arc<Object>], user: Option<&User>) {
     let mut ordered = in_order(batch);
     if cx.goal == Goal::Destroy {
         ordered.reverse();

@@ -1,8 +1,10 @@
 //! A kind of object, and calls to the API server about it.
 
-use crate::{Call, Cloud, Param, Session, Target};
+use tightship_call::{Call, Cloud, Param, Session, Target, params};
+use tightship_rbac::{Key, Kind, Object};
+use tightship_source::{Document, Problems};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Resource {
     pub kind: &'static str,
     pub group: &'static str,
@@ -40,4 +42,14 @@ impl From<tightship_rbac::Kind> for Resource {
     fn from(kind: tightship_rbac::Kind) -> Resource {
         Resource::v1(kind.group(), kind.name(), kind.resource())
     }
+}
+
+pub(super) fn call_on(key: &Key, verb: &str) -> Call {
+    Resource::from(key.kind).call_on(verb, &key.namespace, &key.name)
+}
+
+/// An object in a reply. The items of a list do not say their kind.
+pub fn stored(kind: Kind, json: &serde_json::Value) -> Object {
+    let document = Document::from_json(json);
+    Object::read(kind, document.field(&Problems::default()), "", document.locator())
 }

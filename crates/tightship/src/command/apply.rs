@@ -6,17 +6,17 @@ use tightship_cloud::{Ending, converge};
 use tightship_plan::Goal;
 use tightship_source::{Finding, Span, count};
 
-use super::stages::Stages;
 use crate::cli::ApplyArgs;
 use crate::live::block_on;
 use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Bar, Destination, Report, Stop};
+use crate::stages::Stages;
 
 pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &mut Report) -> Result<(), Stop> {
-    let loaded = load(&args.input, args.out.as_deref(), report)?;
+    let inputs = load(&args.input, args.out.as_deref(), report)?;
     block_on(async {
-        let mut stages = Stages::offline(&args.input, &loaded).connect(&args.input, report).await?;
+        let mut stages = Stages::offline(&args.input, &inputs)?.connect(&args.input, report).await?;
         stages.options.bootstrap_only = bootstrap_only;
         let work = stages.work()?;
         let destinations = stages.destinations(&work);

@@ -1,25 +1,17 @@
 //! `tightship audit` and `tightship explain`.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
-use tightship_audit::{Scope, Standards, explain, findings, replay};
+use tightship_audit::{Scope, Standards, explain, findings};
+use tightship_call::Call;
+use tightship_check::{replay, suspects};
 use tightship_iam::Arn;
-use tightship_plan::Target;
-use tightship_plan::aws::Actor;
+use tightship_source::load::{files, not_named_as};
 use tightship_source::{Finding, Found, Problems, Rule, Severity, Span, count, read_log};
 
 use crate::cli::{AuditArgs, ExplainArgs, Format, InputArgs};
-use crate::guardrails::Who;
-use crate::load::{self, Loaded, load};
+use crate::load::load;
 use crate::report::{Report, Stop};
 use crate::trail;
-
-fn actor(loaded: &Loaded, arn: &Arn, target: &Target) -> Actor {
-    let who = Who { arn: Some(arn), target, presumed_capable: true };
-    let name = format!("{} `{}`", if arn.is("user") { "user" } else { "role" }, arn.name());
-    loaded.guardrails.caller(&name, who, &loaded.inputs.snapshot, &mut BTreeSet::new())
-}
 
 pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Result<(), Stop> {
     let scope = Scope {
@@ -31,9 +23,10 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
         keeps_calls: args.replay || args.aws.has_policies(),
     };
     let ledger = trail::read(&args.paths, &scope, &args.aws, report)?;
-    let loaded = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&ledger.others) }, None, report)?;
+    let inputs = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&ledger.others) }, None, report)?;
+    let (manifests, accounts) = (inputs.manifests().map_err(Stop)?, inputs.accounts().map_err(Stop)?);
     let standards = Standards {
-        settings: &loaded.inputs.settings,
+        settings: &manifests.settings,
         window: args.window,
         grouped: matches!(format, Format::Text | Format::Html),
     };
@@ -43,7 +36,7 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
             .assumptions
             .insert("a principal's own policies allow what it did, unless `--policy` or a snapshot gives them".into());
         report.assumptions.insert("calls that were denied at the time are not replayed".into());
-        report.findings.extend(replay(&ledger, |arn, target| actor(&loaded, arn, target), &mut report.assumptions));
+        report.findings.extend(replay(&ledger, &accounts, &mut report.assumptions));
     }
     report.assumptions.insert(format!("a tagging belongs to a create if it follows within {} seconds", args.window));
     if ledger.events == 0 {
@@ -69,23 +62,25 @@ fn is_log(file: &Found) -> bool {
 }
 
 pub(crate) fn run_explain(args: &ExplainArgs, report: &mut Report) -> Result<(), Stop> {
-    let loaded = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&args.snapshot) }, None, report)?;
+    let accounts = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&args.snapshot) }, None, report)?
+        .accounts()
+        .map_err(Stop)?;
     let problems = Problems::default();
     // A folder's hidden files are passed over, but the installer hides its log.
     let hidden = args.paths.iter().map(|path| path.join(".openshift_install.log")).filter(|path| path.is_file());
     let paths: Vec<_> = hidden.chain(args.paths.iter().cloned()).collect();
-    let (found, others): (Vec<_>, Vec<_>) = load::files(&paths, &[], &problems).into_iter().partition(is_log);
+    let (found, others): (Vec<_>, Vec<_>) = files(&paths, &[], &problems).into_iter().partition(is_log);
     let read = |file: &Found| read_log(&file.path).map_err(|error| problems.push(error)).ok();
-    let files: Vec<_> = found.iter().filter_map(read).collect();
-    report.findings.extend(load::not_named_as("a log", &Vec::from_iter(others.into_iter().map(|file| file.path))));
+    let texts: Vec<_> = found.iter().filter_map(read).collect();
+    report.findings.extend(not_named_as("a log", &Vec::from_iter(others.into_iter().map(|file| file.path))));
     if found.is_empty() {
         problems.push(Finding::input("there is no log among the inputs", Span::NOWHERE));
     }
     report.admit(problems.take())?;
-    let logs: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
-    let actor_for: &dyn Fn(&Arn, &Target) -> Actor = &|arn, target| actor(&loaded, arn, target);
-    let refusals = explain(&logs, (args.aws.has_policies() || !args.snapshot.is_empty()).then_some(actor_for));
-    report.say(format!("Recognised {} in {}.", count(refusals.len(), "refusal"), count(files.len(), "file")));
+    let logs: Vec<_> = texts.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    let blame: &dyn Fn(Finding, &Arn, Call) -> Finding = &|finding, arn, call| suspects(finding, arn, call, &accounts);
+    let refusals = explain(&logs, (args.aws.has_policies() || !args.snapshot.is_empty()).then_some(blame));
+    report.say(format!("Recognised {} in {}.", count(refusals.len(), "refusal"), count(texts.len(), "file")));
     report.findings.extend(refusals);
     Ok(())
 }

@@ -1,29 +1,30 @@
 //! `tightship export`.
 
+use tightship_call::Cloud;
 use tightship_plan::export::{Form, export};
 use tightship_plan::{Goal, Output};
-use tightship_source::count;
+use tightship_source::{Finding, count};
 
-use super::stages::Stages;
 use crate::cli::{ExportArgs, ExportForm};
 use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Report, Stop};
+use crate::stages::Stages;
 
 pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
-    let loaded = load(&args.input, Some(&args.out), report)?;
-    let mut stages = Stages::offline(&args.input, &loaded);
+    let inputs = load(&args.input, Some(&args.out), report)?;
+    let mut stages = Stages::offline(&args.input, &inputs)?;
     stages.options.exporting = true;
     let work = stages.work()?;
-    if let Some(cluster) = work.managed.as_ref().filter(|_| !matches!(args.to, ExportForm::Terraform)) {
-        return Err(tightship_source::Finding::input(
-            "for Azure and GCP, the only export is `--to terraform`",
-            cluster.config.name.span,
-        )
-        .into());
+    if let Some(cluster) =
+        work.sole_cloud()?.filter(|each| each.target.cloud != Cloud::Aws && !matches!(args.to, ExportForm::Terraform))
+    {
+        return Err(
+            Finding::input("for Azure and GCP, the only export is `--to terraform`", cluster.spec.name().span).into()
+        );
     }
     let mut plan = work.offline(Goal::Apply);
-    if !loaded.inputs.objects.is_empty() {
+    if !work.objects().is_empty() {
         report
             .assumptions
             .insert("Kubernetes objects are handed over as they are; an export holds only what is in the cloud".into());

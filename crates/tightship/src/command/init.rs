@@ -2,19 +2,17 @@
 
 use std::path::Path;
 
-use tightship_plan::suggest::{OPEN_VALUE, Suggestion, suggest};
-use tightship_plan::{Output, Session, Target};
+use tightship_call::Cloud;
+use tightship_check::suggest::{Suggestion, suggest};
+use tightship_inputs::settings::OPEN_VALUE;
+use tightship_plan::Output;
 use tightship_source::{Finding, Span, emit, listed};
 
-use super::stages::Stages;
 use crate::cli::InitArgs;
-use crate::guardrails::Who;
 use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Report, Stop};
-
-/// Stands in where nothing names the account, so that a policy's variables have a value.
-const ANY_ACCOUNT: &str = "000000000000";
+use crate::stages::Stages;
 
 fn is_open(value: &str) -> bool {
     value == OPEN_VALUE || value.contains(['*', '?', '$'])
@@ -53,20 +51,16 @@ pub(crate) fn run(args: &InitArgs, report: &mut Report) -> Result<(), Stop> {
     if to_stdout {
         report.keep_stdout_clear();
     }
-    let loaded = load(&args.input, None, report)?;
-    if !args.input.paths.is_empty() && report.guardrails.is_empty() && loaded.inputs.snapshot.entities.is_empty() {
+    let inputs = load(&args.input, None, report)?;
+    let scope = Stages::checking(&args.input, None, &inputs)?.scope;
+    let account = inputs.account(&scope).map_err(Stop)?;
+    if !args.input.paths.is_empty() && report.guardrails.is_empty() && account.snapshot.entities.is_empty() {
         return Err(Finding::input("there is no guardrail among the inputs", Span::NOWHERE).into());
     }
-    let mut stages = Stages::offline(&args.input, &loaded);
-    stages.guess_account(&mut Default::default());
-    let config = loaded.inputs.install_configs.first().map(|config| config.region.value.as_str());
-    let region = config.or(stages.options.region.as_deref()).unwrap_or("us-east-1");
-    let target = &Target::aws(Session::Main, stages.options.account.as_deref().unwrap_or(ANY_ACCOUNT), region);
-    let who = Who { arn: stages.caller.as_ref(), target, presumed_capable: true };
-    let actor = loaded.guardrails.caller("caller", who, &loaded.inputs.snapshot, &mut Default::default());
-    let (mut found, target) = suggest(&actor, target);
-    report.findings.extend(found.unmet(&actor, &target));
-    found.boundary = found.boundary.map(|arn| arn.replace(ANY_ACCOUNT, "*"));
+    let of_config =
+        inputs.specs().filter(|spec| spec.cloud() == Cloud::Aws).find_map(|spec| Some(&spec.region()?.value));
+    let (found, unmet) = suggest(account, of_config.or(scope.region.as_ref()).map_or("us-east-1", String::as_str));
+    report.findings.extend(unmet);
     if to_stdout {
         report.emit(&text(&found));
     } else {

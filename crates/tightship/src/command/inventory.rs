@@ -11,8 +11,8 @@ use crate::report::{Report, Stop};
 
 pub(crate) fn run(path: &Path, report: &mut Report) -> Result<(), Stop> {
     report.keep_stdout_clear();
-    let loaded = load(&InputArgs::of(&[path.to_owned()]), None, report)?;
-    let [inventory] = loaded.tls.inventories.as_slice() else {
+    let manifests = load(&InputArgs::of(&[path.to_owned()]), None, report)?.manifests().map_err(Stop)?;
+    let [inventory] = manifests.tls.inventories.as_slice() else {
         return Err(Finding::input(format!("`{}` is not one Ansible inventory", path.display()), Span::NOWHERE).into());
     };
     let hosts = inventory.hosts.iter().filter(|(_, host)| !host.variables.is_empty());

@@ -1,10 +1,11 @@
-//! One file for each command, and the stages that they share.
+//! One file for each command.
 
 pub(crate) mod apply;
 pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod export;
 mod fix;
+pub(crate) mod forecast;
 pub(crate) mod init;
 pub(crate) mod inventory;
 pub(crate) mod manual;
@@ -12,5 +13,4 @@ pub(crate) mod plan;
 pub(crate) mod policy;
 pub(crate) mod simulate;
 pub(crate) mod snapshot;
-pub(crate) mod stages;
 pub(crate) mod tls;

@@ -2,16 +2,16 @@
 
 use tightship_plan::Goal;
 
-use super::stages::Stages;
 use crate::cli::PlanArgs;
 use crate::live::block_on;
 use crate::load::load;
 use crate::report::{Report, Stop};
+use crate::stages::Stages;
 
 pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
-    let loaded = load(&args.input, None, report)?;
+    let inputs = load(&args.input, None, report)?;
     block_on(async {
-        let mut stages = Stages::offline(&args.input, &loaded);
+        let mut stages = Stages::offline(&args.input, &inputs)?;
         stages.options.bootstrap_only = args.bootstrap;
         if args.offline {
             let all = if args.destroy {
@@ -24,6 +24,7 @@ pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
             stages = stages.connect(&args.input, report).await?;
         }
         let work = stages.work()?;
+        work.refuse_several_api_servers()?;
         report.destinations(&stages.destinations(&work));
         let proof = stages.prove(&work, if args.destroy { Goal::Destroy } else { Goal::Apply }).await?;
         report.plan(&proof, args.verbose);

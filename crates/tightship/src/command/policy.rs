@@ -2,20 +2,19 @@
 
 use serde_json::Value as Json;
 use tightship_audit::Scope;
+use tightship_call::Session;
+use tightship_check::least::{Caller, Wanted, policies};
 use tightship_iam::Partition;
-use tightship_plan::aws::survey::Survey;
-use tightship_plan::aws::{Needs, least};
-use tightship_plan::forecast::installer_calls;
-use tightship_plan::input::Platform;
-use tightship_plan::job::{Options, Work};
-use tightship_plan::{Call, Goal, Seen, Session, azure, gcp};
-use tightship_source::{Finding, Rule, Span, count};
+use tightship_inputs::Inputs;
+use tightship_plan::Goal;
+use tightship_plan::aws::{least, needs};
+use tightship_source::{Finding, Span, count};
 
-use super::stages::{Stages, no_subscription};
 use crate::cli::{PolicyArgs, Purpose};
 use crate::live::block_on;
-use crate::load::{Loaded, load};
+use crate::load::load;
 use crate::report::{Report, Stop};
+use crate::stages::Stages;
 use crate::trail;
 
 pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
@@ -23,115 +22,45 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
     if !args.from_trail.is_empty() {
         return from_trail(args, report);
     }
-    let loaded = load(&args.input, None, report)?;
-    if args.purposes.iter().any(|purpose| matches!(purpose, Purpose::Operator | Purpose::OperatorReport)) {
-        return for_operator(args, &loaded, report);
-    }
-    block_on(async {
-        let mut stages = Stages::offline(&args.input, &loaded);
+    let inputs = load(&args.input, None, report)?;
+    let mut stages = Stages::offline(&args.input, &inputs)?;
+    let caller = |purpose: &Purpose| match purpose {
+        Purpose::Apply => Some(Caller::Tightship(Goal::Apply)),
+        Purpose::Destroy => Some(Caller::Tightship(Goal::Destroy)),
+        Purpose::Installer => Some(Caller::Installer),
+        Purpose::Operator | Purpose::OperatorReport => None,
+    };
+    let Some(callers) = args.purposes.iter().map(caller).collect::<Option<Vec<_>>>() else {
+        return for_operator(args, &inputs, stages.scope.region.as_deref(), report);
+    };
+    let session = if args.management { Session::Management } else { Session::Main };
+    let wanted = Wanted { callers: &callers, session, with_proof: args.with_proof };
+    let (policies, findings) = block_on(async {
         if args.live {
             stages = stages.connect(&args.input, report).await?;
         }
-        let session = if args.management { Session::Management } else { Session::Main };
+        stages.scope.release = args.release;
         if args.management {
-            stages.options.management.get_or_insert_default();
+            stages.scope.management.get_or_insert_default();
         }
         let work = stages.work()?;
-        if work.managed.is_some() {
-            return custom_role(args, &stages, &work, report).await;
-        }
-        let (mut calls, mut of_installer): (Vec<Call>, Vec<Call>) = Default::default();
-        for purpose in &args.purposes {
-            let goal = match purpose {
-                Purpose::Apply => Goal::Apply,
-                Purpose::Destroy => Goal::Destroy,
-                Purpose::Operator | Purpose::OperatorReport => continue,
-                Purpose::Installer => {
-                    let installer = stages.installer(&work, &mut Default::default());
-                    of_installer
-                        .extend(installer.iter().flat_map(|installer| installer_calls(&work, installer, args.release)));
-                    continue;
-                }
-            };
-            if goal == Goal::Destroy && work.has_stack() {
-                let options = Options { bootstrap_only: true, ..stages.options.clone() };
-                calls.extend(
-                    least::calls_of(&Work::new(&loaded.inputs, &options).map_err(Stop)?.offline(goal), session)
-                        .cloned(),
-                );
-            }
-            let plan = work.offline(goal);
-            calls.extend(least::calls_of(&plan, session).cloned());
-            let plan = if args.live { stages.decide(|reader| work.plan(goal, reader)).await? } else { plan };
-            calls.extend(least::calls_of(&plan, session).cloned());
-            // A refused read is the very thing that the policy is to mend.
-            report.findings.extend(plan.findings.into_iter().filter(|finding| finding.rule != Rule::CallDenied));
-        }
-        if let Some(target) = work.target().filter(|_| args.with_proof) {
-            let mut note = |call| {
-                calls.push(call);
-                Seen::Unknown
-            };
-            Survey::new(target, &mut note).everything_about(stages.caller.as_ref());
-        }
-        if !report.has_errors() {
-            print(&least::policies(&calls, &of_installer), report);
-        }
-        Ok(())
-    })
-}
-
-async fn custom_role(args: &PolicyArgs, stages: &Stages<'_>, work: &Work<'_>, report: &mut Report) -> Result<(), Stop> {
-    let Some(cluster) = &work.managed else { return Ok(()) };
-    let mut plans = Vec::new();
-    for purpose in &args.purposes {
-        let goal = match purpose {
-            Purpose::Apply => Goal::Apply,
-            Purpose::Destroy => Goal::Destroy,
-            _ => {
-                return Err(Finding::input(
-                    "on Azure and GCP there is a role only for `apply` and `destroy`",
-                    Span::NOWHERE,
-                )
-                .into());
-            }
-        };
-        plans.push(work.offline(goal));
-        if args.live {
-            plans.push(stages.decide(|reader| work.plan(goal, reader)).await?);
-        }
-    }
-    report.findings.extend(
-        plans.iter().flat_map(|plan| &plan.findings).filter(|finding| finding.rule != Rule::CallDenied).cloned(),
-    );
-    let role = match cluster.config.platform {
-        Platform::Azure { .. } => {
-            let subscription = stages.options.subscription.as_ref().ok_or_else(no_subscription)?;
-            azure::custom_role(&plans, args.with_proof, &cluster.owner.domain, subscription)
-        }
-        _ => gcp::custom_role(&plans, args.with_proof, &cluster.owner.domain),
-    };
+        Ok(stages.decide(&work, |reader| policies(&work, wanted, reader)).await??)
+    })?;
+    report.findings.extend(findings);
     if !report.has_errors() {
-        print(role.as_slice(), report);
+        print(&policies, report);
     }
     Ok(())
 }
 
-fn for_operator(args: &PolicyArgs, loaded: &Loaded, report: &mut Report) -> Result<(), Stop> {
+fn for_operator(args: &PolicyArgs, inputs: &Inputs, region: Option<&str>, report: &mut Report) -> Result<(), Stop> {
     let [purpose] = args.purposes.as_slice() else {
         return Err(Finding::input("the operator's policy cannot be joined with another", Span::NOWHERE).into());
     };
-    let (inputs, options) = (&loaded.inputs, Stages::offline(&args.input, loaded).options);
-    let config = inputs.install_configs.first().or(inputs.installed.as_ref());
-    let region = config.map(|config| &config.region.value).or(options.region.as_ref());
-    let given = inputs
-        .metadata
-        .first()
-        .map(|metadata| &metadata.infra_id)
-        .or(inputs.installed.as_ref().and_then(|config| config.installed_as.as_ref()));
-    let infra_id = options.infra_id.as_ref().or(given.map(|given| &given.value)).map(String::as_str);
-    let (applies, partition) = (*purpose == Purpose::Operator, Partition::of_region(region.map_or("", String::as_str)));
-    print(&[Needs::of_operator(applies, partition.name, infra_id).policy()], report);
+    let region = inputs.specs().find_map(|spec| Some(spec.config()?.region.value.as_str())).or(region);
+    let infra_id = args.input.infra_id.as_deref().or(inputs.stored_infra_id());
+    let (applies, partition) = (*purpose == Purpose::Operator, Partition::of_region(region.unwrap_or("us-east-1")));
+    print(&[needs::of_operator(applies, partition.name, infra_id).policy()], report);
     if applies && infra_id.is_none() {
         report.say("That may change the rules of any security group. `--infra-id` narrows it to the cluster's.");
     }

@@ -1,17 +1,17 @@
-//! `tightship tls render`, `tightship tls probe`, and the TLS part of `check`.
+//! `tightship tls render` and `tightship tls probe`.
 
 use std::time::Duration;
 
-use serde_json::json;
+use tightship_call::Release;
+use tightship_inputs::Manifests;
 use tightship_plan::Output;
-use tightship_plan::forecast::Release;
 use tightship_source::{Finding, Span, count};
+use tightship_tls::Policy;
 use tightship_tls::render::{policy_of, render};
-use tightship_tls::{Component, Policy, Suite};
 
 use crate::cli::{InputArgs, ProbeArgs, RenderArgs};
 use crate::live::block_on;
-use crate::load::{Loaded, load};
+use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Report, Stop};
 
@@ -20,8 +20,8 @@ fn numbers(release: Option<Release>) -> Option<(u16, u16)> {
 }
 
 /// The Settings' policy, or else the one that an inventory's own variables ask for.
-fn policy(loaded: &Loaded) -> Result<Policy, Stop> {
-    let found = match (&loaded.inputs.settings.tls, loaded.tls.inventories.first()) {
+fn policy(manifests: &Manifests) -> Result<Policy, Stop> {
+    let found = match (&manifests.settings.tls, manifests.tls.inventories.first()) {
         (None, Some(inventory)) => policy_of(inventory)?,
         (given, _) => given.clone(),
     };
@@ -30,38 +30,9 @@ fn policy(loaded: &Loaded) -> Result<Policy, Stop> {
     })?)
 }
 
-pub(super) fn check(loaded: &Loaded, release: Option<Release>, report: &mut Report) {
-    let reading = loaded.tls.read(loaded.inputs.settings.tls.as_ref(), numbers(release));
-    report.findings.extend(reading.findings);
-    report.assumptions.extend(reading.assumptions);
-    if reading.components.is_empty() {
-        return;
-    }
-    let names = |component: &Component| {
-        component.suites.as_ref().map(|suites| suites.iter().map(Suite::to_string).collect::<Vec<_>>())
-    };
-    let mut rows = vec![["Component", "Minimum", "Suites below TLS 1.3"].map(str::to_owned)];
-    for each in &reading.components {
-        let suites = match names(each) {
-            None => vec!["unknown".into()],
-            Some(names) if names.is_empty() => vec!["none".into()],
-            Some(names) if !each.is_set => vec![format!("its {} by default", names.len())],
-            Some(names) => names,
-        };
-        let mut head = [each.name.clone(), each.min.map_or("unknown".into(), |min| min.name())];
-        rows.extend(suites.into_iter().map(|suite| {
-            let [name, min] = std::mem::take(&mut head);
-            [name, min, suite]
-        }));
-    }
-    report.table(&rows);
-    let entry = |each: &Component| json!({"component": each.name, "minVersion": each.min.map(|min| min.name()), "cipherSuites": names(each), "configured": each.is_set});
-    report.fields.insert("tls".into(), reading.components.iter().map(entry).collect());
-}
-
 pub(crate) fn run_render(args: &RenderArgs, report: &mut Report) -> Result<(), Stop> {
-    let loaded = load(&InputArgs::of(&args.paths), Some(&args.out), report)?;
-    let rendering = render(&policy(&loaded)?, &loaded.tls, numbers(args.release), &report.sources)?;
+    let manifests = load(&InputArgs::of(&args.paths), Some(&args.out), report)?.manifests().map_err(Stop)?;
+    let rendering = render(&policy(&manifests)?, &manifests.tls, numbers(args.release), &report.sources)?;
     for (name, _) in &rendering.files {
         let path = args.out.join(name);
         if std::fs::read(&path).is_ok_and(|old| tightship_tls::would_lose(name, &String::from_utf8_lossy(&old))) {
@@ -77,8 +48,9 @@ pub(crate) fn run_render(args: &RenderArgs, report: &mut Report) -> Result<(), S
 }
 
 pub(crate) fn run_probe(args: &ProbeArgs, report: &mut Report) -> Result<(), Stop> {
-    let against =
-        (!args.against.is_empty()).then(|| policy(&load(&InputArgs::of(&args.against), None, report)?)).transpose()?;
+    let against = (!args.against.is_empty())
+        .then(|| policy(&load(&InputArgs::of(&args.against), None, report)?.manifests().map_err(Stop)?))
+        .transpose()?;
     let limit = Duration::from_secs(args.timeout.into());
     let surveys =
         block_on(async { Ok(tightship_cloud::probe(&args.endpoints, args.server_name.as_deref(), limit).await) })?;

@@ -1,27 +1,20 @@
 //! What the watches have shown, and which objects a change concerns.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
-use futures::StreamExt;
 use serde_json::{Value as Json, json};
+use tightship_call::Reply;
 use tightship_cloud::{Change, FailureKind};
-use tightship_plan::Reply;
-use tightship_plan::input::hosted_cluster::control_plane_namespace;
+use tightship_inputs::hosted_cluster::control_plane_namespace;
 use tightship_plan::kubernetes::Resource;
 use tightship_rbac::{CREATED_BY, Kind};
-use tokio::time::Instant;
 
-use super::object::{
+use super::key::{
     AUTHENTICATIONS, ENDPOINT_SERVICES, HOSTED_CLUSTERS, INFRASTRUCTURES, Key, NODE_POOLS, NODES, RBAC, REQUESTS,
     SERVICES, annotation, is_deleted, is_guarded,
 };
-use super::{Context, log};
 
-/// Changes to roles and to Nodes come in bursts, and each concerns many objects.
-const SETTLE: Duration = Duration::from_secs(1);
-
-fn watched() -> impl Iterator<Item = Resource> {
+pub(super) fn watched() -> impl Iterator<Item = Resource> {
     let own =
         [SERVICES, NODES, INFRASTRUCTURES, AUTHENTICATIONS, REQUESTS, HOSTED_CLUSTERS, NODE_POOLS, ENDPOINT_SERVICES];
     own.into_iter().chain(Kind::RBAC.map(Resource::from))
@@ -118,7 +111,7 @@ impl Cache {
         }
     }
 
-    fn take(&mut self, resource: Resource, change: Change) -> Vec<Key> {
+    pub(super) fn take(&mut self, resource: Resource, change: Change) -> Vec<Key> {
         match change {
             Change::Put(object) => return self.put(Key::of(resource, &object), essence(resource, object)),
             Change::Gone(object) => return self.put(Key::of(resource, &object), None),
@@ -126,32 +119,16 @@ impl Cache {
                 drop(self.unconfirmed.insert(resource, self.all(resource).map(|(key, _)| key.clone()).collect()))
             }
             Change::Failed(failure) if failure.kind != FailureKind::Absent => {
-                log("warning", &format!("cannot watch {}: {failure}", resource.plural), None);
+                tracing::warn!("cannot watch {}: {failure}", resource.plural);
             }
             Change::Listed | Change::Failed(_) => {
                 if self.listed.insert(resource) && matches!(change, Change::Failed(_)) {
-                    log(
-                        "info",
-                        &format!("the cluster has no {}; they are watched once it does", resource.plural),
-                        None,
-                    );
+                    tracing::info!("the cluster has no {}; they are watched once it does", resource.plural);
                 }
                 let gone = self.unconfirmed.remove(&resource).unwrap_or_default();
                 return gone.into_iter().flat_map(|key| self.put(key, None)).collect();
             }
         }
         Vec::new()
-    }
-}
-
-/// Keeps the cache and the queue up to date, for ever.
-pub(super) async fn follow(cx: &Context<'_>) {
-    let watch = |resource| cx.cluster.transport.watch(resource).map(move |change| (resource, change)).boxed_local();
-    let mut changes = futures::stream::select_all(watched().map(watch));
-    while let Some((resource, change)) = changes.next().await {
-        let when = Instant::now() + if is_rbac(resource) || resource == NODES { SETTLE } else { Duration::ZERO };
-        let concerned = cx.cache.borrow_mut().take(resource, change);
-        concerned.into_iter().for_each(|key| cx.queue.borrow_mut().add(key, when));
-        cx.stirred.notify_one();
     }
 }

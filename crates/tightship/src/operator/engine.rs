@@ -6,23 +6,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value as Json;
+use tightship_check::forecast_findings;
 use tightship_cloud::{Ending, Failure, Memory, Progress, State, Traffic, converge};
-use tightship_plan::aws::Snapshot;
-use tightship_plan::forecast::forecast;
-use tightship_plan::input::Inputs;
+use tightship_inputs::{Inputs, Purpose, Spec};
 use tightship_plan::{Effect, Goal, Plan, Step};
 use tightship_source::{Document, Finding, Node, Problems, Rule, Severity, Span};
 use tokio::sync::OnceCell;
 
-use super::log;
+use super::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key};
 use super::notice::{Notice, Outcome};
-use super::object::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key};
 use crate::cli::{AwsArgs, Format, OperatorArgs};
-use crate::command::snapshot;
-use crate::command::stages::Stages;
 use crate::live::Live;
-use crate::load::Loaded;
+use crate::operator::log::tell_of;
 use crate::report::{Report, Stop};
+use crate::stages::Stages;
 
 /// One object to act on, and the documents that describe it and its cluster.
 pub(super) struct Job<'k> {
@@ -60,7 +57,7 @@ impl Progress for Key {
 
     fn ended(&self, step: &Step, state: &State) {
         if matches!(state, State::Done) && step.is_write() {
-            log("info", &format!("done: `{}` on {}", step.call.action(), step.subject), Some(self));
+            tell_of(Some(self), Severity::Note, &format!("done: `{}` on {}", step.call.action(), step.subject));
         }
     }
 }
@@ -68,7 +65,7 @@ impl Progress for Key {
 pub(super) struct Engine<'a> {
     args: &'a OperatorArgs,
     /// The files, without any objects of their own to act on.
-    base: Loaded,
+    base: Inputs,
     /// The HostedClusters among the files.
     pub(super) hosted: Vec<Json>,
     pub(super) traffic: Arc<Traffic>,
@@ -78,12 +75,11 @@ pub(super) struct Engine<'a> {
 }
 
 impl<'a> Engine<'a> {
-    pub(super) fn new(args: &'a OperatorArgs, mut base: Loaded) -> Engine<'a> {
-        let hosted = base.inputs.hosted_clusters.iter().map(|each| each.document.root.to_json()).collect();
-        base.inputs = base.inputs.context_only();
+    pub(super) fn new(args: &'a OperatorArgs, given: Inputs) -> Engine<'a> {
+        let hosted = given.specs().filter_map(Spec::hosted).map(|each| each.document.root.to_json()).collect();
         Engine {
             args,
-            base,
+            base: given.into_context(),
             hosted,
             traffic: Traffic::new(args.max_calls),
             own: OnceCell::new(),
@@ -91,21 +87,28 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn load(&self, job: &Job<'_>) -> Result<Loaded, Stop> {
-        let (mut inputs, problems) = (self.base.inputs.clone(), Problems::default());
+    /// The job's documents over the files, with the one cluster that the job is about, and that cluster's infra id.
+    fn load(&self, job: &Job<'_>) -> Result<(Inputs, Option<String>), Stop> {
+        let (mut inputs, problems) = (self.base.clone(), Problems::default());
         for (number, json) in job.documents.iter().enumerate() {
             inputs.take(&numbered(number, json), &problems);
         }
-        inputs.installed = self.base.inputs.installed.clone().or(inputs.installed);
         if problems.has_errors() {
             return Err(Stop(problems.take()));
         }
-        if job.is_hosted() {
-            inputs.install_configs.clear();
-        } else if inputs.install_configs.is_empty() {
-            inputs.install_configs.extend(inputs.installed.clone());
-        }
-        Ok(Loaded { inputs, guardrails: self.base.guardrails.clone(), tls: Default::default(), subscription: None })
+        let infra_id = self
+            .args
+            .input
+            .infra_id
+            .as_deref()
+            .or(inputs.stored_infra_id())
+            .filter(|_| !job.is_hosted())
+            .map(str::to_owned);
+        // The files come first, and an install-config says more than an Infrastructure object.
+        let fitting = inputs.specs().filter(|spec| spec.hosted().is_some() == job.is_hosted());
+        let chosen = fitting.min_by_key(|spec| spec.is_running()).map(|spec| spec.name().span);
+        inputs.retain_specs(|spec| Some(spec.name().span) == chosen);
+        Ok((inputs, infra_id))
     }
 
     /// Connects at the first need, so that the operator starts, and judges RBAC, without an account.
@@ -132,50 +135,42 @@ impl<'a> Engine<'a> {
             let span = Duration::from_secs(self.args.resync.min(120).into()) / 2;
             live.client.memory = Some(Memory::new(&["iam", "organizations"], span));
             live.join_aws(&args, region, &mut findings).await?;
-            findings.iter().for_each(|finding| log("warning", &finding.message, None));
+            findings.iter().for_each(|finding| tracing::warn!("{}", finding.message));
             Ok(Rc::new(live))
         };
         cell.get_or_try_init(connect).await.cloned()
     }
 
-    fn offline<'l>(&self, job: &Job<'_>, loaded: &'l Loaded) -> Stages<'l> {
-        let mut stages = Stages::offline(&self.args.input, loaded);
-        let (options, Inputs { installed, metadata, .. }) = (&mut stages.options, &loaded.inputs);
-        let of_cluster =
-            installed.as_ref().and_then(|config| config.installed_as.clone()).filter(|_| metadata.is_empty());
-        options.infra_id = options.infra_id.take().or(of_cluster.map(|id| id.value)).filter(|_| !job.is_hosted());
-        options.only = format!("{}/{}", job.key.resource.kind, job.key.name).parse().ok();
+    async fn connected<'l>(
+        &self,
+        job: &Job<'_>,
+        (inputs, infra_id): &'l (Inputs, Option<String>),
+    ) -> Result<Stages<'l>, Stop> {
+        let mut stages = Stages::offline(&self.args.input, inputs)?;
+        let (scope, options) = (&mut stages.scope, &mut stages.options);
+        (scope.purpose, scope.release, scope.infra_id) = (Purpose::Operator, self.args.release, infra_id.clone());
+        scope.only = format!("{}/{}", job.key.resource.kind, job.key.name).parse().ok();
         (options.is_operator, options.nodes, options.nonce) = (true, job.nodes.clone(), job.nonce.clone());
         options.former_tags.clone_from(&job.former_tags);
-        stages
-    }
-
-    async fn connected<'l>(&self, job: &Job<'_>, loaded: &'l Loaded) -> Result<Stages<'l>, Stop> {
-        let stages = self.offline(job, loaded);
-        let region = stages.work()?.target().map(|target| target.region.clone());
+        let region = stages.work()?.first_on_aws().map(|cluster| cluster.target.region.clone());
         Ok(stages.with(self.live(job, region.as_deref()).await?))
     }
 
     /// What `check --live` says that other programs will be refused for the object.
     pub(super) async fn foresee(&self, job: &Job<'_>) -> Result<Vec<Notice>, Stop> {
-        let mut loaded = self.load(job)?;
-        let (taken, account) = {
-            let stages = self.connected(job, &loaded).await?;
-            (snapshot::take(&stages, &[]).await?, stages.options.account.clone())
-        };
-        loaded.inputs.learn(Snapshot::from_survey(&taken));
-        let mut stages = self.offline(job, &loaded);
-        (stages.options.account, stages.caller) = (account, None);
-        let work = stages.work()?;
-        let programs = stages.installer(&work, &mut BTreeSet::new());
-        let findings = programs.map(|programs| forecast(&work, &programs, self.args.release).findings);
-        Ok(self.heard(findings.iter().flatten()))
+        let loaded = self.load(job)?;
+        let mut stages = self.connected(job, &loaded).await?;
+        stages.survey().await?;
+        // The operator's own role is not the one that ran the installer.
+        stages.scope.account = stages.scope.caller.take().map(|caller| caller.account().to_owned());
+        let findings: Vec<_> = stages.work()?.clusters().iter().flat_map(forecast_findings).collect();
+        Ok(self.heard(findings.iter()))
     }
 
     /// The findings that Settings do not silence.
     pub(super) fn heard<'f>(&self, findings: impl Iterator<Item = &'f Finding>) -> Vec<Notice> {
-        let silence = &self.base.inputs.settings.silence;
-        Notice::of_all(findings.filter(|finding| !silence.iter().any(|rule| rule.covers(finding))))
+        let silences = || self.base.all_settings().flat_map(|settings| &settings.silence);
+        Notice::of_all(findings.filter(|finding| !silences().any(|silence| silence.covers(finding))))
     }
 
     /// What `plan` says of the object. Unless the operator `would_act` on it, the calls are someone else's to make.
@@ -187,7 +182,7 @@ impl<'a> Engine<'a> {
             let proof = stages.prove(&work, Goal::Apply).await?;
             return Ok(drift(proof.plan(), self.heard(proof.plan().findings.iter()), true));
         }
-        let plan = stages.decide(|reader| work.plan(Goal::Apply, reader)).await?;
+        let plan = stages.decide(&work, |reader| work.plan(Goal::Apply, reader)).await?;
         // What upstream made has the names that tightship would give, and is not held to tightship's plan.
         let is_upstreams = plan.findings.iter().any(|finding| finding.rule == Rule::NotOurs);
         let is_about_ours = |finding: &Finding| {

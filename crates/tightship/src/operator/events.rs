@@ -4,21 +4,15 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde_json::{Value as Json, json};
+use tightship_call::Reply;
 use tightship_cloud::{FailureKind, Transport};
-use tightship_plan::Reply;
 use tightship_source::Severity;
 
+use super::Context;
+use super::key::{EVENTS, Key, now};
 use super::notice::{Notice, Outcome};
-use super::object::{EVENTS, Key, now};
-use super::{Context, log};
-
-/// What was last said of an object.
-#[derive(Debug)]
-pub(super) struct Told {
-    uid: String,
-    pub(super) notices: BTreeSet<Notice>,
-    pub(super) pending: usize,
-}
+use crate::operator::log::tell_of;
+use crate::operator::notice::Told;
 
 pub(super) async fn tell(cx: &Context<'_>, key: &Key, object: &Json, outcome: &Outcome) {
     let uid = object.text("metadata/uid").to_owned();
@@ -40,8 +34,7 @@ pub(super) async fn tell(cx: &Context<'_>, key: &Key, object: &Json, outcome: &O
 /// An Event's name comes from what it says, so a new leader finds it there and does not say it again. Only what
 /// `is_known_to_be_new` is raised a second time.
 async fn raise(cx: &Context<'_>, key: &Key, uid: &str, notice: &Notice, is_known_to_be_new: bool) -> bool {
-    let level = if notice.severity == Severity::Note { "info" } else { notice.severity.name() };
-    log(level, &format!("{}: {}", notice.reason(), notice.message), Some(key));
+    tell_of(Some(key), notice.severity, &format!("{}: {}", notice.reason(), notice.message));
     let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((uid, notice));
     let stem: String = key.name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).take(100).collect();
     let now = now();
@@ -71,7 +64,7 @@ async fn raise(cx: &Context<'_>, key: &Key, uid: &str, notice: &Notice, is_known
         match cx.cluster.transport.send(&call.with("body", &event)).await {
             Err(failure) if failure.kind == FailureKind::Conflict && is_known_to_be_new => {}
             Err(failure) if failure.kind != FailureKind::Conflict => {
-                log("warning", &format!("cannot raise an Event: {failure}"), Some(key));
+                tell_of(Some(key), Severity::Warning, &format!("cannot raise an Event: {failure}"));
                 // A namespace that is being deleted takes no Events, and never will.
                 return failure.kind == FailureKind::Denied;
             }

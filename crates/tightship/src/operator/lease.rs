@@ -6,12 +6,11 @@
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
+use tightship_call::Reply;
 use tightship_cloud::{Failure, FailureKind, Kubernetes, Transport};
-use tightship_plan::Reply;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::log;
-use super::object::LEASES;
+use super::key::LEASES;
 
 const NAME: &str = "tightship";
 
@@ -81,7 +80,7 @@ impl<'a> Lease<'a> {
             match timeout(self.duration / 3, self.try_hold()).await {
                 Ok(Ok(true)) => return,
                 Ok(Err(failure)) if failure.kind != FailureKind::Conflict => {
-                    log("warning", &format!("cannot take the Lease in `{}`: {failure}", self.namespace), None);
+                    tracing::warn!("cannot take the Lease in `{}`: {failure}", self.namespace);
                 }
                 _ => {}
             }

@@ -1,5 +1,7 @@
 //! What a pass has to say about an object. Events, conditions and metrics are renderings of it.
 
+use std::collections::BTreeSet;
+
 use tightship_iam::text::shown;
 use tightship_plan::Step;
 use tightship_source::{Finding, Severity, count};
@@ -80,4 +82,12 @@ impl Outcome {
         let first = self.notices.iter().find(|notice| notice.severity == Severity::Error).cloned();
         first.unwrap_or_else(|| Notice::new(Severity::Note, "settling", "the cloud does not show the last changes yet"))
     }
+}
+
+/// What was last said of an object.
+#[derive(Debug)]
+pub(super) struct Told {
+    pub(super) uid: String,
+    pub(super) notices: BTreeSet<Notice>,
+    pub(super) pending: usize,
 }

@@ -1,11 +1,16 @@
 //! When each object is next looked at.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::Pin;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use kube::runtime::scheduler::{ScheduleRequest, Scheduler, scheduler};
 use tokio::time::Instant;
 
-use super::object::{ENDPOINT_SERVICES, Key};
+use super::key::{ENDPOINT_SERVICES, Key};
 
 /// What a pass asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,10 +22,15 @@ pub(super) enum Next {
     Forget,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Queue {
-    due: BTreeMap<Key, Instant>,
-    failures: BTreeMap<Key, u32>,
+/// Where looks are asked for. Of two at one object, the earlier stands.
+#[derive(Debug)]
+pub(super) struct Queue(UnboundedSender<ScheduleRequest<Key>>);
+
+/// Where they come due.
+pub(super) struct Due {
+    scheduler: Pin<Box<Scheduler<Key, UnboundedReceiver<ScheduleRequest<Key>>>>>,
+    resync: Duration,
+    retries: BTreeMap<Key, ExponentialBackoff>,
     busy: BTreeSet<Key>,
 }
 
@@ -30,75 +40,93 @@ fn lane(key: &Key) -> Key {
 }
 
 impl Queue {
-    pub(super) fn add(&mut self, key: Key, when: Instant) {
-        let due = self.due.entry(key).or_insert(when);
-        *due = when.min(*due);
+    pub(super) fn new(resync: Duration) -> (Queue, Due) {
+        let (sender, receiver) = unbounded();
+        (
+            Queue(sender),
+            Due { scheduler: Box::pin(scheduler(receiver)), resync, retries: BTreeMap::new(), busy: BTreeSet::new() },
+        )
     }
 
-    fn first(&self) -> Option<(&Key, &Instant)> {
-        self.due.iter().filter(|(key, _)| !self.busy.contains(&lane(key))).min_by_key(|(_, due)| **due)
+    pub(super) fn add(&self, key: Key, wait: Duration) {
+        // This fails only once the operator is stopping.
+        let _ = self.0.unbounded_send(ScheduleRequest { message: key, run_at: Instant::now() + wait });
+    }
+}
+
+impl Due {
+    /// Keeps what comes due, once for each object, while another replica leads.
+    pub(super) async fn hold(&mut self) {
+        self.scheduler.as_mut().hold().next().await;
     }
 
-    pub(super) fn next_due(&self) -> Option<Instant> {
-        self.first().map(|(_, due)| *due)
-    }
-
-    pub(super) fn take(&mut self, now: Instant) -> Option<Key> {
-        let key = self.first().filter(|(_, due)| **due <= now)?.0.clone();
-        self.due.remove(&key);
+    pub(super) async fn take(&mut self, has_room: bool) -> Option<Key> {
+        let key = self.scheduler.as_mut().hold_unless(|key| has_room && !self.busy.contains(&lane(key))).next().await?;
         self.busy.insert(lane(&key));
         Some(key)
     }
 
-    pub(super) fn finish(&mut self, key: &Key, next: Next, resync: Duration, now: Instant) {
-        self.busy.remove(&lane(key));
-        let failures = self.failures.remove(key).unwrap_or(0);
+    pub(super) fn finish(&mut self, queue: &Queue, key: Key, next: Next) {
+        self.busy.remove(&lane(&key));
+        let retries = self.retries.remove(&key);
         let wait = match next {
             Next::Forget => return,
-            Next::Resync => resync,
+            Next::Resync => self.resync,
             Next::Retry => {
-                self.failures.insert(key.clone(), failures + 1);
-                resync.min(Duration::from_millis(500 << failures.min(10)))
+                let fresh =
+                    ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_delay(self.resync);
+                let retries = retries.unwrap_or_else(|| fresh.without_max_times().build());
+                self.retries.entry(key.clone()).or_insert(retries).next().unwrap_or(self.resync)
             }
         };
-        // Jitter spreads out objects that were made together.
-        self.add(key.clone(), now + wait.mul_f64(1.0 - fastrand::f64() / 5.0));
+        // Jitter spreads out objects that were made together. It only shortens, so that `--resync` is a bound.
+        queue.add(key, wait.mul_f64(1.0 - fastrand::f64() / 5.0));
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::object::SERVICES;
+    use tokio::time::timeout;
+
+    use super::super::key::SERVICES;
     use super::*;
 
     const RESYNC: Duration = Duration::from_secs(300);
 
-    #[test]
-    fn a_failing_object_backs_off_alone_and_a_change_cuts_that_short() {
-        let (mut queue, mut now, key) = (Queue::default(), Instant::now(), Key::new(SERVICES, "a", "b"));
-        queue.add(key.clone(), now);
+    #[tokio::test(start_paused = true)]
+    async fn a_failing_object_backs_off_and_a_change_cuts_that_short() {
+        let ((queue, mut due), key) = (Queue::new(RESYNC), Key::new(SERVICES, "a", "b"));
+        queue.add(key.clone(), Duration::ZERO);
         let mut waits = Vec::new();
-        for _ in 0..14 {
-            assert_eq!(queue.take(now), Some(key.clone()));
-            queue.finish(&key, Next::Retry, RESYNC, now);
-            assert_eq!(queue.take(now), None);
-            let due = queue.next_due().unwrap();
-            waits.push(due - std::mem::replace(&mut now, due));
+        for round in 0..16 {
+            let before = Instant::now();
+            assert_eq!(due.take(true).await, Some(key.clone()));
+            waits.push(before.elapsed());
+            due.finish(&queue, key.clone(), Next::Retry);
+            if round == 14 {
+                queue.add(key.clone(), Duration::ZERO);
+            }
         }
-        assert!(waits[..10].is_sorted() && waits[13] > RESYNC / 2 && waits.iter().all(|wait| *wait <= RESYNC));
-        queue.add(key.clone(), now - RESYNC);
-        assert_eq!(queue.take(now - RESYNC), Some(key));
+        assert!(
+            waits[..10].is_sorted()
+                && waits[14] > RESYNC / 2
+                && waits.iter().all(|wait| wait.as_secs() <= RESYNC.as_secs())
+        );
+        assert_eq!(waits[15].as_secs(), 0);
     }
 
-    #[test]
-    fn links_of_one_cluster_take_turns_and_a_change_during_a_pass_is_not_lost() {
-        let (mut queue, now) = (Queue::default(), Instant::now());
+    #[tokio::test(start_paused = true)]
+    async fn links_of_one_cluster_take_turns_and_a_change_during_a_pass_is_not_lost() {
+        let (queue, mut due) = Queue::new(RESYNC);
         let [api, router] = ["api", "router"].map(|name| Key::new(ENDPOINT_SERVICES, "a", name));
-        queue.add(api.clone(), now);
-        queue.add(router.clone(), now);
-        assert_eq!((queue.take(now), queue.take(now)), (Some(api.clone()), None));
-        queue.add(api.clone(), now);
-        queue.finish(&api, Next::Forget, RESYNC, now);
-        assert_eq!(queue.take(now), Some(api));
+        queue.add(api.clone(), Duration::ZERO);
+        queue.add(router.clone(), Duration::from_secs(1));
+        assert_eq!(due.take(true).await, Some(api.clone()));
+        queue.add(api.clone(), Duration::from_secs(2));
+        assert!(timeout(RESYNC, due.take(true)).await.is_err());
+        due.finish(&queue, api.clone(), Next::Forget);
+        assert_eq!(due.take(true).await, Some(router.clone()));
+        due.finish(&queue, router, Next::Forget);
+        assert_eq!(due.take(true).await, Some(api));
     }
 }

@@ -8,7 +8,7 @@ use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
-use super::{Context, log, metrics};
+use super::{Context, metrics};
 use crate::report::Stop;
 
 fn answer(cx: &Context<'_>, path: &str) -> hyper::http::Result<Response<String>> {
@@ -31,7 +31,7 @@ fn answer(cx: &Context<'_>, path: &str) -> hyper::http::Result<Response<String>>
 pub(super) async fn serve(cx: &Context<'_>) -> Result<(), Stop> {
     let unusable = |error| Stop::unfinished(format!("cannot listen on `{}`: {error}", cx.args.listen));
     let listener = TcpListener::bind(cx.args.listen).await.map_err(unusable)?;
-    log("info", &format!("listening on {}", listener.local_addr().map_err(unusable)?), None);
+    tracing::info!("listening on {}", listener.local_addr().map_err(unusable)?);
     let connections = futures::stream::repeat(()).then(|()| listener.accept());
     let serve = async |accepted: std::io::Result<_>| {
         // Accepting fails for as long as the process is out of files.

@@ -1,12 +1,12 @@
 //! Whether HyperShift's own controllers would take a private link over. When in doubt, they would.
 
 use serde_json::Value as Json;
+use tightship_call::{Reply, params};
 use tightship_cloud::{Failure, FailureKind};
 use tightship_plan::kubernetes::Resource;
-use tightship_plan::{Reply, params};
 
 use super::Context;
-use super::object::{CONTROL_PLANES, DEPLOYMENTS, LEASES};
+use super::key::{CONTROL_PLANES, DEPLOYMENTS, LEASES};
 
 /// One of the two controllers that reconcile an AWSEndpointService.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ pub(super) fn document(report: &Report) -> Json {
     extended(document, &report.fields)
 }
 
-fn extended(mut object: Json, fields: &serde_json::Map<String, Json>) -> Json {
+pub(super) fn extended(mut object: Json, fields: &serde_json::Map<String, Json>) -> Json {
     if let Some(object) = object.as_object_mut() {
         object.extend(fields.clone());
     }

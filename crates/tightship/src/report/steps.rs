@@ -2,9 +2,11 @@
 
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value as Json, json};
+use tightship_call::Verdict;
+use tightship_check::Proof;
 use tightship_cloud::{Attempt, Ending, FailureKind, Run, State};
-use tightship_iam::text::shown;
-use tightship_plan::{Effect, Proof, Step, Verdict};
+use tightship_iam::text::{has_holes, shown};
+use tightship_plan::{Effect, Step};
 use tightship_source::{Finding, Rule, Span, count};
 
 use super::Report;
@@ -41,11 +43,17 @@ fn row(step: &Step, verdict: Verdict, width: usize, verbose: bool) -> String {
 }
 
 /// An account that a plan goes to, and who acts in it.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Destination {
-    pub(crate) noun: &'static str,
-    pub(crate) account: Option<String>,
-    pub(crate) caller: Option<String>,
+    noun: &'static str,
+    account: Option<String>,
+    caller: Option<String>,
+}
+
+impl Destination {
+    pub(crate) fn new(noun: &'static str, account: &str, caller: Option<String>) -> Destination {
+        Destination { noun, account: (!has_holes(account)).then(|| account.to_owned()), caller }
+    }
 }
 
 impl std::fmt::Display for Destination {
@@ -83,9 +91,11 @@ impl Report {
         json
     }
 
-    pub(crate) fn draw<'s>(&mut self, steps: impl Iterator<Item = (&'s Step, Option<Verdict>)>) {
+    /// Adds a plan to the page's drawing.
+    pub(super) fn draw<'s>(&mut self, steps: impl Iterator<Item = (&'s Step, Option<Verdict>)>) {
         if self.format == crate::cli::Format::Html {
-            self.graph = steps.map(|(step, verdict)| super::html::Node::of(step, verdict)).collect();
+            let first = self.graph.len();
+            self.graph.extend(steps.map(|(step, verdict)| super::html::Node::of(step, verdict, first)));
         }
     }
 

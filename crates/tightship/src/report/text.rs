@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use tightship_source::{Finding, Severity, Sources};
+use tightship_source::{Finding, Rule, Severity, Sources};
 
 /// Text from an input or a cloud, made unable to steer a terminal or to pass for a line of ours.
 pub(crate) fn inert(text: &str) -> String {
@@ -14,10 +14,13 @@ pub(crate) fn inert(text: &str) -> String {
 
 /// Breaks a long line at spaces.
 fn wrapped(text: &str, indent: &str) -> String {
-    const WIDTH: usize = 104;
+    wrapped_to(104, text, indent)
+}
+
+pub(super) fn wrapped_to(width: usize, text: &str, indent: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in inert(text).split(' ') {
-        match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {
+        match lines.last_mut().filter(|line| line.len() + word.len() < width) {
             Some(line) => line.extend([" ", word]),
             None => lines.push(word.to_owned()),
         }
@@ -35,7 +38,7 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
     let related = finding.related.iter().map(|(span, label)| (*span, label, AnnotationKind::Context));
     for (span, label, kind) in std::iter::once((finding.span, &finding.label, AnnotationKind::Primary)).chain(related) {
         let Some(place) = sources.place(span) else { continue };
-        group = match place.text.filter(|_| super::may_quote(finding)) {
+        group = match place.text.filter(|_| may_quote(finding)) {
             Some(text) => {
                 let annotation = kind.span(place.underline).label((!label.is_empty()).then(|| inert(label)));
                 group.element(
@@ -57,4 +60,9 @@ pub(super) fn closing(assumptions: &BTreeSet<String>, lines: &[String]) -> Strin
     let assumed: String = assumptions.iter().map(|sentence| format!("  - {}\n", wrapped(sentence, "    "))).collect();
     let assumed = if assumed.is_empty() { assumed } else { format!("Assumed:\n{assumed}\n") };
     lines.iter().fold(assumed, |text, line| format!("{text}{}\n", wrapped(line, "")))
+}
+
+/// A file that was not recognised may be all secrets.
+pub(super) fn may_quote(finding: &Finding) -> bool {
+    finding.rule != Rule::InputSkipped
 }

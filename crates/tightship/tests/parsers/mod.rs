@@ -2,12 +2,11 @@
 
 use tightship_audit::{Archive, Scope, explain, scan};
 use tightship_iam::{Arn, Policy};
-use tightship_plan::Goal;
-use tightship_plan::input::Inputs;
-use tightship_plan::job::{Options, Work};
-use tightship_source::inventory::{self, Inventory};
+use tightship_inputs::Inputs;
+use tightship_plan::{Options, Work};
 use tightship_source::{Problems, Sources, parse};
 use tightship_tls::handshake;
+use tightship_tls::inventory::{self, Inventory};
 
 pub(crate) fn feed(bytes: &[u8]) {
     handshake::answer(bytes);
@@ -40,8 +39,9 @@ pub(crate) fn feed(bytes: &[u8]) {
         inputs.take(&document, &problems);
     }
     if !problems.has_errors() {
-        tls.read(inputs.settings.tls.as_ref(), None);
-        drop(Work::new(&inputs, &Options::default()).map(|work| work.offline(Goal::Apply)));
+        let Ok(mut fleet) = inputs.bind(&tightship_inputs::Scope::default()) else { return };
+        fleet.manifests.iter_mut().for_each(|each| each.tls.extend(&tls));
+        tightship_check::review(&Work { fleet, options: Options::default() }, None, Vec::new(), &[]);
     }
     for finding in problems.take() {
         sources.place(finding.span);

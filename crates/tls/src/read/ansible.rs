@@ -1,24 +1,17 @@
 //! The masters, etcd and nodes of an openshift-ansible inventory.
 
-use tightship_source::inventory::{Host, Inventory};
-use tightship_source::{Entry, Finding, Node, Rule, Span, Style, Value};
+use tightship_source::{Entry, Finding, Node, Rule, Style, Value};
 
-use super::{Reading, node_groups, sounds_like_tls};
+use super::names::sounds_like_tls;
+use super::node_groups;
+use super::variables::{is_opaque, line};
 use crate::component::{Written, ignored};
-use crate::{Component, KeyType, Program};
+use crate::inventory::{Host, Inventory};
+use crate::{Component, KeyType, Program, Reading};
 
 pub(crate) const MASTER: [&str; 2] = ["openshift_master_min_tls_version", "openshift_master_cipher_suites"];
 pub(crate) const NODE: [&str; 2] = ["openshift_node_min_tls_version", "openshift_node_cipher_suites"];
 pub(crate) const ETCD: &str = "etcd_cipher_suites";
-
-pub(crate) fn line(entry: &Entry) -> Span {
-    entry.key_span.to(entry.value.span)
-}
-
-/// Whether a value is Jinja or in a vault.
-pub(crate) fn is_opaque(node: &Node) -> bool {
-    matches!(&node.value, Value::Scalar(text, style) if *style == Style::Vault || text.contains("{{") || text.contains("{%"))
-}
 
 fn written<T>(host: &Host, name: &str, read: impl Fn(&Node) -> T) -> Written<T> {
     match host.variables.get(name) {

@@ -2,7 +2,8 @@
 
 use tightship_source::{Document, Field, FileId, Problems, Span};
 
-use super::{ETCD_MIN, ETCD_SUITES, pod, sounds_like_tls, split, strays};
+use super::names::{ETCD_MIN, ETCD_SUITES, sounds_like_tls, split, strays};
+use super::pod;
 use crate::component::{Written, ignored};
 use crate::{Component, KeyType, Program};
 

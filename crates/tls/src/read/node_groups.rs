@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
-use tightship_source::inventory::Inventory;
 use tightship_source::{Entry, Finding, Node, Rule, Span, listed};
 
-use super::ansible::{is_opaque, line};
-use super::sounds_like_tls;
+use super::names::sounds_like_tls;
+use super::variables::{is_opaque, line};
 use crate::component::{Written, ignored};
+use crate::inventory::Inventory;
 use crate::yedit::{self, Fault};
 use crate::{Component, KeyType, Program};
 

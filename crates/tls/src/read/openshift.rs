@@ -2,7 +2,7 @@
 
 use tightship_source::{Document, Field, Finding, Problems, Rule, Span};
 
-use super::strays;
+use super::names::strays;
 use crate::component::{Written, ignored};
 use crate::{Component, KeyType, Policy, Program, Suite, Version};
 

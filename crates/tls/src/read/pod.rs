@@ -3,9 +3,9 @@
 use tightship_source::Field;
 
 use super::container::{Container, Word};
+use super::names::{ETCD_MIN, ETCD_SUITES, sounds_like_tls, split};
 use super::runs::{Run, runs};
 use super::shell::UNKNOWN;
-use super::{ETCD_MIN, ETCD_SUITES, sounds_like_tls, split};
 use crate::component::{Written, ignored};
 use crate::{Component, KeyType, Program};
 

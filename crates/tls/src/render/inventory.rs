@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use serde_json::{Value as Json, json};
-use tightship_source::inventory::Inventory;
 use tightship_source::{Change, Entry, Finding, Node, Rule, Sources, Span, edited, emit};
 
-use super::{Rendering, names};
+use super::Rendering;
+use super::rendering::names;
 use crate::component::ignored;
-use crate::read::ansible::{self, ETCD, MASTER, NODE, is_opaque, line};
+use crate::inventory::Inventory;
+use crate::read::ansible::{self, ETCD, MASTER, NODE};
 use crate::read::node_groups::{self, KEYS, VARIABLE, at};
+use crate::read::variables::{is_opaque, line};
 use crate::{KeyType, Policy, Program, Suite, Version, yedit};
 
 /// The policy that an inventory's own variables ask for, the dead ones included: the strictest that meets them all.

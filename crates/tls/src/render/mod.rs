@@ -2,19 +2,14 @@
 
 mod inventory;
 mod objects;
+mod rendering;
 
+pub use inventory::policy_of;
+pub use rendering::Rendering;
 use tightship_source::{Finding, Rule, Severity, Sources, listed};
 
 use crate::component::Written;
-use crate::{Component, Inputs, KeyType, Policy, Program, Suite, Version};
-pub use inventory::policy_of;
-
-/// Files by their paths, and what would break under them.
-#[derive(Debug, Default)]
-pub struct Rendering {
-    pub files: Vec<(String, String)>,
-    pub findings: Vec<Finding>,
-}
+use crate::{Inputs, Policy};
 
 /// Renders for the inventory among the inputs; with none, for OpenShift 4, HyperShift and plain Kubernetes.
 pub fn render(
@@ -57,44 +52,4 @@ pub fn would_lose(name: &str, old: &str) -> bool {
     };
     (matches!(name, "etcd.conf" | "master-config.yaml") || name.starts_with("kubernetes/"))
         && !old.lines().map(str::trim).all(is_ours)
-}
-
-/// The policy's suites as `program` spells and orders them. If it can serve none, they stay, so that it will not start
-/// where an empty list would let it serve its defaults.
-fn names(policy: &Policy, program: Program) -> Vec<String> {
-    let mut suites: Vec<Suite> = policy.suites.iter().copied().filter(|suite| suite.is_in_go()).collect();
-    if suites.is_empty() {
-        suites.clone_from(&policy.suites);
-    }
-    if program != Program::Kubernetes {
-        suites.sort_by_key(|suite| !suite.suits_http2());
-    }
-    suites
-        .into_iter()
-        .map(|suite| if program == Program::Kubernetes { suite.to_string() } else { suite.short_name() })
-        .collect()
-}
-
-impl Rendering {
-    /// Reports how a component would break under the policy.
-    fn try_out(&mut self, policy: &Policy, name: &str, program: Program, key: KeyType) {
-        let min = match program {
-            Program::Etcd if policy.min == Version::Tls13 => Written::At("TLS1.3".into(), policy.span),
-            Program::Etcd => Written::Unset,
-            _ => Written::At(policy.min.go_name(), policy.span),
-        };
-        let component = Component::new(name, program, policy.span)
-            .with_min(min)
-            .with_suites("", Written::At(names(policy, program), policy.span));
-        let findings = component.serving(key, true).findings;
-        self.findings.extend(
-            findings
-                .into_iter()
-                .map(|finding| finding.note("the list is written as the policy gives it, and not widened")),
-        );
-    }
-
-    fn add(&mut self, path: impl Into<String>, text: impl Into<String>) {
-        self.files.push((path.into(), text.into()));
-    }
 }

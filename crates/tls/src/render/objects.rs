@@ -3,7 +3,8 @@
 use serde_json::{Value as Json, json};
 use tightship_source::{Change, Finding, Key, Sources, edited_document, emit};
 
-use super::{Rendering, names};
+use super::Rendering;
+use super::rendering::names;
 use crate::read::openshift::POOL_LABEL;
 use crate::{Inputs, KeyType, Policy, Program, Version};
 

@@ -1,14 +1,14 @@
 //! What both kinds of load balancer are made from.
 
+use tightship_call::{Fact, Param, Seen, Tags, params};
 use tightship_source::{Rule, Span};
 
-use crate::aws::Fact;
-use crate::owner::{Site, Tags};
-use crate::{Param, Planner, Seen};
+use crate::Planner;
+use crate::owner::Site;
 
 /// A load balancer. A Service's has no name until the cluster has given the Service its uid.
 #[derive(Clone, Copy, Debug)]
-pub struct Balancer<'a> {
+pub(crate) struct Balancer<'a> {
     pub name: &'a str,
     /// The name of the Service that it is for.
     pub only: Option<&'a str>,
@@ -20,7 +20,7 @@ pub struct Balancer<'a> {
 
 /// What a load balancer is attached to.
 #[derive(Clone, Copy, Debug)]
-pub struct Attachments<'a> {
+pub(crate) struct Attachments<'a> {
     pub vpc: &'a Param,
     pub subnets: &'a [Param],
     pub groups: &'a [Param],

@@ -4,16 +4,15 @@ use std::collections::BTreeSet;
 
 use ipnet::IpNet;
 use serde_json::Value as Json;
+use tightship_call::{Fact, Param, Reply, Seen, params};
 use tightship_iam::text::ID;
+use tightship_inputs::{InstallConfig, Subnet as Given};
 use tightship_source::{Finding, Rule, Severity, listed};
 
 use super::network::{self, Network, Subnet, Vpc};
 use super::{Handle, filter};
-use crate::aws::Fact;
-use crate::input::InstallConfig;
-use crate::input::install_config::Subnet as Given;
+use crate::Planner;
 use crate::owner::Site;
-use crate::{Param, Planner, Reply, Seen};
 
 /// The subnets with a role; where the config gives no roles, those on that side of the internet gateway.
 fn serving(all: &[(&Given, Subnet)], role: &str, is_public: bool) -> Vec<Subnet> {
@@ -58,7 +57,7 @@ fn assumed(vpc: Vpc, site: &Site, config: &InstallConfig) -> Network {
 }
 
 /// Nothing if the subnets cannot be used.
-pub fn verify(cx: &mut Planner<'_, '_>, site: &Site, config: &InstallConfig) -> Option<Network> {
+pub(crate) fn verify(cx: &mut Planner<'_, '_>, site: &Site, config: &InstallConfig) -> Option<Network> {
     let ids: Vec<_> = config.subnets.iter().map(|subnet| subnet.id.clone()).collect();
     cx.on("the network", ids.first()?.span);
     let found = network::subnets(cx, site, &ids);

@@ -1,20 +1,19 @@
 //! A role that the user brings. It is verified, and never changed or deleted.
 
+use tightship_call::{Demand, Fact, Needs, Statement};
+use tightship_guardrails::{Entity, Refusals, Snapshot, Survey};
 use tightship_iam::text::{self, ANY};
 use tightship_iam::{Arn, Context, Layer, Policies, Policy, Principal, Request, Truth};
+use tightship_inputs::settings::Roles;
 use tightship_source::{Rule, Severity, Span};
 
 use super::Handle;
 use super::role::Trust;
 use crate::Planner;
-use crate::aws::judge::Occasion;
-use crate::aws::survey::Survey;
-use crate::aws::{Actor, Entity, Fact, Needs, Snapshot, Statement, Tally};
-use crate::input::settings::Roles;
 use crate::owner::Site;
 
 #[derive(Clone, Debug)]
-pub struct BroughtRole<'a> {
+pub(crate) struct BroughtRole<'a> {
     pub name: String,
     /// Its ARN, if the input gives it whole.
     pub arn: Option<Arn>,
@@ -35,7 +34,7 @@ impl BroughtRole<'_> {
     }
 
     /// Verifies the role against the account or, offline, against `stored`.
-    pub fn verify(&self, cx: &mut Planner<'_, '_>, site: &Site, stored: &Snapshot) -> Handle {
+    pub(crate) fn verify(&self, cx: &mut Planner<'_, '_>, site: &Site, stored: &Snapshot) -> Handle {
         cx.on(format!("role {}", self.name), self.origin);
         let mut fact = self.expected(site);
         let mut read = |call| cx.try_read(call);
@@ -47,7 +46,13 @@ impl BroughtRole<'_> {
         if let Some(entity) = known.role(&self.name) {
             self.check_place(cx, entity);
             self.check_trust(cx, site, entity);
-            check_permissions(cx, site, &Actor::new("role", &entity.arn).being(entity), &self.needs, Severity::Error);
+            check_permissions(
+                cx,
+                site,
+                &tightship_guardrails::Principal::new("role", &entity.arn).with_entity(entity),
+                &self.needs,
+                Severity::Error,
+            );
             fact = fact.named(&entity.arn).tagged(&entity.tags);
         } else if known.lacks(&format!("role/{}", self.name)) {
             let finding = cx.finding(Rule::BroughtMissing, format!("the role `{}` does not exist", self.name));
@@ -175,39 +180,39 @@ impl BroughtRole<'_> {
     }
 }
 
-/// Reports what `actor`, the planner's subject, lacks of `needs`. Only its own policies and boundary are asked.
+/// Reports what `role`, the planner's subject, lacks of `needs`. Only its own policies and boundary are asked.
 pub(crate) fn check_permissions(
     cx: &mut Planner<'_, '_>,
     site: &Site,
-    actor: &Actor,
+    role: &tightship_guardrails::Principal,
     needs: &Needs,
     severity: Severity,
 ) {
     for statement in needs.tests() {
-        check_statement(cx, site, actor, &statement, if statement.optional { Severity::Warning } else { severity });
+        check_statement(cx, site, role, &statement, if statement.optional { Severity::Warning } else { severity });
     }
 }
 
-fn check_statement(cx: &mut Planner<'_, '_>, site: &Site, actor: &Actor, statement: &Statement, severity: Severity) {
-    let mut tally = Tally::default();
-    for call in statement.calls(&site.target) {
-        tally.judge_action(actor, &call, &Occasion::at(Span::NOWHERE));
-    }
-    for objection in tally.take() {
-        let what = objection.what();
-        let (subject, source) = (cx.subject(), objection.source());
-        let finding = match objection.denied {
+fn check_statement(
+    cx: &mut Planner<'_, '_>,
+    site: &Site,
+    role: &tightship_guardrails::Principal,
+    statement: &Statement,
+    severity: Severity,
+) {
+    let calls = statement.calls(&site.target).into_iter().map(|call| (call, Span::NOWHERE));
+    for refusal in Refusals::of(role, Demand::Permission, calls) {
+        let Some(ground) = refusal.policy() else { continue };
+        let (subject, what, source) = (cx.subject(), refusal.what(), ground.source());
+        let finding = match refusal.is_certain {
             true => cx
                 .finding(Rule::RolePermissions, format!("{subject} lacks {what}: {source} does not allow it"))
                 .severity(severity),
             false => cx.finding(Rule::BroughtUnverified, format!("{subject} may lack {what}: it depends on {source}")),
         };
         let mut finding = finding.help(format!("{}; allow what is missing", statement.why));
-        finding.notes = objection.notes();
-        cx.report(objection.with_fields(finding).field("actor", subject_name(cx)));
+        finding.notes = refusal.notes();
+        let name = subject.trim_start_matches("role ").to_owned();
+        cx.report(refusal.with_fields(finding).field("actor", name));
     }
-}
-
-fn subject_name(cx: &Planner<'_, '_>) -> String {
-    cx.subject().rsplit(' ').next().unwrap_or_default().to_owned()
 }

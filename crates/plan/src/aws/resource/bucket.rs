@@ -1,16 +1,17 @@
 //! An S3 bucket and our objects in it.
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Param, Reply, Seen, StepId, Tags, params};
+use tightship_inputs::is_spelt_with;
 use tightship_source::{Rule, Span};
 
 use super::agrees;
 use super::role::is_same_policy;
-use crate::input::is_spelt_with;
-use crate::owner::{Claim, Site, Tags};
-use crate::{Call, Param, Planner, Reply, Seen, StepId};
+use crate::Planner;
+use crate::owner::{Claim, Site};
 
 #[derive(Clone, Debug)]
-pub struct Bucket {
+pub(crate) struct Bucket {
     pub name: String,
     pub origin: Span,
 }
@@ -21,12 +22,12 @@ impl Bucket {
         site.target.call(api, params.with("Bucket", &self.name).with("ExpectedBucketOwner", &site.target.account))
     }
 
-    pub fn arn_of(&self, site: &Site, key: &str) -> String {
+    pub(crate) fn arn_of(&self, site: &Site, key: &str) -> String {
         format!("arn:{}:s3:::{}/{key}", site.target.partition().name, self.name)
     }
 
     /// Whether it exists, and its tags or else the ones that we would give it.
-    pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> (Seen<'a>, Tags) {
+    pub(crate) fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> (Seen<'a>, Tags) {
         cx.on(format!("bucket {}", self.name), self.origin);
         let seen = cx.read(self.call(site, "s3:GetBucketTagging", params! {}));
         (seen, if seen.found().is_some() { Tags::from_reply(seen.list("TagSet")) } else { site.tags.clone() })
@@ -114,7 +115,7 @@ impl Bucket {
     }
 
     /// Removes those of the objects that are ours, and the bucket if it is ours and that empties it.
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[String]) {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[String]) {
         let (seen, tags) = self.observe(cx, site);
         if !cx.may_exist(seen) {
             return;

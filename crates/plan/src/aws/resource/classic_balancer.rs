@@ -1,19 +1,19 @@
 //! A classic load balancer, with its listeners, policies, health check and instances.
 
 use serde_json::Value as Json;
+use tightship_call::{Fact, Param, Reply, Seen, StepId, params};
+use tightship_inputs::Service;
+use tightship_inputs::service::Port;
 
 use super::balancer::{self, Attachments, Balancer, node_port, number};
 use super::{agrees, differences};
-use crate::aws::Fact;
-use crate::input::Service;
-use crate::input::service::Port;
 use crate::owner::Site;
-use crate::{Effect, Param, Planner, Reply, Seen, StepId};
+use crate::{Effect, Planner};
 
 const PROXY_POLICY: &str = "k8s-proxyprotocol-enabled";
 
 #[derive(Clone, Copy, Debug)]
-pub struct ClassicBalancer<'a>(pub Balancer<'a>, pub &'a Service);
+pub(crate) struct ClassicBalancer<'a>(pub Balancer<'a>, pub &'a Service);
 
 /// Adds the calls on one load balancer. Each follows the last, since the API refuses concurrent changes.
 struct Changes<'c, 'r, 'a> {
@@ -40,14 +40,14 @@ impl Changes<'_, '_, '_> {
 }
 
 impl ClassicBalancer<'_> {
-    pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+    pub(crate) fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         self.0.begin(cx);
         let seen = cx.read(site.target.call("elb:DescribeLoadBalancers", params! {"LoadBalancerNames": [self.0.name]}));
         seen.pick("LoadBalancerDescriptions", |_| true)
     }
 
     /// The load balancer as a proof knows it, if it is ours.
-    pub fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Fact> {
+    pub(crate) fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Fact> {
         let seen = self.observe(cx, site);
         cx.may_exist(seen).then_some(())?;
         let tags = balancer::tags(cx, site, "elb:DescribeTags", params! {"LoadBalancerNames": [self.0.name]})?;
@@ -95,7 +95,7 @@ impl ClassicBalancer<'_> {
         }
     }
 
-    fn attributes(options: &crate::input::service::Options) -> Param {
+    fn attributes(options: &tightship_inputs::service::Options) -> Param {
         let log = &options.access_log;
         let if_logging = |value: Option<Param>| value.filter(|_| log.enabled);
         params! {
@@ -111,7 +111,7 @@ impl ClassicBalancer<'_> {
         }
     }
 
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) {
         let (name, service) = (self.0.name, self.1);
         let owned = self.owned(cx, site);
         let seen = self.observe(cx, site);
@@ -255,7 +255,7 @@ impl ClassicBalancer<'_> {
         }
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, fact: &Fact, after: &[StepId]) -> StepId {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, fact: &Fact, after: &[StepId]) -> StepId {
         self.0.begin(cx);
         cx.delete(
             site.target.call("elb:DeleteLoadBalancer", params! {"LoadBalancerName": self.0.name}).about(fact),

@@ -1,17 +1,17 @@
 //! An interface endpoint to an endpoint service.
 
+use tightship_call::{Fact, Param, Reply, Seen, StepId, params};
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Rule, Span};
 
 use super::endpoint_service::{OBJECT_TAG, is_for};
 use super::network::Placement;
 use super::{Handle, differences, filter};
-use crate::aws::Fact;
+use crate::Planner;
 use crate::owner::Site;
-use crate::{Param, Planner, Reply, Seen, StepId};
 
 #[derive(Clone, Debug)]
-pub struct Endpoint {
+pub(crate) struct Endpoint {
     pub object: String,
     pub origin: Span,
 }
@@ -26,7 +26,7 @@ impl Endpoint {
     }
 
     /// Returns the endpoint's DNS name.
-    pub fn ensure(
+    pub(crate) fn ensure(
         &self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -78,7 +78,7 @@ impl Endpoint {
         endpoint.text("DnsEntries/0/DnsName").into()
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Vec<StepId> {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Vec<StepId> {
         let all = self.all(cx, site);
         let found =
             all.list("VpcEndpoints").iter().filter(|endpoint| is_for(site, &self.object, endpoint)).map(Seen::Found);

@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde_json::Value as Json;
+use tightship_call::{Fact, Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::PathlessArn;
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span};
 
 use super::{Handle, differences, filter};
-use crate::aws::Fact;
-use crate::owner::{Claim, Site, Tags};
-use crate::{Effect, Holders, Param, Planner, Reply, Seen, StepId, Until};
+use crate::owner::{Claim, Site};
+use crate::{Effect, Holders, Planner, Until};
 
 /// The tag that names the object that a service or an endpoint was made for.
-pub const OBJECT_TAG: &str = "AWSEndpointService";
+pub(crate) const OBJECT_TAG: &str = "AWSEndpointService";
 
 /// Someone who may connect. EC2 refuses a path here, so this cannot hold an [`tightship_iam::Arn`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum AllowedPrincipal {
+pub(crate) enum AllowedPrincipal {
     Everyone,
     Named(PathlessArn),
 }
@@ -33,7 +33,7 @@ impl fmt::Display for AllowedPrincipal {
 }
 
 #[derive(Clone, Debug)]
-pub struct EndpointService {
+pub(crate) struct EndpointService {
     pub object: String,
     pub balancer: String,
     pub origin: Span,
@@ -81,7 +81,7 @@ impl EndpointService {
     }
 
     /// The handle's id is the service's name. Principals are allowed `after` the steps that make them.
-    pub fn ensure(
+    pub(crate) fn ensure(
         &self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -146,7 +146,7 @@ impl EndpointService {
         Some(Handle { id: name, fact, ready })
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
         let seen = self.all(cx, site).pick("ServiceConfigurations", |service| is_for(site, &self.object, service));
         let fact = Fact::of("vpc-endpoint-service").tagged(&site.tags_of(seen));
         if cx.may_exist(seen) && site.owner.owns(cx, &fact.tags) {

@@ -1,23 +1,24 @@
 //! The ingress rules of a security group, ours or someone else's.
 
 use serde_json::Value as Json;
+use tightship_call::{Param, Reply, StepId, params};
 
 use super::Handle;
 use crate::owner::Site;
-use crate::{Effect, Param, Planner, Reply, StepId};
+use crate::{Effect, Planner};
 
 /// Inbound rules in one group, unless the account has asked for more.
 const USUAL_QUOTA: usize = 60;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub(crate) enum Source {
     Range(Param),
     Group(Param),
     PrefixList(Param),
 }
 
 #[derive(Clone, Debug)]
-pub struct GroupRule {
+pub(crate) struct GroupRule {
     /// `tcp`, `udp`, `icmp`, another's number, or `-1` for all.
     pub protocol: String,
     /// The first and last port; for ICMP, the type and the code.
@@ -34,27 +35,27 @@ impl PartialEq for GroupRule {
 }
 
 impl GroupRule {
-    pub fn port(protocol: &str, port: &Param, range: impl Into<Param>) -> GroupRule {
+    pub(crate) fn port(protocol: &str, port: &Param, range: impl Into<Param>) -> GroupRule {
         let ports = Some((port.clone(), port.clone()));
         GroupRule { protocol: protocol.to_owned(), ports, source: Source::Range(range.into()), description: None }
     }
 
     /// ICMP "fragmentation needed", without which path MTU discovery stalls connections.
-    pub fn path_mtu(range: &str) -> Option<GroupRule> {
+    pub(crate) fn path_mtu(range: &str) -> Option<GroupRule> {
         let rule = GroupRule { ports: Some((3.into(), 4.into())), ..GroupRule::port("icmp", &Param::Null, range) };
         (!range.contains(':')).then_some(rule)
     }
 
-    pub fn everything_from(group: &Param) -> GroupRule {
+    pub(crate) fn everything_from(group: &Param) -> GroupRule {
         GroupRule { protocol: "-1".into(), ports: None, source: Source::Group(group.clone()), description: None }
     }
 
-    pub fn described(self, description: String) -> GroupRule {
+    pub(crate) fn described(self, description: String) -> GroupRule {
         GroupRule { description: Some(description), ..self }
     }
 
     /// The rules in a group's description, one for each source.
-    pub fn of(group: &Json) -> Vec<GroupRule> {
+    pub(crate) fn of(group: &Json) -> Vec<GroupRule> {
         type Wrap = fn(Param) -> Source;
         const SOURCES: [(&str, &str, Wrap); 4] = [
             ("IpRanges", "CidrIp", Source::Range),
@@ -102,7 +103,7 @@ impl GroupRule {
 }
 
 /// Makes a group's rules the `wanted` ones, removing only those that `is_ours` accepts. Returns the steps.
-pub fn reconcile(
+pub(crate) fn reconcile(
     cx: &mut Planner<'_, '_>,
     site: &Site,
     group: &Handle,

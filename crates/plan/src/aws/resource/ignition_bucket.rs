@@ -1,30 +1,30 @@
 //! The private, encrypted bucket from which the bootstrap machine reads its Ignition config.
 
 use serde_json::{Value as Json, json};
+use tightship_call::{Needs, Reply, Secret, Statement, StepId, Tags, params};
 use tightship_iam::least;
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Finding, Rule, Span};
 
 use super::Handle;
 use super::bucket::Bucket;
-use crate::aws::{Needs, Statement};
-use crate::owner::{Claim, Site, Tags};
-use crate::{Planner, Reply, Secret, StepId};
+use crate::Planner;
+use crate::owner::{Claim, Site};
 
 const KEY: &str = "bootstrap.ign";
 const DIGEST: &str = "tightship:sha256";
 const WHY: &str = "the bootstrap machine reads its Ignition config";
 
 #[derive(Clone, Debug)]
-pub struct IgnitionBucket(pub Bucket);
+pub(crate) struct IgnitionBucket(pub Bucket);
 
 impl IgnitionBucket {
-    pub fn new(site: &Site, origin: Span) -> IgnitionBucket {
+    pub(crate) fn new(site: &Site, origin: Span) -> IgnitionBucket {
         IgnitionBucket(Bucket { name: format!("openshift-bootstrap-data-{}", site.owner.cluster), origin })
     }
 
     /// The right to read the config.
-    pub fn needs(&self, site: &Site) -> Needs {
+    pub(crate) fn needs(&self, site: &Site) -> Needs {
         let (actions, resources) = (vec!["s3:GetObject".into()], vec![self.0.arn_of(site, KEY)]);
         Needs::new(vec![Statement {
             why: WHY.into(),
@@ -37,7 +37,7 @@ impl IgnitionBucket {
     }
 
     /// The user data that leads to the config. An export uploads the file as it is then, so it cannot pin its digest.
-    pub fn pointer(&self, site: &Site, content: &Secret) -> String {
+    pub(crate) fn pointer(&self, site: &Site, content: &Secret) -> String {
         let source = format!("s3://{}/{KEY}", self.0.name);
         let replace = match site.owner.exporting {
             true => json!({"source": source}),
@@ -72,7 +72,7 @@ impl IgnitionBucket {
     }
 
     /// Returns the steps after which the config can be read. It is uploaded only for a machine that `is_awaited`.
-    pub fn ensure(
+    pub(crate) fn ensure(
         &self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -110,7 +110,7 @@ impl IgnitionBucket {
         ready
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
         let (seen, tags) = self.0.observe(cx, site);
         if seen.found().is_some() && site.owner.claim(&tags) == Claim::Foreign {
             cx.report(cx.finding(

@@ -1,14 +1,14 @@
 //! An instance profile that we make, holding one role.
 
+use tightship_call::{Call, EXPORTED, Fact, Param, Reply, Seen, StepId, Tags, params};
 use tightship_source::{Rule, Span, listed};
 
 use super::{Handle, filter};
-use crate::aws::Fact;
-use crate::owner::{Claim, Site, Tags};
-use crate::{Call, Param, Planner, Reply, Seen, StepId};
+use crate::Planner;
+use crate::owner::{Claim, Site};
 
 #[derive(Clone, Debug)]
-pub struct InstanceProfile {
+pub(crate) struct InstanceProfile {
     pub name: String,
     pub path: String,
     pub origin: Span,
@@ -28,13 +28,13 @@ impl InstanceProfile {
         Fact::of("instance-profile").named(seen.found().map_or_else(expected, |profile| profile.text("Arn").to_owned()))
     }
 
-    pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+    pub(crate) fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         cx.on(format!("instance profile {}", self.name), self.origin);
         cx.read(self.call(site, "iam:GetInstanceProfile").about(&self.fact(site, Seen::Unknown))).at("InstanceProfile")
     }
 
     /// Returns the step after which it holds the role.
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Handle) -> Option<StepId> {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &Handle) -> Option<StepId> {
         let seen = self.observe(cx, site);
         let tags = site.tags_of(seen);
         let fact = self.fact(site, seen).tagged(&tags);
@@ -44,10 +44,7 @@ impl InstanceProfile {
         if seen.found().is_none() {
             let params = params! {"InstanceProfileName": &self.name, "Path": &self.path, "Tags": &site.tags};
             after.push(cx.create(site.target.call("iam:CreateInstanceProfile", params), &[]));
-        } else if holds_it
-            && site.owner.claim(&tags) == Claim::Foreign
-            && role.fact.tags.get(crate::owner::EXPORTED).is_some()
-        {
+        } else if holds_it && site.owner.claim(&tags) == Claim::Foreign && role.fact.tags.get(EXPORTED).is_some() {
             // CloudFormation cannot tag a profile, so an exported one is known by the exported role in it.
         } else if site.owner.owns(cx, &tags) {
             site.mend_tags(
@@ -76,7 +73,7 @@ impl InstanceProfile {
     }
 
     /// Removes the profile, which is expected to hold `role`. The step that frees its role is returned.
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &str) -> Option<Vec<StepId>> {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, role: &str) -> Option<Vec<StepId>> {
         let seen = self.observe(cx, site);
         let fact = self.fact(site, seen).tagged(&site.tags_of(seen));
         if !cx.may_exist(seen) || !site.owner.owns(cx, &fact.tags) {

@@ -1,15 +1,16 @@
 //! The bucket from which AWS reads an issuer's discovery document and keys. In a brought one, only our objects are ours.
 
 use serde_json::{Value as Json, json};
+use tightship_call::{Reply, StepId, Tags, params};
 use tightship_iam::least;
 use tightship_source::{Finding, Rule, Span};
 
 use super::bucket::Bucket;
-use crate::owner::{Claim, Site, Tags};
-use crate::{Planner, Reply, StepId};
+use crate::Planner;
+use crate::owner::{Claim, Site};
 
 #[derive(Clone, Debug)]
-pub struct IssuerBucket {
+pub(crate) struct IssuerBucket {
     bucket: Bucket,
     /// The issuer's path, as the start of an object's key.
     prefix: String,
@@ -20,11 +21,11 @@ pub struct IssuerBucket {
 
 impl IssuerBucket {
     /// ccoctl's issuer for a cluster.
-    pub fn default_issuer(site: &Site) -> String {
+    pub(crate) fn default_issuer(site: &Site) -> String {
         format!("https://{}-oidc.s3.{}.{}", site.owner.cluster, site.target.region, site.target.partition().dns_suffix)
     }
 
-    pub fn new(site: &Site, issuer: &str, origin: Span) -> IssuerBucket {
+    pub(crate) fn new(site: &Site, issuer: &str, origin: Span) -> IssuerBucket {
         let address = issuer.trim_start_matches("https://");
         let (host, path) = address.split_once('/').unwrap_or((address, ""));
         let own = host.strip_suffix(&format!(".s3.{}.{}", site.target.region, site.target.partition().dns_suffix));
@@ -40,7 +41,7 @@ impl IssuerBucket {
         [".well-known/openid-configuration", "keys.json"].map(|name| format!("{}{name}", self.prefix))
     }
 
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[&Json]) -> Vec<StepId> {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[&Json]) -> Vec<StepId> {
         let (seen, tags) = self.bucket.observe(cx, site);
         if !self.public {
             let message = format!("the issuer `{}` is not a bucket in `{}`", self.issuer, site.target.region);
@@ -106,7 +107,7 @@ impl IssuerBucket {
         Some(cx.create(self.bucket.put(site, key, format!("{content:#}\n").into(), &Tags::default()), after))
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
         self.bucket.remove(cx, site, &self.keys());
     }
 }

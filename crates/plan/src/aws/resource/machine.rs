@@ -1,18 +1,18 @@
 //! A machine. It is launched once; what would take a new one is refused.
 
 use serde_json::Value as Json;
+use tightship_call::{Call, Fact, Param, Reply, StepId, params};
 use tightship_iam::text::ID;
+use tightship_inputs::Machine as Shape;
 use tightship_source::{Rule, Severity, Span};
 
 use super::network::Subnet;
 use super::part::{Kind, Part, is_going, state_of};
 use super::{Handle, differences, filter};
-use crate::aws::Fact;
-use crate::input::install_config::Machine as Shape;
 use crate::owner::Site;
-use crate::{Effect, Param, Planner, Reply, StepId, Until};
+use crate::{Effect, Planner, Until};
 
-pub const MACHINE: Kind = Kind {
+pub(crate) const MACHINE: Kind = Kind {
     noun: "machine",
     resource_type: "instance",
     id_prefix: "i-",
@@ -22,7 +22,7 @@ pub const MACHINE: Kind = Kind {
 };
 
 #[derive(Clone, Debug)]
-pub struct Machine<'a> {
+pub(crate) struct Machine<'a> {
     pub name: String,
     pub shape: &'a Shape,
     pub instance_type: &'a str,
@@ -41,7 +41,7 @@ pub struct Machine<'a> {
 }
 
 /// The device that an image starts from. A mapping for another would leave the root volume as the image has it.
-pub fn root_device(cx: &mut Planner<'_, '_>, site: &Site, image: &str) -> String {
+pub(crate) fn root_device(cx: &mut Planner<'_, '_>, site: &Site, image: &str) -> String {
     let seen = cx
         .read(site.target.call("ec2:DescribeImages", params! {"Filters": [filter("image-id", [image])]}))
         .pick("Images", |_| true);
@@ -68,7 +68,7 @@ fn wait(
 }
 
 /// Ends a machine, and returns the step after which it has gone.
-pub fn terminate(cx: &mut Planner<'_, '_>, site: &Site, machine: &Part<'_>, after: &[StepId]) -> Vec<StepId> {
+pub(crate) fn terminate(cx: &mut Planner<'_, '_>, site: &Site, machine: &Part<'_>, after: &[StepId]) -> Vec<StepId> {
     let call = site
         .target
         .call("ec2:TerminateInstances", params! {"InstanceIds": [&machine.handle.id]})
@@ -92,7 +92,7 @@ impl Machine<'_> {
     }
 
     /// The handle's id is the machine's private address.
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Handle {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Handle {
         let found = MACHINE.find(cx, site, (&self.name, self.origin), |_| true);
         let id = found.as_ref().map_or(Param::unknown("its id", MACHINE.shape()), |part| part.handle.id.clone());
         let volumes = cx.read(
@@ -109,7 +109,7 @@ impl Machine<'_> {
     }
 
     /// Adds what is known of each group, which for a brought one is not what is known of ours.
-    fn about_groups(&self, site: &Site, call: crate::Call) -> crate::Call {
+    fn about_groups(&self, site: &Site, call: Call) -> Call {
         let (known, new): (Vec<_>, Vec<_>) = self.groups.iter().cloned().partition(|group| group.id.is_known());
         let call =
             known.iter().fold(call, |call, group| call.about(&Fact { id: group.id.text(), ..group.fact.clone() }));

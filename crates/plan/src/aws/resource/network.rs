@@ -3,24 +3,24 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
+use tightship_call::{Fact, Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::{ANY, ID};
+use tightship_inputs::Given;
 use tightship_source::{Rule, listed};
 
 use super::group_rule::GroupRule;
 use super::{Handle, filter};
-use crate::aws::Fact;
-use crate::input::Given;
-use crate::owner::{Site, Tags};
-use crate::{Param, Planner, Reply, Seen, StepId};
+use crate::Planner;
+use crate::owner::Site;
 
 #[derive(Clone, Debug)]
-pub struct Vpc {
+pub(crate) struct Vpc {
     pub id: Param,
     pub fact: Fact,
 }
 
 #[derive(Clone, Debug)]
-pub struct Subnet {
+pub(crate) struct Subnet {
     pub handle: Handle,
     /// Offline, a brought subnet's is not known.
     pub zone: Option<String>,
@@ -29,7 +29,7 @@ pub struct Subnet {
 
 /// The network of a whole stack, made or brought: the subnets of its machines and of the API's load balancers.
 #[derive(Clone, Debug)]
-pub struct Network {
+pub(crate) struct Network {
     pub vpc: Vpc,
     pub nodes: Vec<Subnet>,
     pub internal: Vec<Subnet>,
@@ -55,7 +55,7 @@ impl Network {
 
 /// Where a load balancer goes: one subnet in each zone.
 #[derive(Clone, Debug)]
-pub struct Placement {
+pub(crate) struct Placement {
     pub vpc: Vpc,
     pub subnets: Vec<Param>,
     pub ranges: Vec<Param>,
@@ -63,7 +63,7 @@ pub struct Placement {
 
 /// How far given subnets are taken as they are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
+pub(crate) enum Choice {
     /// They are the cluster's, and their routes decide.
     Open,
     /// They were named for this load balancer.
@@ -74,14 +74,14 @@ pub enum Choice {
 
 /// The cluster's machines, and the groups that let traffic in to them.
 #[derive(Clone, Debug)]
-pub struct Nodes {
+pub(crate) struct Nodes {
     pub ids: Vec<Param>,
     pub groups: Vec<ForeignGroup>,
 }
 
 /// A group that is not ours, with its rules.
 #[derive(Clone, Debug)]
-pub struct ForeignGroup {
+pub(crate) struct ForeignGroup {
     pub handle: Handle,
     pub rules: Vec<GroupRule>,
 }
@@ -120,7 +120,7 @@ impl Vpc {
             .map(|reply| reply.text(&format!("EnableDns{attribute}/Value")) == "true")
     }
 
-    pub fn look_up(cx: &mut Planner<'_, '_>, site: &Site, id: Param) -> Vpc {
+    pub(crate) fn look_up(cx: &mut Planner<'_, '_>, site: &Site, id: Param) -> Vpc {
         let seen = describe(cx, site, "ec2:DescribeVpcs", [filter("vpc-id", [&id])]).pick("Vpcs", |_| true);
         if let (Seen::Missing, Some(id)) = (seen, id.text()) {
             cx.report(
@@ -134,7 +134,7 @@ impl Vpc {
 }
 
 /// The subnets with these ids or names; with none given, those that carry the cluster's tag.
-pub fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Option<Vec<&'a Json>> {
+pub(crate) fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Option<Vec<&'a Json>> {
     let (ids, names): (Vec<_>, Vec<_>) =
         given.iter().map(|each| &each.value).partition(|name| name.starts_with("subnet-"));
     let cluster_key = site.owner.kubernetes_key();
@@ -157,7 +157,7 @@ pub fn subnets<'a>(cx: &mut Planner<'_, 'a>, site: &Site, given: &[Given]) -> Op
 
 impl Placement {
     /// Chooses among the `given` subnets as the cloud controller does.
-    pub fn find(
+    pub(crate) fn find(
         cx: &mut Planner<'_, '_>,
         site: &Site,
         given: &[Given],
@@ -236,7 +236,7 @@ pub(super) fn is_public(subnet: &Json, tables: Seen<'_>) -> bool {
 }
 
 impl ForeignGroup {
-    pub fn seen(site: &Site, group: &Json) -> ForeignGroup {
+    pub(crate) fn seen(site: &Site, group: &Json) -> ForeignGroup {
         let vpc = site.target.arn("ec2", &format!("vpc/{}", group.text("VpcId")));
         let fact = Fact::of("security-group").tagged(&tags(group)).key("ec2:Vpc", Some(vpc));
         ForeignGroup {
@@ -246,7 +246,7 @@ impl ForeignGroup {
     }
 
     /// The nodes' group, when there is no account to ask.
-    pub fn assumed(site: &Site, rules: Vec<GroupRule>) -> ForeignGroup {
+    pub(crate) fn assumed(site: &Site, rules: Vec<GroupRule>) -> ForeignGroup {
         let fact = Fact { tags: Tags::default().with(site.owner.kubernetes_key(), ANY), ..Fact::of("security-group") };
         let id = Param::unknown("the nodes' security group", format!("sg-{ID}"));
         ForeignGroup { handle: Handle { id, fact, ready: Vec::new() }, rules }
@@ -260,13 +260,19 @@ pub(super) fn groups_of(machine: &Json) -> Vec<String> {
 }
 
 /// Every security group of a VPC.
-pub fn groups<'a>(cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Seen<'a> {
+pub(crate) fn groups<'a>(cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Seen<'a> {
     describe(cx, site, "ec2:DescribeSecurityGroups", [filter("vpc-id", [vpc])])
 }
 
 impl Nodes {
     /// The machines that are `named`, or else those with the cluster's tag.
-    pub fn find(cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc, groups: Seen<'_>, named: Option<&[String]>) -> Nodes {
+    pub(crate) fn find(
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        vpc: &Vpc,
+        groups: Seen<'_>,
+        named: Option<&[String]>,
+    ) -> Nodes {
         let key = site.owner.kubernetes_key();
         let filters = [filter("vpc-id", [&vpc.id]), filter("instance-state-name", ["running"])];
         let filters = filters.into_iter().chain(named.is_none().then(|| filter("tag-key", [&key])));

@@ -1,18 +1,18 @@
 //! A network load balancer, with a listener and a target group for each port.
 
 use serde_json::Value as Json;
+use tightship_call::{Fact, Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::{ANY, ID};
 
 use super::balancer::{self, Attachments, Balancer, number};
 use super::target_group::TargetGroup;
 use super::zone::Address;
 use super::{Handle, agrees, differences};
-use crate::aws::Fact;
-use crate::owner::{Site, Tags};
-use crate::{Param, Planner, Reply, Seen, StepId};
+use crate::Planner;
+use crate::owner::Site;
 
 #[derive(Clone, Debug)]
-pub struct Listener {
+pub(crate) struct Listener {
     pub port: u16,
     /// Its protocol, and what goes with that.
     pub params: Param,
@@ -20,7 +20,7 @@ pub struct Listener {
 }
 
 #[derive(Clone, Debug)]
-pub struct Wanted {
+pub(crate) struct Wanted {
     pub mappings: Param,
     /// Switches are off until they are set.
     pub attributes: Param,
@@ -29,10 +29,10 @@ pub struct Wanted {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct NetworkBalancer<'a>(pub Balancer<'a>);
+pub(crate) struct NetworkBalancer<'a>(pub Balancer<'a>);
 
 impl NetworkBalancer<'_> {
-    pub fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+    pub(crate) fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         self.0.begin(cx);
         cx.read(site.target.call("elbv2:DescribeLoadBalancers", params! {"Names": [self.0.name]}))
             .pick("LoadBalancers", |_| true)
@@ -43,7 +43,7 @@ impl NetworkBalancer<'_> {
     }
 
     /// The load balancer, if it is ours.
-    pub fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+    pub(crate) fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
         let seen = self.observe(cx, site);
         cx.may_exist(seen).then_some(())?;
         let id = cx.known(seen, "LoadBalancerArn", "ARN", self.shape(site));
@@ -53,7 +53,7 @@ impl NetworkBalancer<'_> {
     }
 
     /// Returns where it is found, and the steps that free a target group. Nothing if it is someone else's.
-    pub fn ensure(
+    pub(crate) fn ensure(
         &self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -142,9 +142,9 @@ impl NetworkBalancer<'_> {
     ) -> Vec<StepId> {
         let change = |cx: &mut Planner<'_, '_>, listener: &Json, api, params: Param| {
             let arn = listener.text("ListenerArn");
-            let tags =
-                balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [arn]}).unwrap_or_default();
-            site.target.call(api, params.with("ListenerArn", arn)).about(&Fact::of("listener").tagged(&tags))
+            let (tags, fact) =
+                (balancer::tags(cx, site, "elbv2:DescribeTags", params! {"ResourceArns": [arn]}), Fact::of("listener"));
+            site.target.call(api, params.with("ListenerArn", arn)).about(&tags.iter().fold(fact, Fact::tagged))
         };
         let mut freeing = Vec::new();
         for Listener { port, params, group } in all {
@@ -174,7 +174,7 @@ impl NetworkBalancer<'_> {
     }
 
     /// Removes the load balancer, and with it its listeners.
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, handle: &Handle, after: &[StepId]) -> StepId {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, handle: &Handle, after: &[StepId]) -> StepId {
         self.0.begin(cx);
         cx.delete(
             site.target.call("elbv2:DeleteLoadBalancer", params! {"LoadBalancerArn": &handle.id}).about(&handle.fact),

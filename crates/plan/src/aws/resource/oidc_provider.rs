@@ -1,23 +1,23 @@
 //! The IAM entry for a cluster's token issuer. An account has one for each issuer, so one that exists is brought.
 
+use tightship_call::{Fact, Reply, Seen, StepId, params};
 use tightship_iam::Arn;
 use tightship_source::{Rule, Span};
 
-use crate::aws::Fact;
+use crate::Planner;
 use crate::owner::{Claim, Site};
-use crate::{Planner, Reply, Seen, StepId};
 
 /// The audiences of OpenShift's tokens and of the AWS SDK's.
 const AUDIENCES: [&str; 2] = ["openshift", "sts.amazonaws.com"];
 
 #[derive(Clone, Debug)]
-pub struct OidcProvider {
+pub(crate) struct OidcProvider {
     pub issuer: String,
     pub origin: Span,
 }
 
 impl OidcProvider {
-    pub fn arn(&self, site: &Site) -> Arn {
+    pub(crate) fn arn(&self, site: &Site) -> Arn {
         site.target.iam_arn("oidc-provider", "/", self.issuer.trim_start_matches("https://"))
     }
 
@@ -27,7 +27,7 @@ impl OidcProvider {
     }
 
     /// IAM reads the issuer's documents, so it is made `after` they are served. Returns the steps that roles which trust it must wait for.
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Vec<StepId> {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Vec<StepId> {
         let seen = self.observe(cx, site);
         let Some(provider) = seen.found() else {
             if !cx.is_live() {
@@ -59,7 +59,7 @@ impl OidcProvider {
         Vec::new()
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
         let seen = self.observe(cx, site);
         let fact = Fact::of("oidc-provider").tagged(&site.tags_of(seen));
         if cx.may_exist(seen) && site.owner.claim(&fact.tags) == Claim::Ours {

@@ -4,21 +4,22 @@ use std::collections::BTreeSet;
 
 use ipnet::Ipv4Net;
 use serde_json::Value as Json;
+use tightship_call::{Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Severity, Span};
 
 use super::network::{Network, Subnet, Vpc};
 use super::part::{Kind, Part, is_going, state_of};
 use super::{Handle, differences, filter};
-use crate::owner::{Site, Tags};
-use crate::{Effect, Holders, Param, Planner, Reply, Seen, StepId, Until};
+use crate::owner::Site;
+use crate::{Effect, Holders, Planner, Until};
 
 const fn kind(names: [&'static str; 7]) -> Kind {
     let [noun, resource_type, id_prefix, describe, list, listed, created] = names;
     Kind { noun, resource_type, id_prefix, describe, list, id: (listed, created) }
 }
 
-pub const VPC: Kind = kind(["VPC", "vpc", "vpc-", "ec2:DescribeVpcs", "Vpcs", "VpcId", "Vpc/VpcId"]);
+pub(crate) const VPC: Kind = kind(["VPC", "vpc", "vpc-", "ec2:DescribeVpcs", "Vpcs", "VpcId", "Vpc/VpcId"]);
 const SUBNET: Kind =
     kind(["subnet", "subnet", "subnet-", "ec2:DescribeSubnets", "Subnets", "SubnetId", "Subnet/SubnetId"]);
 const TABLE: Kind = kind([
@@ -63,7 +64,7 @@ const ENDPOINT: Kind = kind([
 const EVERYWHERE: &str = "0.0.0.0/0";
 
 #[derive(Clone, Debug)]
-pub struct OwnNetwork {
+pub(crate) struct OwnNetwork {
     pub range: Ipv4Net,
     /// The zones that pools name, and whether some pool leaves the choice to us.
     pub zones: BTreeSet<String>,
@@ -103,7 +104,7 @@ impl OwnNetwork {
         chosen.chain(used).chain(self.zones.clone()).collect()
     }
 
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Network {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Network {
         cx.on("the network", self.origin);
         let zones = self.zones(cx, site);
         if !self.is_public {
@@ -284,7 +285,7 @@ impl OwnNetwork {
     }
 
     /// Removes whatever of the network is ours, `after` all that was in it.
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
         let zones = if cx.is_live() { BTreeSet::new() } else { self.zones(cx, site) };
         let each = |stem: &str, is_made: bool| {
             zones.iter().filter(|_| is_made).map(|zone| format!("{stem}-{zone}")).collect::<Vec<_>>()

@@ -1,19 +1,19 @@
 //! The things in EC2 that have no name of their own. Each is born with a tag that says which part of the stack it is.
 
 use serde_json::Value as Json;
+use tightship_call::{CLUSTER, Call, Fact, Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span, listed};
 
 use super::{Handle, filter, network};
-use crate::aws::Fact;
-use crate::owner::{CLUSTER, Site, Tags};
-use crate::{Call, Param, Planner, Reply, Seen, StepId};
+use crate::Planner;
+use crate::owner::Site;
 
 const PART: &str = "tightship:part";
 
 /// How one kind of thing is listed and known.
 #[derive(Clone, Copy, Debug)]
-pub struct Kind {
+pub(crate) struct Kind {
     pub noun: &'static str,
     /// As in its ARN.
     pub resource_type: &'static str,
@@ -26,7 +26,7 @@ pub struct Kind {
 
 /// A thing that exists or will.
 #[derive(Clone, Debug)]
-pub struct Part<'a> {
+pub(crate) struct Part<'a> {
     pub handle: Handle,
     /// What was seen of it; null if it is new, or offline.
     pub actual: &'a Json,
@@ -34,22 +34,22 @@ pub struct Part<'a> {
     pub is_ours: bool,
 }
 
-pub fn name_of(thing: &Json) -> String {
+pub(crate) fn name_of(thing: &Json) -> String {
     network::tags(thing).get(PART).unwrap_or_default().to_owned()
 }
 
 /// A thing's state, in lower case.
-pub fn state_of(thing: &Json) -> String {
+pub(crate) fn state_of(thing: &Json) -> String {
     [thing.text("State"), thing.text("InstanceState/Name")].concat().to_lowercase()
 }
 
 /// Whether it has been told to go, and has not gone yet.
-pub fn is_going(thing: &Json) -> bool {
+pub(crate) fn is_going(thing: &Json) -> bool {
     ["deleting", "shutting-down"].contains(&state_of(thing).as_str())
 }
 
 /// The items of a reply. EC2 groups machines by the call that launched them.
-pub fn items<'a>(seen: Seen<'a>, list: &str) -> Vec<&'a Json> {
+pub(crate) fn items<'a>(seen: Seen<'a>, list: &str) -> Vec<&'a Json> {
     let each =
         |item: &'a Json| if list == "Reservations" { item.list("Instances") } else { std::slice::from_ref(item) };
     let is_there = |thing: &&Json| !["deleted", "terminated"].contains(&state_of(thing).as_str());
@@ -57,12 +57,12 @@ pub fn items<'a>(seen: Seen<'a>, list: &str) -> Vec<&'a Json> {
 }
 
 impl Kind {
-    pub fn shape(self) -> String {
+    pub(crate) fn shape(self) -> String {
         format!("{}{ID}", self.id_prefix)
     }
 
     /// The cluster's things of this kind, whatever their domain, in the order of their ids.
-    pub fn all<'a>(self, cx: &mut Planner<'_, 'a>, site: &Site) -> Vec<&'a Json> {
+    pub(crate) fn all<'a>(self, cx: &mut Planner<'_, 'a>, site: &Site) -> Vec<&'a Json> {
         let filters = [filter(&format!("tag:{CLUSTER}"), [&site.owner.cluster])];
         let mut all = items(cx.read(site.target.call(self.describe, params! {"Filters": filters})), self.list);
         all.retain(|thing| {
@@ -72,7 +72,7 @@ impl Kind {
         all
     }
 
-    pub fn site(site: &Site, name: &str) -> Site {
+    pub(crate) fn site(site: &Site, name: &str) -> Site {
         site.with_tags(&Tags::default().with("Name", format!("{}-{name}", site.owner.cluster)).with(PART, name))
     }
 
@@ -81,7 +81,7 @@ impl Kind {
     }
 
     /// The part `name`, which becomes the planner's subject. Of twins, it is one that `is_used`.
-    pub fn find<'a>(
+    pub(crate) fn find<'a>(
         self,
         cx: &mut Planner<'_, 'a>,
         site: &Site,
@@ -106,7 +106,7 @@ impl Kind {
     }
 
     /// Makes the part `name` with `call`, to which its tags are added.
-    pub fn create(
+    pub(crate) fn create(
         self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -129,7 +129,7 @@ impl Kind {
     }
 
     /// Calls `remove` for each part that is ours and `is_meant`; offline, for each of the `assumed` names.
-    pub fn remove_each<'a>(
+    pub(crate) fn remove_each<'a>(
         self,
         cx: &mut Planner<'_, 'a>,
         site: &Site,

@@ -1,16 +1,17 @@
 //! An IAM role that we make, with its inline policy.
 
 use serde_json::{Value as Json, json};
+use tightship_call::{Call, Fact, Needs, Param, Reply, Seen, StepId, params};
+use tightship_guardrails::survey;
 use tightship_iam::{Arn, least};
+use tightship_inputs::is_spelt_with;
 use tightship_source::{Finding, Rule, Span, listed};
 
 use super::Handle;
-use crate::aws::{Fact, Needs, survey};
-use crate::input::is_spelt_with;
+use crate::Planner;
 use crate::owner::Site;
-use crate::{Call, Param, Planner, Reply, Seen, StepId};
 
-pub const NAME_LIMIT: usize = 64;
+pub(crate) const NAME_LIMIT: usize = 64;
 
 /// Who may assume a role.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,7 +60,7 @@ pub struct Role {
 }
 
 /// Why IAM would refuse a name, if it would.
-pub fn check_name(kind: &str, name: &str, limit: usize, span: Span) -> Option<Finding> {
+pub(crate) fn check_name(kind: &str, name: &str, limit: usize, span: Span) -> Option<Finding> {
     let fault = if name.len() > limit {
         format!("has {} characters, and IAM takes {limit}", name.chars().count())
     } else if !is_spelt_with(name, "_+=,.@-", limit) {

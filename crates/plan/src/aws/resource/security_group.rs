@@ -1,5 +1,6 @@
 //! A security group that we make. Its tags go in the call that creates it.
 
+use tightship_call::{Fact, Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::ID;
 use tightship_source::Span;
 
@@ -7,12 +8,11 @@ use super::group_rule::{self, GroupRule};
 use super::network::Vpc;
 use super::own_network::interfaces_in;
 use super::{Handle, filter};
-use crate::aws::Fact;
-use crate::owner::{Claim, Site, Tags};
-use crate::{Holders, Param, Planner, Reply, Seen, StepId};
+use crate::owner::{Claim, Site};
+use crate::{Holders, Planner};
 
 #[derive(Clone, Debug)]
-pub struct SecurityGroup {
+pub(crate) struct SecurityGroup {
     pub name: String,
     pub description: String,
     pub rules: Vec<GroupRule>,
@@ -34,14 +34,19 @@ impl SecurityGroup {
     }
 
     /// Nothing if a group of this name is not ours.
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc) -> Option<Handle> {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc) -> Option<Handle> {
         let (handle, actual) = self.make(cx, site, vpc)?;
         group_rule::reconcile(cx, site, &handle, (&actual?, &self.rules), |_| true);
         Some(handle)
     }
 
     /// The group and, unless it is an exported one that must stay as it is, the rules that it has.
-    pub fn make(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Vpc) -> Option<(Handle, Option<Vec<GroupRule>>)> {
+    pub(crate) fn make(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        vpc: &Vpc,
+    ) -> Option<(Handle, Option<Vec<GroupRule>>)> {
         let seen = self.observe(cx, site).pick("SecurityGroups", |group| vpc.id == group.text("VpcId").into());
         let fact = SecurityGroup::fact(site, &vpc.id, &site.tags_of(seen));
         let handle = match seen.found() {
@@ -70,12 +75,16 @@ impl SecurityGroup {
     }
 
     /// The group, if there is one of ours to remove.
-    pub fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+    pub(crate) fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
         self.find_with_rules(cx, site).map(|(handle, _)| handle)
     }
 
     /// The same, with its rules if they are known.
-    pub fn find_with_rules(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<(Handle, Option<Vec<GroupRule>>)> {
+    pub(crate) fn find_with_rules(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+    ) -> Option<(Handle, Option<Vec<GroupRule>>)> {
         let all = self.observe(cx, site);
         let ours =
             all.pick("SecurityGroups", |group| site.owner.claim(&Tags::from_reply(group.list("Tags"))) == Claim::Ours);
@@ -86,7 +95,7 @@ impl SecurityGroup {
         Some((Handle { id, fact, ready: Vec::new() }, seen.found().map(GroupRule::of)))
     }
 
-    pub fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) -> StepId {
+    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) -> StepId {
         cx.on(format!("security group {}", self.name), self.origin);
         let call = site.target.call("ec2:DeleteSecurityGroup", params! {"GroupId": &group.id});
         let step = cx.delete(call.about(&group.fact), after);

@@ -1,23 +1,23 @@
 //! A Service as a network load balancer, under the names that the cloud controller would give its parts.
 
 use sha1::Sha1;
+use tightship_call::{Fact, Param, Reply, Seen, StepId, params};
+use tightship_inputs::service::Port;
+use tightship_inputs::{Given, Service};
 use tightship_source::{Finding, Rule};
 
 use super::Handle;
 use super::balancer::{self, Attachments, Balancer, node_port, number};
 use super::network_balancer::{Listener, NetworkBalancer, Wanted};
 use super::target_group::{self, TargetGroup, key_values};
-use crate::aws::Fact;
-use crate::input::Service;
-use crate::input::service::Port;
+use crate::Planner;
+use crate::digest::short_hash;
 use crate::owner::{Claim, Site};
-use crate::short_hash;
-use crate::{Param, Planner, Reply, Seen, StepId};
 
 pub(crate) const SERVICE_TAG: &str = "kubernetes.io/service-name";
 
 #[derive(Clone, Copy, Debug)]
-pub struct ServiceBalancer<'a>(pub Balancer<'a>, pub &'a Service);
+pub(crate) struct ServiceBalancer<'a>(pub Balancer<'a>, pub &'a Service);
 
 /// Upstream's `k8s-<namespace>-<name>-`, which a hash completes.
 pub(crate) fn name_prefix(service: &Service) -> String {
@@ -27,7 +27,7 @@ pub(crate) fn name_prefix(service: &Service) -> String {
 
 impl ServiceBalancer<'_> {
     /// The port on the nodes that health checks for `port` go to.
-    pub fn health_port(service: &Service, port: &Port) -> Param {
+    pub(crate) fn health_port(service: &Service, port: &Port) -> Param {
         node_port(service.options.health.port.or(service.local.unwrap_or(port.node_port)))
     }
 
@@ -89,7 +89,7 @@ impl ServiceBalancer<'_> {
                 cx.report(Finding::new(Rule::ServiceUnsupported, message, first.span));
             }
         }
-        let nth = |given: &[crate::input::Given], index: usize| given.get(index).map(|each| each.value.clone());
+        let nth = |given: &[Given], index: usize| given.get(index).map(|each| each.value.clone());
         Param::list(subnets.iter().enumerate().map(|(index, subnet)| {
             params! {"SubnetId": subnet, "AllocationId": nth(&options.addresses, index), "PrivateIPv4Address": nth(&options.private_addresses, index)}
         }))
@@ -109,7 +109,7 @@ impl ServiceBalancer<'_> {
         key_values(flags.into_iter().chain(places))
     }
 
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) {
         let listener = |port: &Port| Listener {
             port: port.port,
             params: params! {
@@ -133,7 +133,13 @@ impl ServiceBalancer<'_> {
     }
 
     /// Removes our target groups for this Service, but for the `kept` ones and any that another load balancer uses.
-    pub fn remove_target_groups(&self, cx: &mut Planner<'_, '_>, site: &Site, kept: &[String], after: &[StepId]) {
+    pub(crate) fn remove_target_groups(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        kept: &[String],
+        after: &[StepId],
+    ) {
         let service = self.1;
         let all = target_group::all(cx, site);
         // A load balancer is still listed on its groups for a while after it has gone.

@@ -1,17 +1,17 @@
 //! A target group that sends one port's traffic to the nodes.
 
 use serde_json::Value as Json;
+use tightship_call::{Fact, Param, Reply, Seen, StepId, params};
 use tightship_iam::text::ID;
 use tightship_source::Span;
 
 use super::balancer::{self, Attachments};
 use super::{Handle, agrees, differences};
-use crate::aws::Fact;
 use crate::owner::Site;
-use crate::{Holders, Param, Planner, Reply, Seen, StepId};
+use crate::{Holders, Planner};
 
 #[derive(Clone, Debug)]
-pub struct TargetGroup {
+pub(crate) struct TargetGroup {
     pub name: String,
     pub protocol: &'static str,
     pub port: Param,
@@ -26,7 +26,7 @@ pub struct TargetGroup {
 }
 
 /// Every target group in the region. The API has no filter but exact names.
-pub fn all<'a>(cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+pub(crate) fn all<'a>(cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
     cx.read(site.target.call("elbv2:DescribeTargetGroups", params! {}))
 }
 
@@ -43,7 +43,7 @@ fn registered(health: Seen<'_>) -> Vec<String> {
 }
 
 impl TargetGroup {
-    pub fn shape(site: &Site, name: &str) -> String {
+    pub(crate) fn shape(site: &Site, name: &str) -> String {
         site.target.arn("elasticloadbalancing", &format!("targetgroup/{name}/{ID}"))
     }
 
@@ -57,7 +57,7 @@ impl TargetGroup {
     }
 
     /// The group, if it is ours.
-    pub fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
+    pub(crate) fn owned(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
         let seen = self.observe(cx, site);
         cx.may_exist(seen).then_some(())?;
         let id = cx.known(seen, "TargetGroupArn", "ARN", TargetGroup::shape(site, &self.name));
@@ -70,7 +70,7 @@ impl TargetGroup {
     }
 
     /// Takes out those of `ids` that are in it.
-    pub fn deregister(&self, cx: &mut Planner<'_, '_>, site: &Site, ids: &[Param]) -> Option<StepId> {
+    pub(crate) fn deregister(&self, cx: &mut Planner<'_, '_>, site: &Site, ids: &[Param]) -> Option<StepId> {
         let group = self.owned(cx, site)?;
         let of_it = params! {"TargetGroupArn": &group.id};
         let present = registered(cx.read(site.target.call("elbv2:DescribeTargetHealth", of_it.clone())));
@@ -81,7 +81,7 @@ impl TargetGroup {
     }
 
     /// Nothing if a group of this name is not ours.
-    pub fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) -> Option<Handle> {
+    pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, to: Attachments<'_>) -> Option<Handle> {
         let seen = self.observe(cx, site);
         let shape = TargetGroup::shape(site, &self.name);
         let arn = cx.known(seen, "TargetGroupArn", "ARN", &shape);
@@ -129,7 +129,7 @@ impl TargetGroup {
         Some(handle)
     }
 
-    pub fn remove(cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
+    pub(crate) fn remove(cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) {
         let call = site.target.call("elbv2:DeleteTargetGroup", params! {"TargetGroupArn": &group.id});
         let step = cx.delete(call.about(&group.fact), after);
         let (call, mention) =

@@ -4,21 +4,23 @@
 //! ours has a TXT record beside it, written in the same batch.
 
 use serde_json::Value as Json;
+use tightship_call::{Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Rule, Span};
 
-use crate::owner::{Site, Tags};
-use crate::{Goal, Param, Planner, Reply, Seen, StepId, short_hash};
+use crate::digest::short_hash;
+use crate::owner::Site;
+use crate::{Goal, Planner};
 
 #[derive(Clone, Debug)]
-pub struct NamedZone {
+pub(crate) struct NamedZone {
     pub name: String,
     pub origin: Span,
 }
 
 /// A zone that exists or will, with its records.
 #[derive(Clone, Debug)]
-pub struct Zone<'a> {
+pub(crate) struct Zone<'a> {
     name: String,
     id: Param,
     ours: bool,
@@ -82,7 +84,7 @@ impl NamedZone {
     }
 
     /// The public zone of this name, for records under `domain`. It is never made.
-    pub fn public<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, domain: &str) -> Option<Zone<'a>> {
+    pub(crate) fn public<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, domain: &str) -> Option<Zone<'a>> {
         let all = self.candidates(cx, site, false);
         let [seen] = all.as_slice() else {
             let message = format!(
@@ -99,7 +101,7 @@ impl NamedZone {
     }
 
     /// The private zone `id`, for records under this name. It must serve `vpc`, if one is given.
-    pub fn brought<'a>(
+    pub(crate) fn brought<'a>(
         &self,
         cx: &mut Planner<'_, 'a>,
         site: &Site,
@@ -124,12 +126,12 @@ impl NamedZone {
     }
 
     /// Every private zone of this name, for a destroy to look through.
-    pub fn find<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Vec<Zone<'a>> {
+    pub(crate) fn find<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Vec<Zone<'a>> {
         self.candidates(cx, site, true).into_iter().map(|seen| self.open(cx, site, seen)).collect()
     }
 
     /// The zone of this name that serves `vpc`, which is made if there is none.
-    pub fn ensure<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Zone<'a> {
+    pub(crate) fn ensure<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Zone<'a> {
         let mut found = Seen::Unknown;
         for seen in self.candidates(cx, site, true) {
             let details =
@@ -173,11 +175,11 @@ impl Zone<'_> {
     }
 
     /// Whether someone else made it, and without these tags.
-    pub fn is_foreign_without(&self, cx: &mut Planner<'_, '_>, site: &Site, wanted: &Tags) -> bool {
+    pub(crate) fn is_foreign_without(&self, cx: &mut Planner<'_, '_>, site: &Site, wanted: &Tags) -> bool {
         !self.ours && wanted.missing_from(&self.tags(cx, site)).is_some()
     }
 
-    pub fn id(&self) -> &Param {
+    pub(crate) fn id(&self) -> &Param {
         &self.id
     }
 
@@ -203,7 +205,7 @@ impl Zone<'_> {
     }
 
     /// Points `label` at `address`, on behalf of `object`.
-    pub fn point(
+    pub(crate) fn point(
         &mut self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -229,7 +231,7 @@ impl Zone<'_> {
         }
     }
 
-    pub fn remove_record(
+    pub(crate) fn remove_record(
         &mut self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
@@ -254,7 +256,7 @@ impl Zone<'_> {
     }
 
     /// Removes the zone if it is ours and holds only its own SOA and NS records. Returns the names that keep it.
-    pub fn remove_if_empty(&self, cx: &mut Planner<'_, '_>, site: &Site, origin: Span) -> Vec<String> {
+    pub(crate) fn remove_if_empty(&self, cx: &mut Planner<'_, '_>, site: &Site, origin: Span) -> Vec<String> {
         cx.on(format!("zone {}", self.name), origin);
         let all = self
             .records
@@ -275,7 +277,7 @@ const TTL: i64 = 300;
 
 /// What a name leads to.
 #[derive(Clone, Debug)]
-pub enum Address {
+pub(crate) enum Address {
     Name(Param),
     /// A load balancer, by its own zone and name.
     Alias {

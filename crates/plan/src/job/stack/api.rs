@@ -1,9 +1,11 @@
 //! The API's load balancers, and the names that lead to them.
 
+use tightship_call::{Param, Reply, StepId, Tags, params};
 use tightship_iam::text::ID;
 use tightship_source::Rule;
 
-use super::{BOOTSTRAP, Stack};
+use super::shape::{BOOTSTRAP, Stack};
+use crate::Planner;
 use crate::aws::resource::balancer::{Attachments, Balancer};
 use crate::aws::resource::machine::MACHINE;
 use crate::aws::resource::network::{Network, Subnet};
@@ -12,8 +14,7 @@ use crate::aws::resource::part::{self, name_of};
 use crate::aws::resource::target_group::{TargetGroup, key_values};
 use crate::aws::resource::zone::{Address, NamedZone, Zone};
 use crate::aws::resource::{Handle, filter};
-use crate::owner::{Site, Tags};
-use crate::{Param, Planner, Reply, StepId};
+use crate::owner::Site;
 
 /// One of the two load balancers: the end of its name, and each port with the end of its target group's name.
 #[derive(Clone, Copy)]
@@ -28,10 +29,6 @@ const EXTERNAL: Side = Side { suffix: "ext", ports: &[(6443, "aext")] };
 const OBJECT: &str = "api";
 
 impl Stack<'_> {
-    pub(super) fn name(&self, suffix: &str) -> String {
-        format!("{}-{suffix}", self.site.owner.cluster)
-    }
-
     fn named_site(&self, suffix: &str) -> Site {
         self.shared.with_tags(&Tags::default().with("Name", self.name(suffix)))
     }

@@ -1,11 +1,12 @@
 //! What the cluster itself has made, and that keeps its infrastructure from being removed.
 
 use serde_json::Value as Json;
+use tightship_call::{Reply, params};
 use tightship_source::{Finding, Rule};
 
-use super::Stack;
+use super::shape::Stack;
+use crate::Planner;
 use crate::aws::resource::part;
-use crate::{Planner, Reply};
 
 /// What can sit in a VPC or hold a group: how it is listed, what it is called, its id, and its name.
 const KINDS: [[&str; 5]; 6] = [

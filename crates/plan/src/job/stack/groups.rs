@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use tightship_call::{Fact, Param, Reply, Seen, StepId, Tags};
+use tightship_inputs::Pool;
 use tightship_source::{Finding, Rule};
 
-use super::{BOOTSTRAP, Stack, pools};
-use crate::aws::Fact;
+use super::shape::{BOOTSTRAP, Stack, pools};
+use crate::Planner;
 use crate::aws::resource::Handle;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
 use crate::aws::resource::network::{self, ForeignGroup, Network};
 use crate::aws::resource::security_group::SecurityGroup;
-use crate::input::Pool;
-use crate::owner::{Site, Tags};
-use crate::{Param, Planner, Reply, Seen, StepId};
+use crate::owner::Site;
 
 /// The first two are the names by which the installer's MachineSets look for their groups.
 pub(super) const NAMES: [&str; 3] = [MASTERS, WORKERS, BOOTSTRAP];

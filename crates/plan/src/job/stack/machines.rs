@@ -1,15 +1,16 @@
 //! The bootstrap machine, the control plane and the workers.
 
+use tightship_call::StepId;
+use tightship_inputs::Pool;
 use tightship_source::{Rule, listed};
 
 use super::groups::Groups;
-use super::{BOOTSTRAP, Stack, machine_names, pools};
+use super::shape::{BOOTSTRAP, Stack, machine_names, pools};
+use crate::Planner;
 use crate::aws::resource::Handle;
 use crate::aws::resource::machine::{Machine, root_device};
 use crate::aws::resource::network::Network;
-use crate::input::Pool;
 use crate::job::node_identities::Profiles;
-use crate::{Planner, StepId};
 
 impl Stack<'_> {
     /// Launches what is not `running` yet, and returns the machines that serve the API.
@@ -30,7 +31,7 @@ impl Stack<'_> {
                 network.nodes.iter().filter(|subnet| subnet.zone.as_ref().is_none_or(is_in_zone)).cloned().collect();
             subnets.sort_by_key(|subnet| pool.machine.zones.iter().position(|zone| subnet.zone.as_ref() == Some(zone)));
             let parts = (
-                self.inputs.image_for(pool, self.config),
+                self.cluster.image_for(pool),
                 self.ignition(&pool.name),
                 groups.get(&pool.name),
                 profiles.get(&pool.name),

@@ -1,14 +1,15 @@
 //! A HostedCluster: a report on its roles and, if it opts in, the conditions that sum up its private links.
 
 use serde_json::{Value as Json, json};
+use tightship_call::Reply;
 use tightship_cloud::Failure;
-use tightship_plan::Reply;
-use tightship_plan::input::hosted_cluster::control_plane_namespace;
+use tightship_inputs::hosted_cluster::control_plane_namespace;
 
 use super::link::CONDITIONS;
-use super::report;
+use super::steps::report;
 use crate::operator::engine::Job;
-use crate::operator::object::{NODE_POOLS, Object, condition, is_deleted, is_managed};
+use crate::operator::key::{NODE_POOLS, condition, is_deleted, is_managed};
+use crate::operator::object::Object;
 use crate::operator::queue::Next;
 use crate::operator::{Context, upstream};
 

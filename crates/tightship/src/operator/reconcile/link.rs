@@ -1,18 +1,17 @@
 //! An AWSEndpointService: a private link if it opts in and upstream leaves it alone, and otherwise a report.
 
 use serde_json::{Value as Json, json};
+use tightship_call::Reply;
 use tightship_cloud::Failure;
-use tightship_plan::Reply;
-use tightship_plan::input::hosted_cluster::control_plane_namespace;
+use tightship_inputs::hosted_cluster::control_plane_namespace;
 use tightship_source::{Rule, Severity};
 
-use super::{apply, clean_up, report};
+use super::steps::{apply, clean_up, report};
 use crate::operator::engine::Job;
 use crate::operator::events::tell;
+use crate::operator::key::{HOSTED_CLUSTERS, Key, annotation, condition, is_deleted, is_guarded, is_managed};
 use crate::operator::notice::{Notice, Outcome};
-use crate::operator::object::{
-    HOSTED_CLUSTERS, Key, Object, annotation, condition, is_deleted, is_guarded, is_managed,
-};
+use crate::operator::object::Object;
 use crate::operator::queue::Next;
 use crate::operator::{Context, upstream};
 

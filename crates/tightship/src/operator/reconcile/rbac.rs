@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use tightship_check::kubernetes::survey;
 use tightship_cloud::{Failure, FailureKind, observe};
-use tightship_plan::kubernetes::survey;
 use tightship_rbac::{Kind, Object};
 use tightship_source::Problems;
 

@@ -1,16 +1,17 @@
 //! A Service: a load balancer if it has tightship's class, and otherwise a report.
 
 use serde_json::json;
+use tightship_call::Reply;
 use tightship_cloud::Failure;
-use tightship_plan::Reply;
-use tightship_plan::input::service::CLASS;
+use tightship_inputs::service::CLASS;
 use tightship_source::{Rule, Severity};
 
-use super::{apply, clean_up, in_own_cluster, report};
+use super::steps::{apply, clean_up, in_own_cluster, report};
 use crate::operator::Context;
 use crate::operator::events::tell;
+use crate::operator::key::{NODES, TAGS, annotation, condition, is_deleted, is_guarded};
 use crate::operator::notice::Notice;
-use crate::operator::object::{NODES, Object, TAGS, annotation, condition, is_deleted, is_guarded};
+use crate::operator::object::Object;
 use crate::operator::queue::Next;
 
 const READY: &str = "LoadBalancerReady";

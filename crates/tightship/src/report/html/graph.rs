@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use tightship_plan::{Step, Verdict};
+use maud::{Markup, html};
+use tightship_call::Verdict;
+use tightship_plan::Step;
 
-use super::escaped;
+use crate::report::text::inert;
 
 const WIDTH: usize = 232;
 const HEIGHT: usize = 56;
@@ -22,17 +24,23 @@ pub(in crate::report) struct Node {
 }
 
 impl Node {
-    pub(in crate::report) fn of(step: &Step, verdict: Option<Verdict>) -> Node {
+    /// `first` is the place in the drawing of its plan's first step.
+    pub(in crate::report) fn of(step: &Step, verdict: Option<Verdict>, first: usize) -> Node {
         let action = if step.is_write() { step.call.action() } else { "wait for".into() };
-        Node { action, subject: step.subject.clone(), verdict, after: step.after.iter().map(|id| id.0).collect() }
+        Node {
+            action,
+            subject: step.subject.clone(),
+            verdict,
+            after: step.after.iter().map(|id| first + id.0).collect(),
+        }
     }
 }
 
 /// The end of a text, which is where names differ.
 fn fitted(text: &str, room: usize) -> String {
     match text.chars().count().checked_sub(room + 1) {
-        Some(surplus) => escaped(&format!("…{}", text.chars().skip(surplus + 2).collect::<String>())),
-        None => escaped(text),
+        Some(surplus) => inert(&format!("…{}", text.chars().skip(surplus + 2).collect::<String>())),
+        None => inert(text),
     }
 }
 
@@ -59,10 +67,10 @@ fn layout(nodes: &[Node]) -> Vec<(usize, usize)> {
     corners.into_iter().map(|(_, corner)| corner).collect()
 }
 
-pub(super) fn figure(nodes: &[Node]) -> String {
+pub(super) fn figure(nodes: &[Node]) -> Markup {
     let corners = layout(nodes);
-    let Some(bottom) = corners.iter().map(|(_, y)| y + HEIGHT + 1).max() else { return String::new() };
-    let (mut edges, mut boxes) = (String::new(), String::new());
+    let Some(bottom) = corners.iter().map(|(_, y)| y + HEIGHT + 1).max() else { return html! {} };
+    let (mut edges, mut boxes) = (Vec::new(), Vec::new());
     // Boxes are numbered as they are read, so that a line which passes behind one cannot mislead.
     let mut reading_order: Vec<_> = corners.iter().map(|(x, y)| (*y, *x)).collect();
     reading_order.sort_unstable();
@@ -77,25 +85,25 @@ pub(super) fn figure(nodes: &[Node]) -> String {
         let waits = if waits.is_empty() { String::new() } else { format!(" · after {}", waits.join(",")) };
         for (from_x, from_y) in sources {
             let (start, end, top) = (from_x + WIDTH / 2, x + WIDTH / 2, from_y + HEIGHT);
-            edges.push_str(&format!(
-                "<path d=\"M{start} {top}C{start} {} {end} {} {end} {y}\"/>",
-                top + 24,
-                y.saturating_sub(24)
-            ));
+            edges.push(format!("M{start} {top}C{start} {} {end} {} {end} {y}", top + 24, y.saturating_sub(24)));
         }
         let verdict = node.verdict.map_or("not judged", Verdict::name);
-        boxes.push_str(&format!(
-            "<g class=\"{verdict}\" transform=\"translate({x} {y})\"><title>{} {}{waits}</title><rect width=\"{WIDTH}\" height=\"{HEIGHT}\" rx=\"5\"/>\
-             <text x=\"8\" y=\"17\" class=\"action\">{}</text><text x=\"8\" y=\"33\">{}</text><text x=\"8\" y=\"49\" class=\"verdict\">{} · {verdict}{}</text></g>\n",
-            escaped(&node.action),
-            escaped(&node.subject),
-            fitted(&node.action, 32),
-            fitted(&node.subject, 32), number(corner), if waits.len() > 21 { " · after many" } else { &waits },
-        ));
+        boxes.push(html! {
+            g class=(verdict) transform={"translate(" (x) " " (y) ")"} {
+                title { (inert(&node.action)) " " (inert(&node.subject)) (waits) }
+                rect width=(WIDTH) height=(HEIGHT) rx="5" {}
+                text.action x="8" y="17" { (fitted(&node.action, 32)) }
+                text x="8" y="33" { (fitted(&node.subject, 32)) }
+                text.verdict x="8" y="49" { (number(corner)) " · " (verdict) (if waits.len() > 21 { " · after many" } else { &waits }) }
+            }
+        });
     }
     let caption = "The calls that tightship itself would make, each with its number and those that it waits for. Only a plan judges them.";
-    format!(
-        "<p>{caption}</p><svg role=\"img\" aria-label=\"{caption}\" viewBox=\"0 0 {} {bottom}\">{edges}\n{boxes}</svg>",
-        ACROSS * (WIDTH + GAP)
-    )
+    html! {
+        p { (caption) }
+        svg role="img" aria-label=(caption) viewBox={"0 0 " (ACROSS * (WIDTH + GAP)) " " (bottom)} {
+            @for edge in edges { path d=(edge) {} }
+            @for each in boxes { (each) }
+        }
+    }
 }

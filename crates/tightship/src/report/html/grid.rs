@@ -2,32 +2,34 @@
 
 use std::collections::BTreeSet;
 
-use tightship_plan::Reply;
+use maud::{Markup, html};
+use tightship_call::Reply;
 use tightship_source::{Finding, Rule, count};
 
-use super::escaped;
+use super::prose::list;
 use crate::report::Report;
+use crate::report::text::inert;
 
 /// Who is refused, and by which policies; nothing for a finding of another kind.
-fn parties<'f>(finding: &'f Finding, given: &BTreeSet<String>) -> Option<(&'f str, Vec<&'f str>)> {
+fn parties<'f>(finding: &'f Finding) -> Option<(&'f str, Vec<&'f str>)> {
     let field = |names: &[&str]| names.iter().find_map(|name| finding.fields.get(*name)?.as_str());
     if let Some(user) = field(&["user"]) {
         return Some((user, vec!["Kubernetes RBAC"]));
     }
     let is_refusal =
         [Rule::CallDenied, Rule::CallUnknown, Rule::CallWasDenied, Rule::RolePermissions].contains(&finding.rule);
-    let names = field(&["policy", "blamed", "layer"]).unwrap_or("its own rights");
-    // Where no statement allows a call, the finding lists every policy of the level.
-    let guardrails = if given.contains(names) { vec![names] } else { names.split(", ").collect() };
+    let named = finding.fields.get("policies").map_or(&[][..], |names| names.list("")).iter().map(|name| name.text(""));
+    let guardrails = Some(Vec::from_iter(named)).filter(|names| !names.is_empty());
+    let guardrails =
+        guardrails.unwrap_or_else(|| vec![field(&["policy", "blamed", "layer"]).unwrap_or("its own rights")]);
     Some((field(&["actor", "principal"]).filter(|_| is_refusal)?, guardrails))
 }
 
 /// `findings` are in the page's order, errors first.
-pub(super) fn table(report: &Report, findings: &[&Finding]) -> String {
+pub(super) fn table(report: &Report, findings: &[&Finding]) -> Markup {
     let numbered = findings.iter().enumerate().map(|(number, finding)| (Some(number), *finding));
     let all = numbered.chain(report.silenced.iter().map(|(finding, _)| (None, finding)));
-    let refusals: Vec<_> =
-        all.filter_map(|(number, finding)| Some((number, finding, parties(finding, &report.guardrails)?))).collect();
+    let refusals: Vec<_> = all.filter_map(|(number, finding)| Some((number, finding, parties(finding)?))).collect();
     let judged = report
         .fields
         .get("summary")
@@ -39,21 +41,16 @@ pub(super) fn table(report: &Report, findings: &[&Finding]) -> String {
     let objecting = refusals.iter().flat_map(|(.., (_, guardrails))| guardrails.clone());
     let guardrails: BTreeSet<_> = report.guardrails.iter().map(String::as_str).chain(objecting).collect();
     if report.exit_code() >= 2 {
-        return String::new();
+        return html! {};
     } else if guardrails.is_empty() {
-        return "<p>No guardrail was given or read.</p>".into();
+        return html! { p { "No guardrail was given or read." } };
     } else if actors.is_empty() {
-        return format!("<p>No finding is about these guardrails:</p>{}", super::list(&report.guardrails));
+        return html! { p { "No finding is about these guardrails:" } (list(&report.guardrails)) };
     }
     let cell = |actor: &str, guardrail: &str| {
         let own: Vec<_> = refusals.iter().filter(|(.., (who, by))| *who == actor && by.contains(&guardrail)).collect();
         let Some((Some(number), worst, _)) = own.first() else {
-            return if own.is_empty() {
-                "<td class=\"none\">no finding</td>"
-            } else {
-                "<td class=\"warning\">silenced</td>"
-            }
-            .to_owned();
+            return html! { @if own.is_empty() { td.none { "no finding" } } @else { td.warning { "silenced" } } };
         };
         let alike = own.iter().filter(|(_, finding, _)| finding.rule == worst.rule);
         let actions: BTreeSet<_> = alike
@@ -61,19 +58,15 @@ pub(super) fn table(report: &Report, findings: &[&Finding]) -> String {
             .flat_map(|actions| actions.texts("", ""))
             .collect();
         let word = if worst.rule == Rule::CallUnknown { "unknown" } else { "refused" };
-        format!(
-            "<td class=\"{}\"><a href=\"#f{number}\">{} {word}</a></td>",
-            worst.severity.name(),
-            if actions.is_empty() { count(own.len(), "call") } else { count(actions.len(), "action") }
-        )
+        let what = if actions.is_empty() { count(own.len(), "call") } else { count(actions.len(), "action") };
+        html! { td class=(worst.severity.name()) { a href={"#f" (number)} { (what) " " (word) } } }
     };
-    let head: String = actors.iter().map(|actor| format!("<th scope=\"col\">{}</th>", escaped(actor))).collect();
-    let row = |guardrail: &&str| {
-        let cells: String = actors.iter().map(|actor| cell(actor, guardrail)).collect();
-        format!("<tr><th scope=\"row\">{}</th>{cells}</tr>\n", escaped(guardrail))
-    };
-    format!(
-        "<div class=\"wide\"><table><tr><td></td>{head}</tr>\n{}</table></div>",
-        guardrails.iter().map(row).collect::<String>()
-    )
+    html! {
+        div.wide { table {
+            tr { td {} @for actor in &actors { th scope="col" { (inert(actor)) } } }
+            @for guardrail in &guardrails {
+                tr { th scope="row" { (inert(guardrail)) } @for actor in &actors { (cell(actor, guardrail)) } }
+            }
+        } }
+    }
 }

@@ -1,0 +1,61 @@
+//! The authorisations of services whose calls each act on one resource: S3, Route 53, KMS, STS and the rest.
+
+use tightship_iam::text::{ANY, ID};
+
+use super::rows::Rows;
+
+pub(super) fn expand(rows: &mut Rows<'_>) {
+    let call = rows.call;
+    let partition = call.target.partition().name;
+    let kinds: Vec<_> = rows.reference().into_iter().flat_map(|action| action.resources()).map(|r| r.kind).collect();
+    let text = |name: &str, hole: char| rows.text(name).unwrap_or_else(|| hole.to_string());
+    let has = |kind: &str| kinds.contains(&kind);
+    let (kind, resource) = match call.service.as_str() {
+        "s3" if has("object") => {
+            ("object", format!("arn:{partition}:s3:::{}/{}", text("Bucket", ID), text("Key", ANY)))
+        }
+        "s3" if has("bucket") => ("bucket", format!("arn:{partition}:s3:::{}", text("Bucket", ID))),
+        "route53" if has("hostedzone") => {
+            let zone = ["HostedZoneId", "ResourceId", "Id"].into_iter().find_map(|name| rows.text(name));
+            let zone = zone.unwrap_or_else(|| ID.to_string());
+            ("hostedzone", format!("arn:{partition}:route53:::hostedzone/{}", zone.trim_start_matches("/hostedzone/")))
+        }
+        "route53" if has("change") => ("change", format!("arn:{partition}:route53:::change/{ID}")),
+        "kms" if has("key") => {
+            ("key", rows.text("KeyId").unwrap_or_else(|| call.target.arn("kms", &format!("key/{ID}"))))
+        }
+        "sts" if has("role") => {
+            ("role", rows.text("RoleArn").unwrap_or_else(|| format!("arn:{partition}:iam::{ID}:role/{ANY}")))
+        }
+        _ => {
+            rows.own_unplaced().request_tags(call.params.at("Tags"));
+            // Route 53 looks a private zone's VPC up with the caller's permissions.
+            if let Some(region) = call.params.at("VPC/VPCRegion").text() {
+                let mut row = rows.add("ec2:DescribeVpcs", "", vec!["*".into()]);
+                ["aws:RequestedRegion", "ec2:Region"].into_iter().for_each(|key| row.context().set(key, &region));
+            }
+            return;
+        }
+    };
+    let mut row = rows.own(kind, vec![resource.clone()]);
+    let born = call.params.at("CreateBucketConfiguration/Tags");
+    row.request_tags(if born.items().is_empty() { call.params.at("Tags") } else { born });
+    if call.operation == "PutObject" {
+        row.sent("s3:x-amz-server-side-encryption", call.params.at("ServerSideEncryption"));
+        row.sent("s3:x-amz-acl", call.params.at("ACL"));
+    }
+    let changes = call.params.at("ChangeBatch/Changes").items();
+    if !changes.is_empty() {
+        let each = |path: &'static str| changes.iter().filter_map(move |change| change.at(path).text());
+        let names =
+            each("ResourceRecordSet/Name").map(|name| name.trim_end_matches('.').to_lowercase().replace('*', "\\052"));
+        row.context().set_many("route53:ChangeResourceRecordSetsNormalizedRecordNames", names);
+        row.context().set_many("route53:ChangeResourceRecordSetsRecordTypes", each("ResourceRecordSet/Type"));
+        row.context().set_many("route53:ChangeResourceRecordSetsActions", each("Action"));
+    }
+    if !born.items().is_empty() {
+        rows.add("s3:TagResource", kind, vec![resource]).request_tags(born);
+    } else if call.operation == "PutObject" && !call.params.at("Tagging").items().is_empty() {
+        rows.add("s3:PutObjectTagging", kind, vec![resource]);
+    }
+}

@@ -1,0 +1,196 @@
+//! Authorisations, and their gathering for one call.
+
+use tightship_iam::Context;
+use tightship_iam::text::ANY;
+
+use super::Action;
+use crate::{Call, Fact, Param, Tags};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    Always,
+    /// Only in a case that cannot be ruled in or out, which the text names.
+    Maybe(String),
+    /// The call does its job without it, but gives a better answer with it.
+    Welcome,
+}
+
+#[derive(Clone, Debug)]
+pub struct Authorisation {
+    pub action: String,
+    /// The resource is one of these.
+    pub resources: Vec<String>,
+    pub context: Context,
+    pub need: Need,
+    /// Keys that this action has for its other resources, and never for this one.
+    pub keys_elsewhere: Vec<&'static str>,
+}
+
+/// The authorisations of one call, as they are gathered.
+pub(super) struct Rows<'a> {
+    pub(super) call: &'a Call,
+    pub(super) action: String,
+    pub(super) rows: Vec<Authorisation>,
+    /// The id of the resource in hand, where it has one.
+    pub(super) id: Option<String>,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn reference(&self) -> Option<Action> {
+        Action::find(&self.action)
+    }
+
+    pub(super) fn fact(&self, kind: &str) -> Option<&'a Fact> {
+        self.call.facts.iter().find(|fact| fact.kind == kind && (fact.id.is_none() || fact.id == self.id))
+    }
+
+    pub(super) fn text(&self, path: &str) -> Option<String> {
+        self.call.params.at(path).text()
+    }
+
+    /// The ARNs that a fact gives the resource of this kind, or else `otherwise`.
+    pub(super) fn arns(&self, kind: &str, otherwise: impl FnOnce() -> Vec<String>) -> Vec<String> {
+        self.fact(kind).map(|fact| fact.arns.clone()).filter(|arns| !arns.is_empty()).unwrap_or_else(otherwise)
+    }
+
+    /// Adds the call's own action on a resource.
+    pub(super) fn own(&mut self, kind: &str, resources: Vec<String>) -> Row<'_> {
+        let resources = self.arns("*", || resources);
+        self.add(&self.action.clone(), kind, resources)
+    }
+
+    /// Adds the call's own action, when nothing tells which resource it is for.
+    pub(super) fn own_unplaced(&mut self) -> Row<'_> {
+        let target = &self.call.target;
+        let service = self.action.split(':').next().unwrap_or_default();
+        let resource = match self.reference() {
+            Some(action) if action.resources().next().is_none() => "*".to_owned(),
+            Some(_) => format!("arn:{}:{service}:{ANY}:{ANY}:{ANY}", target.partition().name),
+            None => ANY.to_string(),
+        };
+        self.own("", vec![resource])
+    }
+
+    /// Adds an action on a resource. Of the service's keys, those that the reference lists for it start out
+    /// unknown and the rest absent, so that a key we forget can never prove a call allowed.
+    pub(super) fn add(&mut self, action: &str, kind: &str, resources: Vec<String>) -> Row<'_> {
+        let service = action.split(':').next().unwrap_or_default();
+        let reference = Action::find(action);
+        let possible = reference.map(|action| action.keys(kind));
+        let mut context = Context::default();
+        for family in [format!("{service}:*").as_str(), "aws:RequestTag/*", "aws:TagKeys", "aws:ResourceTag/*"] {
+            if possible.is_some() { context.set_absent(family) } else { context.set_unknown(family) }
+        }
+        possible.iter().flatten().for_each(|key| context.set_unknown(key));
+        let target = &self.call.target;
+        context.set("aws:RequestedRegion", &target.region);
+        let owner = resources.first().and_then(|arn| arn.split(':').nth(4)).filter(|account| account.len() == 12);
+        context.set("aws:ResourceAccount", owner.unwrap_or(&target.account));
+
+        let mut keys_elsewhere = reference.map(Action::all_keys).unwrap_or_default();
+        keys_elsewhere.retain(|key| possible.as_ref().is_some_and(|possible| !possible.contains(key)));
+        let general = self.fact("*");
+        let (fact, partial) = (self.fact(kind).or(general), self.call.partial);
+        let authorisation =
+            Authorisation { action: action.to_owned(), resources, context, need: Need::Always, keys_elsewhere };
+        let mut row = Row { authorisation: self.rows.push_mut(authorisation), partial };
+        row.offer("ec2:Region", Some(&target.region));
+        if let Some(fact) = fact {
+            row.resource_tags(&fact.tags, fact.all_tags);
+            fact.keys.iter().for_each(|(key, value)| row.offer(key, value.as_deref()));
+        }
+        for (key, value) in general.iter().flat_map(|fact| &fact.keys) {
+            value.iter().for_each(|value| row.context().set(key, value));
+        }
+        row
+    }
+}
+
+/// One authorisation, while its keys are filled in.
+pub(super) struct Row<'a> {
+    pub(super) authorisation: &'a mut Authorisation,
+    partial: bool,
+}
+
+impl Row<'_> {
+    pub(super) fn context(&mut self) -> &mut Context {
+        &mut self.authorisation.context
+    }
+
+    /// Settles a key, if this action has it on this resource.
+    pub(super) fn offer(&mut self, key: &str, value: Option<&str>) {
+        match value {
+            _ if self.context().lacks(key) => {}
+            Some(value) => self.context().set(key, value),
+            None => self.context().set_absent(key),
+        }
+    }
+
+    /// Sets a key from a parameter. A parameter that is not sent leaves the key absent.
+    pub(super) fn sent(&mut self, key: &str, param: &Param) {
+        match param.text() {
+            Some(value) => self.context().set(key, &value),
+            None if self.partial => {}
+            None => self.context().set_absent(key),
+        }
+    }
+
+    /// Sets the request's tags from a list of `Key` and `Value`. An item that is not a map stands for unknown tags.
+    pub(super) fn request_tags(&mut self, tags: &Param) {
+        if *tags == Param::Null && self.partial {
+            return;
+        }
+        let context = self.context();
+        context.set_absent("aws:RequestTag/*");
+        context.set_absent("aws:TagKeys");
+        let mut keys = Vec::new();
+        for tag in tags.items() {
+            match tag.at("Key").text() {
+                Some(key) => {
+                    context.set(&format!("aws:RequestTag/{key}"), &tag.at("Value").text().unwrap_or_default());
+                    keys.push(key);
+                }
+                None => {
+                    context.set_unknown("aws:RequestTag/*");
+                    keys.push(ANY.to_string());
+                }
+            }
+        }
+        if !keys.is_empty() {
+            context.set_many("aws:TagKeys", keys);
+        }
+    }
+
+    /// Sets the resource's tags, under `aws:` and under the service's own prefix.
+    pub(super) fn resource_tags(&mut self, tags: &Tags, all: bool) {
+        let service = self.authorisation.action.split(':').next().unwrap_or_default();
+        for prefix in ["aws:ResourceTag/".to_owned(), format!("{service}:ResourceTag/")] {
+            let context = &mut self.authorisation.context;
+            if context.lacks(&prefix) {
+                continue;
+            }
+            if all {
+                context.set_absent(&format!("{prefix}*"));
+            }
+            tags.0.iter().for_each(|(key, value)| context.set(&format!("{prefix}{key}"), value));
+        }
+    }
+
+    /// Marks the implied tagging of a create as uncertain, when it is not known whether tags are sent.
+    pub(super) fn tagging(&mut self, tags: &Param) {
+        self.request_tags(tags);
+        if *tags == Param::Null {
+            self.authorisation.need = Need::Maybe("tags are sent in the create call".into());
+        }
+    }
+}
+
+/// Whether nothing at all is known of a call, so that it may even be the tagging that a create implies.
+pub(super) fn is_bare_permission(call: &Call) -> bool {
+    call.partial && call.params.entries().is_empty()
+}
+
+/// Whether a create with these tags is, or may be, also authorised as tagging.
+pub(super) fn implies_tagging(call: &Call, tags: &Param) -> bool {
+    !tags.items().is_empty() || (call.partial && *tags == Param::Null)
+}

@@ -1,0 +1,191 @@
+//! A call that someone is expected to make: who, when, and how surely.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use tightship_iam::{Arn, Context, Policy};
+use tightship_source::Span;
+
+use crate::{Authorisation, Call, Cloud, Need, expand};
+
+/// A program or a person that makes calls.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    /// The name in findings: `installer`, `cloud-controller`, `caller`.
+    pub name: String,
+    pub credentials: Credentials,
+}
+
+/// Whom an actor's calls are authorised as. An ARN may have holes.
+#[derive(Clone, Debug)]
+pub enum Credentials {
+    /// Whoever runs the installer. If nothing gives that principal's own policies, they are presumed to suffice.
+    Caller,
+    /// Whoever runs tightship, of whom nothing is presumed.
+    Holder,
+    /// Someone in the account whom nothing names, and who is presumed to hold what upstream asks for.
+    Unnamed,
+    /// A role or user that others make. Unless a snapshot has it, it is presumed to hold what upstream asks for.
+    Principal(Arn),
+    /// A user that the credentials operator makes, with the caller's boundary.
+    Minted(Arn),
+    /// A role that tightship makes, with this policy and boundary.
+    Planned { arn: Arn, policy: Arc<Policy>, boundary: Option<Arn> },
+    /// A pod with a token from this provider, which is no principal of any account yet.
+    WebIdentity(Arn),
+}
+
+impl Actor {
+    pub fn new(name: &str, credentials: Credentials) -> Arc<Actor> {
+        Arc::new(Actor { name: name.to_owned(), credentials })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Install,
+    Running,
+    Destroy,
+}
+
+impl Phase {
+    pub const ALL: [Phase; 3] = [Phase::Install, Phase::Running, Phase::Destroy];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Phase::Install => "install",
+            Phase::Running => "running",
+            Phase::Destroy => "destroy",
+        }
+    }
+
+    /// The phase as the end of a sentence.
+    pub fn when(self) -> &'static str {
+        match self {
+            Phase::Install => "during the install",
+            Phase::Running => "once the cluster is running",
+            Phase::Destroy => "when the cluster is destroyed",
+        }
+    }
+}
+
+/// How a call came to be known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// It was seen from the real program.
+    Recorded,
+    /// It was read from the program's source, or from what the program asks for.
+    Read,
+}
+
+impl Evidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Evidence::Recorded => "recorded",
+            Evidence::Read => "read",
+        }
+    }
+}
+
+/// What a cluster can do without, so that a call is not made at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Avoidable {
+    Network,
+    Zone,
+    Identities,
+    Balancer,
+    Minting,
+    Link,
+}
+
+/// The entry of the forecast's model that a call comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Provenance {
+    pub id: &'static str,
+    pub source: &'static str,
+    pub evidence: Evidence,
+}
+
+/// What must be allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// The call, with all that it implies.
+    Call,
+    /// Its own action alone, as a role's statement grants it.
+    Permission,
+    /// A permission that upstream lists and no call is known to use. Only a certain refusal of it counts.
+    Listed,
+}
+
+/// A case outside of which a call is not made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OnlyIf {
+    /// One that the inputs cannot tell, in words.
+    Case(String),
+    /// The program first tests this permission, and goes another way without it.
+    Permitted(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct ExpectedCall {
+    pub actor: Arc<Actor>,
+    pub call: Call,
+    pub demand: Demand,
+    /// The input line behind it.
+    pub origin: Span,
+    pub only_if: Option<OnlyIf>,
+    /// Only a forecast call has these three.
+    pub phase: Option<Phase>,
+    pub provenance: Option<Provenance>,
+    pub avoidable: Option<Avoidable>,
+}
+
+impl ExpectedCall {
+    /// A call that is certain and is no forecast: tightship's own, or one that a trail records.
+    pub fn certain(actor: &Arc<Actor>, call: Call, origin: Span) -> ExpectedCall {
+        let (actor, demand) = (Arc::clone(actor), Demand::Call);
+        ExpectedCall { actor, call, demand, origin, only_if: None, phase: None, provenance: None, avoidable: None }
+    }
+
+    /// The authorisations that it cannot do without.
+    pub fn authorisations(&self) -> Vec<Authorisation> {
+        if let Some(route) = self.call.route() {
+            let address = route.address(&self.call.params, str::to_owned);
+            let resource = address
+                .trim_start_matches("v1/")
+                .split(['?', ':'])
+                .next()
+                .map(|path| path.trim_end_matches('/').to_owned());
+            let (action, resources) = (route.action.to_owned(), Vec::from_iter(resource));
+            return vec![Authorisation {
+                action,
+                resources,
+                context: Context::default(),
+                need: Need::Always,
+                keys_elsewhere: Vec::new(),
+            }];
+        }
+        let mut all = expand(&self.call);
+        all.retain(|each| each.need != Need::Welcome);
+        if self.demand != Demand::Call {
+            let action = self.call.action();
+            all.retain(|each| each.action == action);
+            // AWS's own ROSA policies allow a new rule only by its group's tags, so it may not always be asked about.
+            for each in
+                all.iter_mut().filter(|each| each.resources.iter().any(|arn| arn.contains(":security-group-rule/")))
+            {
+                each.need = Need::Maybe("AWS asks about the new rule too".into());
+            }
+        }
+        all
+    }
+
+    /// Whether its resources and keys are known, and not only its action.
+    pub fn has_context(&self) -> bool {
+        let needs_none = || expand(&self.call).iter().all(|each| each.resources == ["*"]);
+        self.call.target.cloud == Cloud::Aws && (!self.call.partial || needs_none())
+    }
+}

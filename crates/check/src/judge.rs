@@ -1,0 +1,120 @@
+//! Verdicts on calls, whoever makes them and whichever cloud they go to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Reader, Route, Session, Verdict};
+use tightship_guardrails::{Account, Accounts, Principal, Refusal, Refusals, azure, gcp};
+
+/// What became of one call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Judged(Verdict),
+    /// The program would not make it here, or only lists a permission that nothing is certain to refuse.
+    Unneeded,
+    /// Nothing is known of the account that it goes to. An assumption says what to give.
+    NotJudged,
+}
+
+impl Outcome {
+    pub fn verdict(self) -> Option<Verdict> {
+        if let Outcome::Judged(verdict) = self { Some(verdict) } else { None }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Judgement {
+    /// INVARIANT: there is one for each call, in their order.
+    pub outcomes: Vec<Outcome>,
+    pub refusals: Vec<Refusal>,
+    pub assumptions: BTreeSet<String>,
+}
+
+pub fn judge(calls: &[ExpectedCall], accounts: &Accounts) -> Judgement {
+    judge_reading(calls, accounts, &mut accounts.own.reader())
+}
+
+/// Azure and GCP are asked about each call, so judging with a live `reader` is how their answers are gathered.
+pub(crate) fn judge_reading(calls: &[ExpectedCall], accounts: &Accounts, reader: &mut Reader<'_>) -> Judgement {
+    let mut judge = Judge {
+        accounts,
+        reader,
+        principals: BTreeMap::new(),
+        refusals: Refusals::default(),
+        assumptions: BTreeSet::new(),
+    };
+    let outcome = |(number, each): (usize, &ExpectedCall)| match each.call.target.cloud {
+        Cloud::Aws => judge.on_aws(each, number),
+        Cloud::Azure | Cloud::Gcp => judge.by_rulings(each, number),
+        // Those are judged by the objects behind them.
+        Cloud::Kubernetes => Outcome::NotJudged,
+    };
+    let outcomes = calls.iter().enumerate().map(outcome).collect();
+    Judgement { outcomes, refusals: judge.refusals.finish(), assumptions: judge.assumptions }
+}
+
+struct Judge<'j, 'a> {
+    accounts: &'j Accounts,
+    reader: &'j mut Reader<'a>,
+    principals: BTreeMap<(String, Session), Principal>,
+    refusals: Refusals,
+    assumptions: BTreeSet<String>,
+}
+
+impl Judge<'_, '_> {
+    fn on_aws(&mut self, expected: &ExpectedCall, number: usize) -> Outcome {
+        let (actor, target) = (&expected.actor, &expected.call.target);
+        let principal = self.principals.entry((actor.name.clone(), target.session)).or_insert_with(|| {
+            // Flags and snapshots describe the cluster's own account, so the advice to give them is about that alone.
+            let notes = if target.session == Session::Main { &mut self.assumptions } else { &mut BTreeSet::new() };
+            self.accounts.sending(target).principal(actor, target.partition().name, notes)
+        });
+        // What is listed but never called cannot depend on a request's details, so only a flat refusal counts.
+        if expected.demand == Demand::Listed {
+            let flat = ExpectedCall { only_if: None, ..expected.clone() };
+            if Refusals::default().ask(principal, &flat, number, Some(self.accounts)) != Verdict::Denied {
+                return Outcome::Unneeded;
+            }
+        }
+        Outcome::Judged(self.refusals.ask(principal, expected, number, Some(self.accounts)))
+    }
+
+    fn by_rulings(&mut self, expected: &ExpectedCall, number: usize) -> Outcome {
+        let (call, account): (_, &Account) = (&expected.call, &self.accounts.own);
+        // The planner has made its reads already, and has reported any that was refused.
+        if call.route().is_some_and(Route::is_read) {
+            return Outcome::Judged(Verdict::Allowed);
+        }
+        let is_unnamed = matches!(expected.actor.credentials, Credentials::Unnamed);
+        if account.recording.is_none() && !matches!(expected.actor.credentials, Credentials::Holder) {
+            self.assumptions.insert(match is_unnamed {
+                true => {
+                    "the organisation lets the cluster mint accounts and keys; a snapshot or a live run verifies that"
+                        .into()
+                }
+                false => format!(
+                    "the {}'s own rights were not checked; give a snapshot, or use `--live`",
+                    expected.actor.name
+                ),
+            });
+            return Outcome::NotJudged;
+        }
+        let read = &mut |call| self.reader.read(&call);
+        let doubt = match &expected.only_if {
+            Some(OnlyIf::Permitted(name)) => {
+                gcp::permission(read, &call.target, &gcp::project_of(call), None, name).map(|ruling| ruling.verdict())
+            }
+            Some(OnlyIf::Case(_)) => Some(Verdict::Unknown),
+            None => None,
+        };
+        let rulings = match call.target.cloud {
+            _ if doubt == Some(Verdict::Denied) => return Outcome::Unneeded,
+            Cloud::Azure => {
+                let caller = account.recording.as_ref().and_then(|recording| recording.caller.as_deref());
+                azure::Access::survey(read, &call.target, caller, azure::scope_of(call)).rulings(call)
+            }
+            _ if is_unnamed => gcp::constraints(read, call),
+            _ => gcp::rulings(read, call),
+        };
+        Outcome::Judged(self.refusals.rule(rulings, expected, number, doubt.is_none()))
+    }
+}

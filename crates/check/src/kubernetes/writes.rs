@@ -1,0 +1,50 @@
+//! Whether a batch of objects can be written, for `check`.
+
+use std::sync::Arc;
+
+use tightship_rbac::{Object, User};
+use tightship_source::{Finding, Rule, Span, count};
+
+use super::Held;
+
+#[derive(Debug, Default)]
+pub(crate) struct Writes {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) assumptions: Vec<String>,
+    /// How many of the objects have a writer who is known.
+    pub(crate) judged: usize,
+}
+
+pub(crate) fn writes(objects: &[Arc<Object>], held: &Held, user: Option<&User>) -> Writes {
+    if let Some(reason) = &held.unread {
+        let message = format!("cannot read what is held in the cluster: {reason}");
+        return Writes { findings: vec![Finding::new(Rule::CallFailed, message, Span::NOWHERE)], ..Writes::default() };
+    }
+    let user = user.or(held.holder.as_ref());
+    let judged = objects.iter().filter(|object| user.is_some() || object.creator.is_some()).count();
+    let mut assumptions = Vec::new();
+    if judged < objects.len() {
+        assumptions.push(format!(
+            "{} can be written; `--as` says by whom, and has that checked",
+            count(objects.len() - judged, "object")
+        ));
+    }
+    if held.is_only_defaults {
+        assumptions.push("only Kubernetes' default roles exist; give the rest with `--held` or `--live`".into());
+    }
+    let mut findings = tightship_rbac::check(&held.cluster, objects, user);
+    if let Some(ahead) = &held.ahead {
+        // A fix edits files, so it is worked out against them and not against what is deployed.
+        let remaining = tightship_rbac::check(ahead, objects, user);
+        for finding in findings.iter_mut().filter(|finding| finding.rule == Rule::RbacEscalation) {
+            match remaining.iter().find(|other| (other.rule, other.span) == (finding.rule, finding.span)) {
+                Some(other) => (finding.fix, finding.notes) = (other.fix.clone(), other.notes.clone()),
+                None => {
+                    finding.fix.clear();
+                    finding.notes = vec!["the `--held` files grant this, but are not deployed yet".into()];
+                }
+            }
+        }
+    }
+    Writes { findings, assumptions, judged }
+}

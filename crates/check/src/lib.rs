@@ -1,0 +1,25 @@
+//! Judging calls, the remedies for what is refused, and the rules that need no policy.
+//!
+//! Nothing here touches a network. This crate is internal to tightship and has no stable interface.
+
+mod explain;
+mod judge;
+pub mod kubernetes;
+pub mod least;
+mod proof;
+mod remedy;
+mod replay;
+mod review;
+mod rules;
+mod silence;
+pub mod snapshot;
+pub mod suggest;
+
+pub use explain::suspects;
+pub use judge::{Judgement, Outcome, judge};
+pub use proof::{Proof, ProvenPlan, Surveyed};
+pub use remedy::{Exception, Remedy, remedies};
+pub use replay::replay;
+pub use review::{Review, Summary, forecast_findings, review};
+pub use rules::all_rules;
+pub use silence::misnamed_silences;

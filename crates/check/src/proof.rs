@@ -1,0 +1,149 @@
+//! From a plan to verdicts. Only a plan that passes here can be executed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tightship_call::{Actor, Avoidable, Call, Cloud, Credentials, ExpectedCall, Reader, Session, Target, Verdict};
+use tightship_forecast::forecast;
+use tightship_guardrails::{Account, Accounts, Recording, Snapshot, Survey};
+use tightship_inputs::Cluster;
+use tightship_plan::{Goal, Plan, Step, Work};
+
+use crate::judge::{judge, judge_reading};
+use crate::kubernetes::{self, Held, RbacJudge};
+use crate::{Judgement, remedies, remedy};
+
+/// A plan, and what was read to judge it by.
+#[derive(Debug)]
+pub struct Surveyed {
+    plan: Plan,
+    goal: Goal,
+    /// Those of each cluster.
+    accounts: Vec<Accounts>,
+    held: Option<Held>,
+}
+
+/// A plan, whose findings now include the proof's, with a verdict for each step.
+#[derive(Debug)]
+pub struct Proof {
+    plan: Plan,
+    verdicts: Vec<Verdict>,
+}
+
+/// A live plan with no error and no denied call.
+#[derive(Clone, Copy, Debug)]
+pub struct ProvenPlan<'a>(&'a [Step]);
+
+impl<'a> ProvenPlan<'a> {
+    pub fn steps(self) -> &'a [Step] {
+        self.0
+    }
+}
+
+/// The calls that a plan makes for a cluster, steps first, and those of the cluster's own that would undo the work.
+pub(crate) fn calls_for(plan: &Plan, goal: Goal, number: usize, cluster: &Cluster) -> Vec<ExpectedCall> {
+    let [caller, manager] = ["caller", "management-caller"].map(|name| Actor::new(name, Credentials::Holder));
+    let steps = plan.steps.iter().map(|step| (step.cluster, &step.call, step.origin));
+    let own = steps
+        .chain(plan.reads.iter().map(|read| (read.cluster, &read.call, read.origin)))
+        .filter(|(owner, ..)| *owner == Some(number));
+    let expected = |(_, call, origin): (_, &Call, _)| {
+        ExpectedCall::certain(
+            if call.target.session == Session::Main { &caller } else { &manager },
+            call.clone(),
+            origin,
+        )
+    };
+    // On AWS `apply` makes roles in place of what the cluster would mint. Elsewhere it cannot, so the minting must pass.
+    let forecasts =
+        (goal == Goal::Apply && cluster.target.cloud != Cloud::Aws).then(|| forecast(cluster, cluster.release()));
+    let minting = forecasts
+        .into_iter()
+        .flat_map(|forecast| forecast.calls)
+        .filter(|each| each.avoidable == Some(Avoidable::Minting));
+    own.map(expected).chain(minting).collect()
+}
+
+/// The account with what it says of its caller and guardrails. Clusters in one account share what is `known`.
+fn surveyed(
+    account: &Account,
+    target: &Target,
+    known: &mut BTreeMap<Session, Snapshot>,
+    reader: &mut Reader<'_>,
+) -> Arc<Account> {
+    let fresh = known.entry(target.session).or_insert_with(|| {
+        let mut read = |call| reader.read(&call);
+        let mut survey = Survey::new(target, &mut read);
+        survey.everything_about(account.caller.as_ref());
+        survey.snapshot()
+    });
+    account.surveyed(fresh.clone()).into()
+}
+
+impl Surveyed {
+    /// The plan and the caller's policies are read in the same rounds, so that neither waits for the other.
+    pub fn new(work: &Work, goal: Goal, reader: &mut Reader<'_>) -> Surveyed {
+        let (plan, mut known) = (work.plan(goal, reader), BTreeMap::new());
+        let survey = |(number, cluster): (usize, &Cluster)| {
+            let mut accounts = cluster.accounts.clone();
+            match cluster.account().recording.as_ref() {
+                _ if !reader.is_live() => {}
+                Some(recording) => {
+                    judge_reading(&calls_for(&plan, goal, number, cluster), &accounts, reader);
+                    let recording = Some(Recording { answers: reader.observed(), ..recording.clone() });
+                    accounts.own = Account { recording, ..cluster.account().clone() }.into();
+                }
+                None => {
+                    accounts.own = surveyed(cluster.account(), &cluster.target, &mut known, reader);
+                    if let Some(management) = accounts.management.as_mut().filter(|_| !cluster.endpoints.is_empty()) {
+                        *management = surveyed(management, &cluster.management_target(), &mut known, reader);
+                    }
+                }
+            }
+            accounts
+        };
+        let accounts = work.clusters().iter().enumerate().map(survey).collect();
+        let held = (!work.objects().is_empty()).then(|| kubernetes::survey(reader, work.objects(), &work.fleet.held));
+        Surveyed { plan, goal, accounts, held }
+    }
+
+    /// Judges every read and every step. A step that nothing could judge is unknown.
+    pub fn prove(self, work: &Work) -> Proof {
+        let Surveyed { mut plan, goal, accounts, held } = self;
+        let mut verdicts = vec![Verdict::Unknown; plan.steps.len()];
+        for (number, (cluster, accounts)) in work.clusters().iter().zip(&accounts).enumerate() {
+            let Judgement { outcomes, refusals, assumptions } =
+                judge(&calls_for(&plan, goal, number, cluster), accounts);
+            let own = verdicts.iter_mut().zip(&plan.steps).filter(|(_, step)| step.cluster == Some(number));
+            own.zip(outcomes)
+                .for_each(|((verdict, _), outcome)| *verdict = outcome.verdict().unwrap_or(Verdict::Unknown));
+            let findings = refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
+            plan.findings.extend(findings.map(|finding| finding.of_cluster(cluster.name(), work.clusters().len() > 1)));
+            plan.assumptions.extend(assumptions);
+        }
+        if let Some(held) = held {
+            let mut judge = RbacJudge::new(held, work.objects());
+            for (verdict, step) in verdicts.iter_mut().zip(&plan.steps) {
+                *verdict = judge.judge(&step.call).unwrap_or(*verdict);
+            }
+            plan.findings.extend(judge.findings);
+        }
+        Proof { plan, verdicts }
+    }
+}
+
+impl Proof {
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = (&Step, Verdict)> {
+        self.plan.steps.iter().zip(self.verdicts.iter().copied())
+    }
+
+    /// The plan, ready to be executed, unless something forbids that.
+    pub fn proven(&self) -> Option<ProvenPlan<'_>> {
+        (self.plan.live && !self.plan.has_errors() && !self.verdicts.contains(&Verdict::Denied))
+            .then_some(ProvenPlan(&self.plan.steps))
+    }
+}

@@ -1,0 +1,64 @@
+//! Which remedies suit a refusal.
+
+use tightship_call::{Avoidable, Demand};
+use tightship_guardrails::{Ground, Refusal, Ruling};
+use tightship_iam::Why;
+use tightship_inputs::{Cluster, Spec};
+
+use super::{hosted, own, standalone};
+use crate::{Exception, Remedy};
+
+/// The alternatives, the one that needs least from others first.
+pub fn remedies(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
+    let ground = match &refusal.ground {
+        Ground::Policy(ground) => ground,
+        Ground::Ruling(ruling) => return vec![of_ruling(refusal, ruling, cluster)],
+    };
+    if ground.why == Why::Unread || refusal.calls().all(|each| each.provenance.is_none()) {
+        return own::remedies(refusal, ground);
+    }
+    let in_files = || match &cluster.spec {
+        // A request's permissions are no calls of the cluster's programs, so its config has no say in them.
+        _ if refusal.calls().all(|each| each.demand == Demand::Permission) => None,
+        Spec::Standalone(config) => {
+            region(refusal, cluster).or_else(|| standalone::remedy(refusal, cluster, config, avoidable(refusal)))
+        }
+        Spec::Hosted(_) => region(refusal, cluster).or_else(|| hosted::remedy(refusal, avoidable(refusal))),
+        Spec::Named(_) => None,
+    };
+    let first = refusal.unsatisfiable().is_none().then(in_files).flatten();
+    first.into_iter().chain([Remedy::Ask(Exception::of(refusal, ground))]).collect()
+}
+
+/// What the cluster could do without so that none of the refused calls is made.
+fn avoidable(refusal: &Refusal) -> Option<Avoidable> {
+    let mut each = refusal.calls().filter(|each| each.demand != Demand::Listed).map(|each| each.avoidable);
+    let first = each.next()?;
+    first.filter(|_| each.all(|other| other == first))
+}
+
+/// The remedy for a region lock, if the refused calls go to the cluster's own region.
+fn region(refusal: &Refusal, cluster: &Cluster) -> Option<Remedy> {
+    let (region, accepted) =
+        (cluster.spec.region()?, Vec::from_iter(refusal.demands("aws:RequestedRegion").map(str::to_owned)));
+    let is_own = refusal.calls().any(|each| each.call.target.region == region.value && each.call.service == "ec2");
+    (is_own && !accepted.is_empty()).then_some(Remedy::Region { accepted, place: region.span })
+}
+
+fn of_ruling(refusal: &Refusal, ruling: &Ruling, cluster: &Cluster) -> Remedy {
+    match (avoidable(refusal), ruling) {
+        (Some(Avoidable::Minting), _) => Remedy::StopMinting(cluster.target.cloud),
+        (Some(Avoidable::Identities), _) if refusal.is_certain => Remedy::ApplyIdentities,
+        (_, Ruling::Unread(_)) => Remedy::GiveSnapshot,
+        (_, Ruling::NoRole { .. } | Ruling::NoPermission { .. }) => {
+            Remedy::Ask(Exception::AssignRole(cluster.target.cloud))
+        }
+        (_, Ruling::DenyAssignment { is_certain: true, .. }) => Remedy::Ask(Exception::Exclude),
+        (_, Ruling::DenyAssignment { .. } | Ruling::ConditionalRole(_) | Ruling::AzurePolicy(_)) => {
+            Remedy::VerifyAgainstPlan
+        }
+        (_, Ruling::Lock(_)) => Remedy::Ask(Exception::LiftLock),
+        (_, Ruling::Constraint(_)) => Remedy::BringAccounts,
+        (_, Ruling::LimitedGrants) => Remedy::VerifyGrants,
+    }
+}

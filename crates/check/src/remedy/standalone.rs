@@ -1,0 +1,120 @@
+//! Remedies in an install-config for AWS, and in what runs beside it.
+
+use std::collections::BTreeSet;
+
+use tightship_call::{Actor, Avoidable, Cloud, Credentials, Demand, Reader, Release};
+use tightship_guardrails::{Refusal, Refusals};
+use tightship_inputs::{Cluster, InstallConfig, Pool};
+use tightship_plan::{Goal, Options, job};
+use tightship_source::{Change, Key};
+
+use super::own;
+use crate::Remedy;
+use crate::rules::tags_not_propagated;
+
+pub(super) fn remedy(
+    refusal: &Refusal,
+    cluster: &Cluster,
+    config: &InstallConfig,
+    avoidable: Option<Avoidable>,
+) -> Option<Remedy> {
+    let avoid = |what| match what {
+        Avoidable::Network => Remedy::BringNetwork,
+        Avoidable::Zone => Remedy::BringZone,
+        Avoidable::Identities => identities(cluster),
+        Avoidable::Balancer => Remedy::ApplyBalancer { or_upgrade: cluster.release() < Release::four(12) },
+        Avoidable::Minting => Remedy::StopMinting(Cloud::Aws),
+        Avoidable::Link => Remedy::ApplyLink,
+    };
+    machines(refusal, cluster, config).or_else(|| tags(refusal, cluster, config)).or_else(|| avoidable.map(avoid))
+}
+
+/// Remedies in the settings of the pools whose machines are refused.
+fn machines(refusal: &Refusal, cluster: &Cluster, config: &InstallConfig) -> Option<Remedy> {
+    let pools: Vec<&Pool> =
+        config.pools.iter().filter(|pool| refusal.calls().any(|each| each.origin == pool.span)).collect();
+    if refusal.tests("ec2:AssociatePublicIpAddress") || refusal.tests("elasticloadbalancing:Scheme") {
+        return (!config.internal).then_some(Remedy::PublishInternally);
+    }
+    if pools.is_empty() {
+        return refusal.tests("ec2:Encrypted").then_some(Remedy::EncryptStorageClass);
+    }
+    if refusal.tests("ec2:MetadataHttpTokens") {
+        if cluster.release() < Release::four(14) && pools.iter().any(|pool| pool.is_control_plane()) {
+            return Some(Remedy::ReleaseWithTokens);
+        }
+        let lacking =
+            pools.iter().filter(|pool| pool.machine.tokens.as_ref().is_none_or(|given| given.value != "Required"));
+        // A pool that says `Optional` in so many words has made a choice, which is not ours to undo.
+        let silent = lacking.clone().filter(|pool| pool.machine.tokens.is_none());
+        let require = |pool: &&Pool| {
+            let service = if pool.is_written {
+                pool.field_path("metadataService")
+            } else {
+                InstallConfig::default_path("metadataService")
+            };
+            config.document.edit(&[service, vec![Key::from("authentication")]].concat(), Change::Set("Required".into()))
+        };
+        return (lacking.count() > 0).then(|| Remedy::RequireTokens { edits: silent.map(require).collect() });
+    }
+    let fields =
+        [("ec2:InstanceType", "type"), ("ec2:VolumeType", "rootVolume.type"), ("ec2:VolumeSize", "rootVolume.size")];
+    let (key, field) = fields.into_iter().find(|(key, _)| refusal.tests(key))?;
+    let given = pools.first().and_then(|pool| pool.machine.instance_type.as_ref()).filter(|_| field == "type");
+    Some(Remedy::PoolField {
+        field,
+        accepted: refusal.demands(key).map(str::to_owned).collect(),
+        place: given.map(|given| given.span),
+    })
+}
+
+/// Remedies for a statement that wants a tag, where the refused calls can carry the user's tags at all.
+fn tags(refusal: &Refusal, cluster: &Cluster, config: &InstallConfig) -> Option<Remedy> {
+    let keys = refusal.tested_tags();
+    if keys.is_empty() || !refusal.hits.iter().any(|hit| hit.carries_tags) {
+        return None;
+    }
+    if cluster
+        .services()
+        .iter()
+        .any(|service| service.kind == "Service" && refusal.calls().any(|each| each.origin == service.span))
+    {
+        return Some(Remedy::ServiceTags(keys));
+    }
+    let given: Vec<_> =
+        config.user_tags.iter().filter(|tag| keys.iter().any(|key| key.eq_ignore_ascii_case(&tag.key))).collect();
+    let lacks_keys = given.len() < keys.len();
+    let lacks_flag =
+        !config.propagates_tags_in(cluster.release()) && !matches!(refusal.actor.as_str(), "installer" | "machine-api");
+    let edits = if lacks_flag && !lacks_keys { tags_not_propagated::fix(config) } else { Vec::new() };
+    Some(Remedy::UserTags {
+        keys,
+        lacks_keys,
+        lacks_flag,
+        place: given.first().map_or(config.place("userTags"), |tag| tag.span),
+        edits,
+    })
+}
+
+/// Whether `apply` can make the roles depends on what stands in the way of its own calls to IAM. The caller's own
+/// policies are left out of that, since someone else may run it.
+fn identities(cluster: &Cluster) -> Remedy {
+    if cluster.release() < Release::four(17) {
+        return Remedy::BringRoles { takes_profiles: false };
+    }
+    let plan =
+        job::plan(cluster, &Options { is_check: true, ..Options::default() }, Goal::Apply, &mut Reader::offline());
+    let caller = cluster.account().principal(
+        &Actor::new("caller", Credentials::Caller),
+        cluster.target.partition().name,
+        &mut BTreeSet::new(),
+    );
+    let calls = plan.steps.into_iter().filter(|step| step.call.service == "iam").map(|step| (step.call, step.origin));
+    let refusals = Refusals::of(&caller.presumed_capable(), Demand::Call, calls);
+    let ways = |refusal: &Refusal| Some(own::remedies(refusal, refusal.policy()?));
+    let obstacles: Vec<_> = refusals.iter().filter(|refusal| refusal.is_certain).filter_map(ways).collect();
+    match obstacles.iter().flatten().any(|remedy| matches!(remedy, Remedy::Ask(_))) {
+        true => Remedy::BringRoles { takes_profiles: true },
+        false => Remedy::ApplyRoles { obstacles },
+    }
+}

@@ -1,0 +1,27 @@
+//! Rules about a cluster that need no policy. Each is a file named as the rule is, with its `RULE` and its `check`.
+
+use std::collections::BTreeSet;
+
+use tightship_inputs::Cluster;
+use tightship_source::{Finding, Rule};
+
+macro_rules! rules {
+    ($($name:ident)*) => {
+        /// The findings of every rule here.
+        pub(crate) fn check(cluster: &Cluster) -> Vec<Finding> {
+            std::iter::empty()$(.chain($name::check(cluster)))*.collect()
+        }
+
+        /// Every rule that a finding can have.
+        pub fn all_rules() -> BTreeSet<Rule> {
+            Rule::ALL.iter().copied().chain([$($name::RULE),*]).collect()
+        }
+    };
+}
+
+mod field_unsupported;
+mod principal_has_path;
+mod roles_partly_brought;
+pub(crate) mod tags_not_propagated;
+
+rules! { tags_not_propagated roles_partly_brought field_unsupported principal_has_path }

@@ -1,0 +1,103 @@
+//! Which binding a cluster gets.
+
+use tightship_call::Release;
+use tightship_inputs::{Cluster, Platform};
+use tightship_plan::Options;
+use tightship_plan::job::Hosted;
+
+use super::{Bound, azure, gcp, hosted, standalone};
+
+/// Nothing for a cluster of which only the name is known.
+pub(crate) fn cluster(cluster: &Cluster, release: Release) -> Option<Bound> {
+    let Some(config) = cluster.spec.config() else {
+        return Hosted::of(cluster, &Options::default()).map(|hosted| hosted::bind(cluster, &hosted, release));
+    };
+    let mut bound = match &config.platform {
+        Platform::Aws => return Some(standalone::bind(cluster, config, release)),
+        Platform::Azure { group, .. } => azure::bind(cluster, config, group.as_ref()),
+        Platform::Gcp { host_project, .. } => gcp::bind(cluster, config, host_project.as_ref()),
+    };
+    bound.assumptions.push("on Azure and GCP, only the installer's calls about identities are forecast".into());
+    Some(bound)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use tightship_inputs::{Inputs, Scope};
+    use tightship_source::{Problems, Sources, load, parse};
+
+    use super::*;
+    use crate::model::{PROGRAMS, Program};
+
+    /// Clusters of every kind, in which each list that the model goes through has an item.
+    const CLUSTERS: [&str; 4] = [
+        include_str!("../../tests/standalone.yaml"),
+        include_str!("../../tests/hosted.yaml"),
+        include_str!("../../tests/azure.yaml"),
+        include_str!("../../tests/gcp.yaml"),
+    ];
+
+    fn bound(text: &str) -> (Cluster, Bound) {
+        let (mut sources, mut inputs) = (Sources::default(), Inputs::default());
+        let file = sources.add("", text);
+        parse(&mut sources, file).unwrap().iter().for_each(|document| inputs.take(document, &Problems::default()));
+        let only = inputs.bind(&Scope::default()).unwrap().clusters.remove(0);
+        let bound = cluster(&only, Release::DEFAULT).unwrap();
+        (only, bound)
+    }
+
+    #[test]
+    fn every_name_actor_and_action_of_the_model_is_known_and_every_id_is_its_own() {
+        let mut tried = 0;
+        for (cluster, bound) in CLUSTERS.map(bound) {
+            let mut ids = BTreeSet::new();
+            for program in PROGRAMS.iter().filter(|program| program.clusters.contains(&bound.kind)) {
+                assert!(bound.actor(&program.actor).is_some(), "nobody is the {}", program.actor);
+                assert_eq!(program.faults(&bound.bindings, &cluster.target), [""; 0], "{}", program.actor);
+                program
+                    .entries
+                    .iter()
+                    .for_each(|entry| assert!(ids.insert((&program.actor, &entry.id)), "{}", entry.id));
+                tried += 1;
+            }
+        }
+        assert_eq!(tried, PROGRAMS.iter().map(|program| program.clusters.len()).sum::<usize>());
+        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/data")).unwrap();
+        assert_eq!(files.count(), PROGRAMS.len());
+    }
+
+    #[test]
+    fn a_slip_in_an_entry_is_a_fault() {
+        let (cluster, bound) = bound(CLUSTERS[0]);
+        let faults = |rest: &str| {
+            let entry = format!("{{id: a, phase: install, {rest}}}");
+            let text = format!("{{actor: installer, clusters: [], sources: {{s: {{read: x}}}}, entries: [{entry}]}}");
+            load::typed::<Program>(&text).map_or_else(
+                |fault| vec![fault],
+                |program| Box::leak(Box::new(program)).faults(&bound.bindings, &cluster.target),
+            )
+        };
+        assert_eq!(
+            faults("source: s, calls: ec2:CreateVpc, when: newVpc, tags: [$made], on: {vpc: {some: [$user]}}"),
+            [""; 0]
+        );
+        for (slip, named) in [
+            ("source: s, calls: ec2:CreateVcp", "ec2:CreateVcp"),
+            ("source: t, calls: ec2:CreateVpc", "a: t"),
+            ("source: s, calls: ec2:CreateVpc, wehn: newVpc", "wehn"),
+            ("source: s, calls: ec2:CreateVpc, when: secretRegion newVcp", "newVcp"),
+            ("source: s, calls: ec2:CreateVpc, each: zone", "zone"),
+            ("source: s, calls: ec2:CreateVpc, at: nowhere", "nowhere"),
+            ("source: s, calls: ec2:CreateVpc, from: '4'", "release"),
+            ("source: s, calls: ec2:CreateVpc, avoid: netwrok", "netwrok"),
+            ("source: s, calls: ec2:CreateVpc, when: secretRegion, tags: [$mdae]", "mdae"),
+            ("source: s, calls: ec2:CreateVpc, with: {Name: '{infar}-vpc'}", "infar"),
+            ("source: s, calls: ec2:CreateVpc, on: {vpc: {tgas: []}}", "Known"),
+            ("source: s, calls: ec2:CreateVpc, on: {vpc: vpc}", "Known"),
+        ] {
+            assert!(faults(slip).concat().contains(named), "{slip}: {:?}", faults(slip));
+        }
+    }
+}

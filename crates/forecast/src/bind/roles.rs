@@ -1,0 +1,49 @@
+//! The roles that tightship makes, as actors, and their permissions as calls.
+
+use std::sync::Arc;
+
+use tightship_call::{Actor, Credentials, Demand, Evidence, ExpectedCall, Phase, Provenance, Target};
+use tightship_iam::{Arn, Policy};
+use tightship_inputs::Cluster;
+use tightship_plan::Options;
+use tightship_plan::aws::Role;
+use tightship_plan::job::Requests;
+use tightship_source::Span;
+
+/// A role that is still to be made holds the policy and the boundary that we would give it.
+pub(super) fn planned(role: &Role, arn: Arn) -> Credentials {
+    // The readers refuse statements that make no policy. One with none at all allows nothing.
+    let policy = Policy::from_json(&role.policy_name, &role.needs.policy()).unwrap_or_else(|_| Policy {
+        name: role.policy_name.clone(),
+        statements: Vec::new(),
+        span: Span::NOWHERE,
+    });
+    Credentials::Planned { arn, policy: policy.into(), boundary: role.boundary.clone() }
+}
+
+/// A role's permissions, as calls of which only the action is known.
+pub(super) fn permissions(
+    actor: &Arc<Actor>,
+    role: &Role,
+    demand: Demand,
+    provenance: Provenance,
+    target: &Target,
+) -> Vec<ExpectedCall> {
+    let expected = |call| ExpectedCall {
+        demand,
+        phase: Some(Phase::Running),
+        provenance: Some(provenance),
+        ..ExpectedCall::certain(actor, call, role.origin)
+    };
+    role.needs.statements.iter().flat_map(|statement| statement.calls(target)).map(expected).collect()
+}
+
+/// What each CredentialsRequest asks for.
+pub(crate) fn requests(cluster: &Cluster) -> Vec<ExpectedCall> {
+    let provenance = Provenance { id: "requested", source: "the CredentialsRequest", evidence: Evidence::Read };
+    let roles = Requests::of(cluster, &Options::default()).into_iter().flat_map(|requests| requests.roles());
+    let calls = |(name, role, arn)| {
+        permissions(&Actor::new(name, planned(&role, arn)), &role, Demand::Permission, provenance, &cluster.target)
+    };
+    roles.flat_map(calls).collect()
+}

@@ -1,0 +1,12 @@
+//! The calls that other programs will make for a cluster.
+//!
+//! The calls are data: `data/` has a file for each program. This crate binds them to a cluster, and judges nothing.
+//! It is internal to tightship and has no stable interface.
+
+mod bind;
+mod bindings;
+mod forecast;
+mod model;
+
+pub use forecast::{Forecast, Gap, forecast};
+pub use model::knows;

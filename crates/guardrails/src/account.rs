@@ -1,0 +1,171 @@
+//! An account with all that is known of it, and the principals that this gives.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tightship_call::{Actor, Credentials, Reader, Session, Target};
+use tightship_iam::{Arn, Layer, Policy, text};
+
+use crate::{GivenPolicies, Organization, Principal, Recording, Snapshot};
+
+/// An AWS account, an Azure subscription or a GCP project.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    /// It is a hole if nothing names the account.
+    pub id: String,
+    /// Who runs the installer, or tightship, in AWS.
+    pub caller: Option<Arn>,
+    pub snapshot: Snapshot,
+    pub given: GivenPolicies,
+    /// What Azure or GCP has answered.
+    pub recording: Option<Recording>,
+}
+
+/// The accounts that one cluster's calls can meet.
+#[derive(Clone, Debug)]
+pub struct Accounts {
+    pub own: Arc<Account>,
+    /// The account of a hosted control plane, where that has credentials of its own.
+    pub management: Option<Arc<Account>>,
+    /// Every account that a snapshot describes, by its id.
+    pub others: Arc<BTreeMap<String, Account>>,
+}
+
+impl Accounts {
+    /// The account whose credentials send calls to `target`.
+    pub fn sending(&self, target: &Target) -> &Account {
+        self.management.as_ref().filter(|_| target.session == Session::Management).unwrap_or(&self.own)
+    }
+
+    /// `principal` under the RCPs of the account that owns a resource, if that is another account and is known.
+    pub(crate) fn towards(&self, principal: &Principal, owner: &str) -> Option<Principal> {
+        let owner = self.others.get(owner).filter(|owner| owner.id != principal.account)?;
+        Some(principal.visiting(owner.organization(&mut BTreeSet::new()).rcps))
+    }
+}
+
+impl Account {
+    /// The same account, with what was just read from it laid over its snapshot.
+    pub fn surveyed(&self, mut fresh: Snapshot) -> Account {
+        fresh.merge(self.snapshot.clone());
+        Account { snapshot: fresh, ..self.clone() }
+    }
+
+    /// Answers reads from the recording, if there is one.
+    pub fn reader(&self) -> Reader<'_> {
+        self.recording.as_ref().map_or_else(Reader::offline, Recording::reader)
+    }
+
+    /// The ARN of the caller's boundary, if it has one. A boundary given as a file has a hole for its ARN.
+    pub fn caller_boundary(&self) -> Option<String> {
+        self.calling("", "aws", true, &mut BTreeSet::new()).boundary_arn()
+    }
+
+    /// The principal that an actor is, in `partition`. What had to be assumed about it goes into `notes`.
+    pub fn principal(&self, actor: &Actor, partition: &str, notes: &mut BTreeSet<String>) -> Principal {
+        let (name, organization) = (actor.name.as_str(), self.organization(notes));
+        let existing = |arn: &Arn| match self.snapshot.entity(arn) {
+            Some(entity) => Principal::new(name, arn).with_entity(entity).within(&organization),
+            None => Principal::new(name, arn).presumed_capable().within(&organization),
+        };
+        match &actor.credentials {
+            Credentials::Caller => {
+                self.calling("installer", partition, true, notes).renamed(name).within(&organization)
+            }
+            Credentials::Unnamed => {
+                Principal::anyone(name, partition, &self.id).presumed_capable().within(&organization)
+            }
+            Credentials::Holder => self.calling(name, partition, false, notes).within(&organization),
+            Credentials::Principal(arn) => existing(arn),
+            Credentials::Minted(arn) => {
+                let mut user = existing(arn);
+                user.policies.boundary = self.calling(name, partition, true, &mut BTreeSet::new()).policies.boundary;
+                user
+            }
+            Credentials::Planned { arn, policy, boundary } => {
+                let mut role = existing(arn);
+                if self.snapshot.entity(arn).is_none() {
+                    // Its own ARNs have a hole for an unknown account, and a policy cannot be matched with holes in it.
+                    if !text::has_holes(arn.as_str()) {
+                        role.policies.identity.policies = vec![Arc::clone(policy)];
+                    }
+                    let boundary = boundary.as_ref().and_then(|arn| self.snapshot.policies.get(arn.as_str()));
+                    role.policies.boundary = boundary.map(|policy| Layer::of([policy.clone()]));
+                }
+                role
+            }
+            Credentials::WebIdentity(provider) => Principal::web_identity(name, provider, &organization),
+        }
+    }
+
+    /// The organisation's guardrails: those that the snapshot has, and those given, as a level below them.
+    fn organization(&self, notes: &mut BTreeSet<String>) -> Organization {
+        let (known, account) = (&self.snapshot, self.id.as_str());
+        let mut organization = known.organization.clone().unwrap_or_default();
+        if known.organization.is_none() && self.given.scps.is_none() {
+            notes.insert("SCPs were not checked; give them with `--scp`, or in a snapshot".into());
+        }
+        if organization.management_account.as_deref() == Some(account) {
+            notes.insert(
+                "this is the management account, which the organisation's own SCPs and RCPs do not bind".into(),
+            );
+            (organization.scps, organization.rcps, organization.management_account) = (Vec::new(), Vec::new(), None);
+        }
+        // What is given stands in for what could not be read. SCPs alone are taken to be all the guardrails there are.
+        if self.given.scps.is_some() {
+            organization.scps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
+        }
+        if self.given.scps.is_some() || self.given.rcps.is_some() {
+            organization.rcps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
+        }
+        if let Some(mut level) = self.given.scps.clone() {
+            if level.policies.iter().flat_map(|policy| &policy.statements).any(|statement| statement.allows) {
+                notes.insert("the given SCPs sit beside an allow-all, so their Allows limit nothing; a snapshot keeps the real levels".into());
+            }
+            level.policies.push(Policy::allow_all("FullAWSAccess").into());
+            organization.scps.push(level);
+        }
+        organization.rcps.extend(self.given.rcps.clone());
+        organization
+    }
+
+    /// The caller, with the policies given and, for each layer that was not, what the snapshot has of it.
+    fn calling(
+        &self,
+        name: &str,
+        partition: &str,
+        is_presumed_capable: bool,
+        notes: &mut BTreeSet<String>,
+    ) -> Principal {
+        let (known, given, arn) = (&self.snapshot, &self.given, self.caller.as_ref());
+        let mut caller =
+            arn.map_or_else(|| Principal::anyone(name, partition, &self.id), |arn| Principal::new(name, arn));
+        let key = arn.map(|arn| format!("{}/{}", arn.kind().trim_start_matches("assumed-"), arn.name()));
+        match (arn.and_then(|arn| known.entity(arn)), key.as_ref().and_then(|key| known.unread.get(key))) {
+            (Some(entity), _) => caller = caller.with_entity(entity),
+            _ if arn.is_some_and(|arn| arn.resource() == "root") => {}
+            (None, Some(reason)) => {
+                caller.policies.identity = Layer::unread(format!("its policies could not be read ({reason})"));
+                let unread = || Layer::unread(format!("its boundary could not be read ({reason})"));
+                caller.policies.boundary = given.identity.is_some().then(unread);
+            }
+            _ if given.identity.is_some() => {
+                let none = || format!("the {name} has no permissions boundary; give one with `--boundary`");
+                notes.extend(given.boundary.is_none().then(none));
+            }
+            _ if key.is_some_and(|key| known.lacks(&key)) => {
+                caller.policies.identity = Layer::unread("it is not in the account's IAM")
+            }
+            _ if is_presumed_capable => {
+                notes.insert(format!(
+                    "the {name}'s own policies were not checked; give them with `--policy`, or in a snapshot"
+                ));
+                caller = caller.presumed_capable();
+            }
+            _ => caller.policies.identity = Layer::unread("its policies were not given"),
+        }
+        caller.policies.identity = given.identity.clone().unwrap_or(caller.policies.identity);
+        caller.policies.boundary = given.boundary.clone().or(caller.policies.boundary);
+        caller
+    }
+}

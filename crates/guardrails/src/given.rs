@@ -1,0 +1,151 @@
+//! Policies that are given as files of their own.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use tightship_iam::{Layer, Policy};
+use tightship_source::{Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, load, parse};
+
+/// The paths after each flag that gives policies.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PolicyFiles<'a> {
+    pub identity: &'a [PathBuf],
+    pub boundary: &'a [PathBuf],
+    pub scps: &'a [PathBuf],
+    pub rcps: &'a [PathBuf],
+}
+
+impl<'a> PolicyFiles<'a> {
+    pub fn all(self) -> impl Iterator<Item = &'a PathBuf> {
+        [self.identity, self.boundary, self.scps, self.rcps].into_iter().flatten()
+    }
+}
+
+/// Each layer is there if its flag was given.
+#[derive(Clone, Debug, Default)]
+pub struct GivenPolicies {
+    pub(crate) identity: Option<Layer>,
+    pub(crate) boundary: Option<Layer>,
+    pub(crate) scps: Option<Layer>,
+    pub(crate) rcps: Option<Layer>,
+}
+
+/// The policy in a document: the document itself, or what an `aws iam` or `aws organizations` command wraps it in.
+pub fn policy_in(document: &Document) -> Option<&Node> {
+    let root = &document.root;
+    let wrapped = || root.get("Policy")?.get("Content");
+    let version = || root.get("PolicyVersion")?.get("Document");
+    root.get("Statement").map(|_| root).or_else(wrapped).or_else(version).or_else(|| root.get("PolicyDocument"))
+}
+
+fn read_policy(document: &Document, number: usize, sources: &mut Sources, problems: &Problems) -> Option<Policy> {
+    let file = sources.name(document.file());
+    let name = if number == 0 { file.to_owned() } else { format!("{file} ({})", number + 1) };
+    let Some(node) = policy_in(document) else {
+        problems.push(Finding::input("this is not a policy: it has no `Statement`", document.root.span));
+        sources.withhold(document.file());
+        return None;
+    };
+    let Some(text) = node.text() else { return Some(Policy::read(&name, Field::new(node, problems))) };
+    // A policy inside a string becomes a file of its own, so that findings can point into it.
+    let inner = sources.add(&format!("{name} (Content)"), text);
+    let documents = parse(sources, inner).map_err(|error| problems.push(error)).ok()?;
+    let name =
+        document.root.at(&["Policy", "PolicySummary", "Name"].map(Into::into)).and_then(Node::text).unwrap_or(&name);
+    let empty = || problems.push(Finding::input("the policy is empty", node.span));
+    documents.first().map(|document| Policy::read(name, document.field(problems))).ok_or_else(empty).ok()
+}
+
+fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, problems: &Problems) -> Option<Layer> {
+    let mut policies = Vec::new();
+    for path in paths.iter().collect::<BTreeSet<_>>() {
+        let before = policies.len();
+        let files = load::files(std::slice::from_ref(path), &[], problems);
+        for file in &files {
+            let Some(id) = load::read(file, &["yaml", "yml", "json"], sources, problems) else {
+                let message = format!("skipped `{}`, which is not named as JSON or YAML", file.path.display());
+                problems.push(
+                    Finding::new(Rule::InputSkipped, message, Span::NOWHERE)
+                        .severity(Severity::Warning)
+                        .help("if it is a policy, name the file itself"),
+                );
+                continue;
+            };
+            let documents = load::documents(id, sources, problems);
+            policies.extend(
+                documents.iter().enumerate().filter_map(|(number, each)| read_policy(each, number, sources, problems)),
+            );
+        }
+        if policies.len() == before && !problems.has_errors() {
+            problems.push(Finding::input(format!("there is no policy in `{}`", path.display()), Span::NOWHERE));
+        }
+    }
+    for statement in policies
+        .iter()
+        .flat_map(|policy| &policy.statements)
+        .filter(|each| each.names_principals() && !takes_principals)
+    {
+        problems.push(Finding::input("only a resource policy or an RCP has a `Principal`", statement.span));
+    }
+    (!paths.is_empty()).then(|| Layer::of(policies))
+}
+
+impl GivenPolicies {
+    pub fn read(files: PolicyFiles<'_>, sources: &mut Sources, problems: &Problems) -> GivenPolicies {
+        GivenPolicies {
+            identity: read_layer(files.identity, false, sources, problems),
+            boundary: read_layer(files.boundary, false, sources, problems),
+            scps: read_layer(files.scps, false, sources, problems),
+            rcps: read_layer(files.rcps, true, sources, problems),
+        }
+    }
+
+    /// The output of `aws organizations describe-policy`, which says itself what it is; and, if it `takes_bare` ones,
+    /// any policy as an SCP.
+    pub fn described(
+        document: &Document,
+        takes_bare: bool,
+        sources: &mut Sources,
+        problems: &Problems,
+    ) -> Option<GivenPolicies> {
+        let mut given = GivenPolicies::default();
+        let layer = match document.root.at(&["Policy", "PolicySummary", "Type"].map(Into::into)).and_then(Node::text) {
+            Some("SERVICE_CONTROL_POLICY") => &mut given.scps,
+            Some("RESOURCE_CONTROL_POLICY") => &mut given.rcps,
+            _ if takes_bare && policy_in(document).is_some() => &mut given.scps,
+            _ => return None,
+        };
+        *layer = Some(Layer::of(read_policy(document, 0, sources, problems)));
+        Some(given)
+    }
+
+    /// Adds the SCPs and RCPs of `other` to the same level.
+    pub fn extend(&mut self, other: &GivenPolicies) {
+        for (own, more) in [(&mut self.scps, &other.scps), (&mut self.rcps, &other.rcps)] {
+            more.iter().for_each(|more| own.get_or_insert_default().policies.extend(more.policies.clone()));
+        }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.layers().flat_map(|layer| &layer.policies).map(|policy| &policy.name)
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        [&self.identity, &self.boundary, &self.scps, &self.rcps].into_iter().flatten()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.layers().next().is_none()
+    }
+
+    /// The account that the given policies name, if they name just one.
+    pub fn named_account(&self) -> Option<String> {
+        let layers = [&self.identity, &self.boundary, &self.scps].into_iter().flatten();
+        let statements = layers.flat_map(|layer| &layer.policies).flat_map(|policy| &policy.statements);
+        let arns = statements
+            .flat_map(|statement| statement.resource_patterns().chain(statement.values_for("aws:PrincipalArn")));
+        let is_account = |part: &&str| part.len() == 12 && part.bytes().all(|byte| byte.is_ascii_digit());
+        let accounts: BTreeSet<_> = arns.filter_map(|arn| arn.split(':').nth(4)).filter(is_account).collect();
+        accounts.first().filter(|_| accounts.len() == 1).map(|account| (*account).to_owned())
+    }
+}

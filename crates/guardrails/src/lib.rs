@@ -1,0 +1,25 @@
+//! Accounts, their principals and their guardrails, from each kind of file; and what those refuse.
+//!
+//! This crate is internal to tightship and has no stable interface.
+
+mod account;
+pub mod azure;
+pub mod details;
+pub mod gcp;
+mod given;
+mod principal;
+mod recording;
+mod refusal;
+mod ruling;
+mod snapshot;
+pub mod survey;
+mod wording;
+
+pub use account::{Account, Accounts};
+pub use given::{GivenPolicies, PolicyFiles, policy_in};
+pub use principal::Principal;
+pub use recording::Recording;
+pub use refusal::{Ground, Hit, PolicyGround, Refusal, Refusals};
+pub use ruling::Ruling;
+pub use snapshot::{Entity, Organization, Snapshot};
+pub use survey::Survey;

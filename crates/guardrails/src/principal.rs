@@ -1,0 +1,162 @@
+//! Someone who makes calls in AWS, with the policies that bind them.
+
+use tightship_call::Authorisation;
+use tightship_iam::text::{self, ID};
+use tightship_iam::{Arn, Context, Layer, Outcome, Policies, Policy, Request};
+
+use crate::{Entity, Organization};
+
+/// Keys that no direct call with a principal's own credentials carries.
+const NEVER_SENT: [&str; 9] = [
+    "aws:CalledVia*",
+    "aws:PrincipalServiceName*",
+    "aws:SourceAccount",
+    "aws:SourceArn",
+    "aws:SourceOrgID",
+    "aws:SourceOrgPaths",
+    "aws:SourceOwner",
+    "kms:ViaService",
+    "aws:Referer",
+];
+
+#[derive(Clone, Debug)]
+pub struct Principal {
+    /// The name in findings: `caller`, `installer`, `cloud-controller`.
+    pub name: String,
+    pub policies: Policies,
+    principal: tightship_iam::Principal,
+    pub(crate) account: String,
+    context: Context,
+    boundary_arn: Option<String>,
+}
+
+impl Principal {
+    /// A principal with no policies yet. `arn` is a user, a role or a session, and may have holes.
+    pub fn new(name: &str, arn: &Arn) -> Principal {
+        let mut context = Context::default();
+        // What depends on where and how someone signs in is unknown.
+        context.set_unknown("*");
+        for service in ["ec2", "elasticloadbalancing", "iam", "kms", "route53", "s3", "sts"] {
+            context.set_absent(&format!("{service}:*"));
+        }
+        context.set_unknown("ec2:SourceInstanceARN");
+        context.set_unknown("ec2:RoleDelivery");
+        NEVER_SENT.into_iter().for_each(|key| context.set_absent(key));
+        context.set("aws:SecureTransport", "true");
+        context.set("aws:ViaAWSService", "false");
+        context.set("aws:PrincipalIsAWSService", "false");
+        context.set("aws:PrincipalAccount", arn.account());
+        match arn.kind() {
+            "user" => {
+                context.set("aws:PrincipalType", "User");
+                context.set("aws:username", arn.name());
+            }
+            "role" | "assumed-role" => {
+                context.set("aws:PrincipalType", "AssumedRole");
+                context.set_absent("aws:username");
+            }
+            _ => {}
+        }
+        // A session's ARN hides its role's path.
+        let role = || Arn::iam(arn.partition(), arn.account(), "role", &format!("/{}", text::ANY), arn.name());
+        context.set("aws:PrincipalArn", if arn.kind() == "assumed-role" { role() } else { arn.clone() }.as_str());
+        let (account, principal) = (arn.account().to_owned(), tightship_iam::Principal::Aws(arn.clone()));
+        Principal {
+            name: name.to_owned(),
+            policies: Policies::default(),
+            principal,
+            account,
+            context,
+            boundary_arn: None,
+        }
+    }
+
+    /// Someone in the account, of whom nothing else is known.
+    pub fn anyone(name: &str, partition: &str, account: &str) -> Principal {
+        Principal::new(name, &Arn::iam(partition, account, &ID.to_string(), "/", &text::ANY.to_string()))
+    }
+
+    /// Takes the policies, path and tags of the user or role that it is.
+    pub fn with_entity(mut self, entity: &Entity) -> Principal {
+        self.context.set("aws:PrincipalArn", entity.arn.as_str());
+        // A session may add tags of its own, so only a user's are known to be all.
+        if entity.arn.is("user") {
+            self.context.set_absent("aws:PrincipalTag/*");
+        }
+        entity.tags.0.iter().for_each(|(key, value)| self.context.set(&format!("aws:PrincipalTag/{key}"), value));
+        self.policies.identity = entity.identity.clone();
+        self.policies.boundary = entity.boundary.clone();
+        self.boundary_arn.clone_from(&entity.boundary_arn);
+        self
+    }
+
+    /// Puts it under an organisation's guardrails.
+    pub fn within(mut self, organization: &Organization) -> Principal {
+        if let Some(id) = &organization.id {
+            self.context.set("aws:PrincipalOrgID", id);
+        }
+        self.policies.scps = organization.scps.clone();
+        self.policies.rcps = organization.rcps.clone();
+        self.policies.management_account = organization.management_account.clone();
+        self
+    }
+
+    /// A pod with a token from the cluster's issuer, which is no principal of any account yet.
+    pub(crate) fn web_identity(name: &str, provider: &Arn, organization: &Organization) -> Principal {
+        let principal = tightship_iam::Principal::Federated(provider.clone());
+        let mut pod = Principal { principal, ..Principal::new(name, provider).within(organization) };
+        for key in [
+            "aws:PrincipalArn",
+            "aws:PrincipalAccount",
+            "aws:PrincipalOrgID",
+            "aws:PrincipalTag/*",
+            "aws:PrincipalIsAWSService",
+        ] {
+            pod.context.set_absent(key);
+        }
+        pod
+    }
+
+    /// The same principal, acting on what an account under these RCPs owns.
+    pub(crate) fn visiting(&self, rcps: Vec<Layer>) -> Principal {
+        Principal { policies: Policies { rcps, ..self.policies.clone() }, ..self.clone() }
+    }
+
+    pub fn renamed(&self, name: &str) -> Principal {
+        Principal { name: name.to_owned(), ..self.clone() }
+    }
+
+    /// The ARN of its boundary, if it has one. A boundary given as a file has a hole for its ARN.
+    pub fn boundary_arn(&self) -> Option<String> {
+        self.policies.boundary.as_ref().map(|_| self.boundary_arn.clone().unwrap_or(text::ANY.to_string()))
+    }
+
+    /// Takes its own policies to be sufficient, because nothing says what they are.
+    pub fn presumed_capable(mut self) -> Principal {
+        self.policies.identity = Layer::of([Policy::allow_all("assumed policy")]);
+        self
+    }
+
+    /// Its ARN, with its path if that is known.
+    pub fn arn(&self) -> &str {
+        self.context.value("aws:PrincipalArn").unwrap_or_default()
+    }
+
+    /// The keys of one of its requests.
+    pub(crate) fn context_for(&self, authorisation: &Authorisation) -> Context {
+        let mut context = self.context.clone();
+        context.extend(&authorisation.context);
+        let own = context.value("aws:ResourceAccount") == Some(&self.account);
+        if let Some(organization) = self.context.value("aws:PrincipalOrgID").filter(|_| own) {
+            context.set("aws:ResourceOrgID", organization);
+        }
+        context
+    }
+
+    /// What its own side says. The policy of a key or a role that is used is not considered.
+    pub(crate) fn evaluate(&self, action: &str, resource: &str, context: &Context) -> Outcome<'_> {
+        let request =
+            Request { principal: &self.principal, action, resource, resource_account: &self.account, context };
+        self.policies.evaluate_own_side(request)
+    }
+}

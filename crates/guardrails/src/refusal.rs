@@ -1,0 +1,300 @@
+//! What guardrails have against calls, gathered by actor and deciding statement. Nothing here is a sentence yet.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tightship_call::{Actor, Authorisation, Call, Credentials, Demand, ExpectedCall, Need, OnlyIf, Verdict};
+use tightship_iam::{Cause, Context, LayerKind, Statement, Truth, Why, text};
+use tightship_source::Span;
+
+use crate::{Accounts, Principal, Ruling};
+
+/// One statement's, or one layer's, refusal of one actor.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub actor: String,
+    /// The actor's account.
+    pub account: String,
+    pub is_certain: bool,
+    pub ground: Ground,
+    /// INVARIANT: there is at least one.
+    pub hits: Vec<Hit>,
+    /// Further actions that the same statement may refuse.
+    pub perhaps: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Ground {
+    Policy(Box<PolicyGround>),
+    Ruling(Ruling),
+}
+
+/// What refuses, in AWS.
+#[derive(Clone, Debug)]
+pub struct PolicyGround {
+    /// The ARN of the principal that is refused, which may have holes.
+    pub principal: String,
+    pub why: Why,
+    pub kind: LayerKind,
+    pub(crate) level: String,
+    pub(crate) unread: Option<String>,
+    /// The deciding statement's policy, or else all of the layer's.
+    pub policies: Vec<String>,
+    /// The deciding statement, and its place in the policy.
+    pub statement: Option<(usize, Statement)>,
+    /// Where that is, or else an Allow that names the action but does not fit.
+    pub span: Span,
+}
+
+/// Why a call is not certain to be refused.
+#[derive(Clone, Debug)]
+pub(crate) enum Doubt {
+    Key(String),
+    Resource,
+    Path,
+    OnlyIf(String),
+}
+
+/// One authorisation that a refusal applies to.
+#[derive(Clone, Debug)]
+pub struct Hit {
+    pub expected: Arc<ExpectedCall>,
+    /// The call's place among those that were asked about.
+    pub number: usize,
+    pub action: String,
+    pub resource: String,
+    /// Whether the request has any tags for this resource.
+    pub carries_tags: bool,
+    pub(crate) doubts: Vec<Doubt>,
+    /// The statement's keys whose values in this request are known; nothing for one that is absent.
+    pub(crate) values: Vec<(String, Option<String>)>,
+    /// A key that the statement tests although this resource never has it.
+    pub impossible_key: Option<String>,
+}
+
+impl Hit {
+    fn bare(expected: &Arc<ExpectedCall>, number: usize, action: &str, resource: &str) -> Hit {
+        let (expected, action, resource) = (Arc::clone(expected), action.to_owned(), resource.to_owned());
+        Hit {
+            expected,
+            number,
+            action,
+            resource,
+            carries_tags: false,
+            doubts: Vec::new(),
+            values: Vec::new(),
+            impossible_key: None,
+        }
+    }
+
+    /// Adds what the request's keys were to the statement of `cause`.
+    fn with_keys(mut self, of: &Authorisation, context: &Context, cause: &Cause<'_>) -> Hit {
+        let statement = cause.statement.map(|(.., statement)| statement);
+        let is_about_the_caller = |key: &&str| key.to_ascii_lowercase().starts_with("aws:principal");
+        let keys = || statement.into_iter().flat_map(Statement::keys).filter(|key| !is_about_the_caller(key));
+        if let Some(statement) = statement.filter(|_| matches!(cause.why, Why::MayDeny | Why::MayAllow)) {
+            let unknown = statement.keys_that_are(Truth::Unknown, context);
+            self.doubts.extend(unknown.iter().map(|key| Doubt::Key(key.to_string())));
+            self.doubts.extend(unknown.is_empty().then_some(Doubt::Resource));
+        }
+        let value = |key: &str| {
+            let value = context.value(key).map(str::to_owned);
+            (value.is_some() || context.lacks(key)).then(|| (key.to_owned(), value))
+        };
+        let elsewhere = |key: &str| of.keys_elsewhere.iter().any(|pattern| text::like_action(pattern, key));
+        let is_impossible = cause.why == Why::Denies && keys().all(elsewhere);
+        Hit {
+            carries_tags: !context.lacks("aws:TagKeys"),
+            values: keys().filter_map(value).collect(),
+            impossible_key: keys().next().filter(|_| is_impossible).map(str::to_owned),
+            ..self
+        }
+    }
+}
+
+impl PolicyGround {
+    fn new(principal: &Principal, cause: &Cause<'_>) -> PolicyGround {
+        let deciding = cause.statement.filter(|_| cause.why != Why::LacksAllow);
+        let of_layer = || cause.layer.policies.iter().map(|policy| policy.name.clone()).collect();
+        PolicyGround {
+            principal: principal.arn().to_owned(),
+            why: cause.why,
+            kind: cause.kind,
+            level: cause.layer.name.clone(),
+            unread: cause.layer.unread.clone().filter(|_| cause.why == Why::Unread),
+            policies: deciding.map_or_else(of_layer, |(policy, ..)| vec![policy.name.clone()]),
+            statement: deciding.map(|(_, index, statement)| (index, statement.clone())),
+            span: cause.statement.map_or(Span::NOWHERE, |(.., statement)| statement.span),
+        }
+    }
+
+    fn is_same(&self, other: &PolicyGround) -> bool {
+        let place =
+            |ground: &PolicyGround| ground.statement.as_ref().map(|(index, statement)| (*index, statement.sid.clone()));
+        // One policy attached at two levels is still one statement.
+        (self.kind, &self.policies, &self.unread, place(self))
+            == (other.kind, &other.policies, &other.unread, place(other))
+            && (self.statement.is_some() || self.level == other.level)
+    }
+}
+
+impl Refusal {
+    fn has_source(&self, actor: &str, ground: &Ground) -> bool {
+        self.actor == actor
+            && match (&self.ground, ground) {
+                (Ground::Policy(own), Ground::Policy(other)) => own.is_same(other),
+                (Ground::Ruling(own), Ground::Ruling(other)) => own == other,
+                _ => false,
+            }
+    }
+
+    pub fn policy(&self) -> Option<&PolicyGround> {
+        match &self.ground {
+            Ground::Policy(ground) => Some(ground),
+            Ground::Ruling(_) => None,
+        }
+    }
+
+    pub fn statement(&self) -> Option<&Statement> {
+        self.policy()?.statement.as_ref().map(|(_, statement)| statement)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &ExpectedCall> {
+        self.hits.iter().map(|hit| &*hit.expected)
+    }
+
+    pub fn actions(&self) -> BTreeSet<&str> {
+        self.hits.iter().map(|hit| hit.action.as_str()).collect()
+    }
+
+    /// An authorisation on which no request at all could get past the statement.
+    pub fn unsatisfiable(&self) -> Option<&Hit> {
+        self.hits.iter().find(|hit| hit.impossible_key.is_some())
+    }
+
+    /// The values that the deciding statement compares a key with.
+    pub fn demands<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        self.statement().into_iter().flat_map(move |statement| statement.values_for(key))
+    }
+
+    pub fn tests(&self, key: &str) -> bool {
+        self.demands(key).next().is_some()
+    }
+
+    /// The tags whose presence or value the deciding statement tests in a request.
+    pub fn tested_tags(&self) -> Vec<String> {
+        let keys = self.statement().into_iter().flat_map(Statement::keys).filter_map(|key| key.split_once('/'));
+        keys.filter(|(prefix, _)| prefix.eq_ignore_ascii_case("aws:RequestTag"))
+            .map(|(_, tag)| tag.to_owned())
+            .collect()
+    }
+}
+
+/// Gathers refusals over many calls.
+#[derive(Debug, Default)]
+pub struct Refusals {
+    gathered: Vec<Refusal>,
+}
+
+impl Refusals {
+    /// The refusals of calls by one principal, within its own account.
+    pub fn of(principal: &Principal, demand: Demand, calls: impl IntoIterator<Item = (Call, Span)>) -> Vec<Refusal> {
+        let (mut refusals, actor) = (Refusals::default(), Actor::new(&principal.name, Credentials::Holder));
+        for (number, (call, origin)) in calls.into_iter().enumerate() {
+            refusals.ask(
+                principal,
+                &ExpectedCall { demand, ..ExpectedCall::certain(&actor, call, origin) },
+                number,
+                None,
+            );
+        }
+        refusals.finish()
+    }
+
+    fn add(&mut self, (actor, account): (&str, &str), is_certain: bool, ground: Ground, hit: Hit) {
+        match self.gathered.iter_mut().find(|other| other.is_certain == is_certain && other.has_source(actor, &ground))
+        {
+            Some(other) => other.hits.push(hit),
+            None => {
+                let (actor, account) = (actor.to_owned(), account.to_owned());
+                self.gathered.push(Refusal {
+                    actor,
+                    account,
+                    is_certain,
+                    ground,
+                    hits: vec![hit],
+                    perhaps: BTreeSet::new(),
+                });
+            }
+        }
+    }
+
+    /// The verdict of AWS's policies on a call. A resource of one of the other `accounts` is under that one's RCPs.
+    pub fn ask(
+        &mut self,
+        principal: &Principal,
+        expected: &ExpectedCall,
+        number: usize,
+        accounts: Option<&Accounts>,
+    ) -> Verdict {
+        let shared = std::cell::LazyCell::new(|| Arc::new(expected.clone()));
+        let authorise = |authorisation: Authorisation| {
+            let context = principal.context_for(&authorisation);
+            let owner = accounts.zip(context.value("aws:ResourceAccount"));
+            let visiting = owner.and_then(|(accounts, owner)| accounts.towards(principal, owner));
+            let principal = visiting.as_ref().unwrap_or(principal);
+            let resources = authorisation.resources.iter();
+            let outcomes: Vec<_> =
+                resources.map(|arn| (arn, principal.evaluate(&authorisation.action, arn, &context))).collect();
+            let all = |truth| outcomes.iter().all(|(_, outcome)| outcome.decision.truth() == truth);
+            if all(Truth::Yes) {
+                return Verdict::Allowed;
+            }
+            let only_if = match (&authorisation.need, &expected.only_if) {
+                (Need::Maybe(case), _) | (_, Some(OnlyIf::Case(case))) => Some(case),
+                _ => None,
+            };
+            let is_certain = all(Truth::No) && only_if.is_none();
+            for (resource, outcome) in &outcomes {
+                for cause in outcome.causes.iter().filter(|cause| cause.why != Why::Allows) {
+                    let mut hit = Hit::bare(&shared, number, &authorisation.action, resource).with_keys(
+                        &authorisation,
+                        &context,
+                        cause,
+                    );
+                    hit.doubts.extend(only_if.cloned().map(Doubt::OnlyIf));
+                    hit.doubts
+                        .extend((outcome.decision.truth() == Truth::No && !all(Truth::No)).then_some(Doubt::Path));
+                    let ground = Ground::Policy(Box::new(PolicyGround::new(principal, cause)));
+                    self.add((&principal.name, &principal.account), is_certain, ground, hit);
+                }
+            }
+            if is_certain { Verdict::Denied } else { Verdict::Unknown }
+        };
+        expected.authorisations().into_iter().map(authorise).min().unwrap_or(Verdict::Unknown)
+    }
+
+    /// The verdict that the rulings of Azure or GCP come to. Unless the call `is_sure` to be made, it is not denied.
+    pub fn rule(&mut self, rulings: Vec<Ruling>, expected: &ExpectedCall, number: usize, is_sure: bool) -> Verdict {
+        let worst = rulings.iter().map(Ruling::verdict).min().unwrap_or(Verdict::Allowed);
+        for ruling in rulings.into_iter().filter(|ruling| ruling.verdict() == worst) {
+            let hit = Hit::bare(&Arc::new(expected.clone()), number, &expected.call.action(), "");
+            let who = (expected.actor.name.as_str(), expected.call.target.account.as_str());
+            self.add(who, is_sure && worst == Verdict::Denied, Ground::Ruling(ruling), hit);
+        }
+        if is_sure { worst } else { worst.max(Verdict::Unknown) }
+    }
+
+    /// The refusals, certain ones first. A statement that certainly refuses an actor is not also said to maybe do so.
+    pub fn finish(self) -> Vec<Refusal> {
+        let (mut all, doubts): (Vec<_>, Vec<_>) = self.gathered.into_iter().partition(|refusal| refusal.is_certain);
+        let certain = all.len();
+        for doubt in doubts {
+            match all.iter_mut().take(certain).find(|denial| denial.has_source(&doubt.actor, &doubt.ground)) {
+                Some(denial) => denial.perhaps.extend(doubt.hits.into_iter().map(|hit| hit.action)),
+                None => all.push(doubt),
+            }
+        }
+        all
+    }
+}

@@ -1,0 +1,168 @@
+//! A refusal in words, for the finding that tells it. No code reads them back.
+
+use std::collections::BTreeSet;
+
+use tightship_call::Phase;
+use tightship_iam::text::{self, shown};
+use tightship_iam::{LayerKind, Statement, Why};
+use tightship_source::{Finding, Rule, Span, count, listed};
+
+use crate::refusal::Doubt;
+use crate::{Ground, Hit, PolicyGround, Refusal};
+
+/// The actions, or the first of them if they are many. JSON has them all.
+fn abridged(actions: BTreeSet<&str>) -> String {
+    const SHOWN: usize = 12;
+    let rest = actions.len().saturating_sub(SHOWN);
+    let shown = actions.into_iter().take(SHOWN).collect::<Vec<_>>().join(", ");
+    if rest == 0 { shown } else { format!("{shown} and {rest} more") }
+}
+
+impl PolicyGround {
+    fn policy(&self) -> Option<String> {
+        (!self.policies.is_empty()).then(|| self.policies.join(", "))
+    }
+
+    /// The refusing statement or layer, as the subject of a sentence.
+    pub fn source(&self) -> String {
+        let kind = self.kind.name();
+        match (&self.statement, self.policy()) {
+            (Some((_, Statement { sid: Some(sid), .. })), _) => format!("{kind} statement `{sid}`"),
+            (Some((index, _)), Some(policy)) => format!("statement {} of {kind} `{policy}`", index + 1),
+            _ if self.kind == LayerKind::Scp && !self.level.is_empty() => format!("SCP level `{}`", self.level),
+            (None, Some(policy)) => format!("{kind} `{policy}`"),
+            _ => format!("the {kind}"),
+        }
+    }
+}
+
+impl Refusal {
+    /// The actions by name, or their number if they are many.
+    pub fn what(&self) -> String {
+        let (actions, room) = (self.actions(), if self.policy().is_some() { 3 } else { 2 });
+        if actions.len() <= room { listed(&actions) } else { count(actions.len(), "action") }
+    }
+
+    pub fn message(&self) -> String {
+        let (actor, what) = (&self.actor, self.what());
+        let ground = match &self.ground {
+            Ground::Ruling(ruling) if self.is_certain => return format!("the {actor} is refused {what}: {ruling}"),
+            Ground::Ruling(ruling) => return format!("{what} by the {actor} cannot be proved: {ruling}"),
+            Ground::Policy(ground) => ground,
+        };
+        let (source, is) = (ground.source(), if self.is_certain { "is" } else { "may be" });
+        match (ground.why, &ground.unread) {
+            (_, Some(unread)) => format!("{what} by the {actor} cannot be proved: {unread}"),
+            (Why::LacksAllow, _) => format!("the {actor} {is} refused {what}: {source} has no Allow for it"),
+            (Why::MayAllow, _) => format!("the {actor} {is} refused {what}: {source} may not apply"),
+            _ => format!("the {actor} {is} refused {what} by {source}"),
+        }
+    }
+
+    /// The finding, without its help.
+    pub fn finding(&self) -> Finding {
+        let rule = if self.is_certain { Rule::CallDenied } else { Rule::CallUnknown };
+        let first = self.calls().next().map_or(Span::NOWHERE, |each| each.origin);
+        let mut finding = Finding::new(rule, self.message(), first);
+        match self.policy() {
+            Some(ground) if ground.why == Why::Unread => {}
+            Some(ground) => {
+                let at = |origin: Span| {
+                    let hits = self.hits.iter().filter(|hit| hit.expected.origin == origin);
+                    match hits.map(|hit| &hit.action).collect::<BTreeSet<_>>() {
+                        actions if actions.len() <= 2 => format!("leads to {}", listed(actions)),
+                        actions => format!("leads to {} of the actions", actions.len()),
+                    }
+                };
+                let origins: BTreeSet<Span> = self.calls().map(|each| each.origin).collect();
+                finding = finding.label(at(first));
+                for origin in origins.into_iter().filter(|origin| *origin != first).take(3) {
+                    finding = finding.related(origin, at(origin));
+                }
+                let label = match ground.statement {
+                    Some(_) => "the deciding statement",
+                    None => "this Allow names the action, but does not fit",
+                };
+                finding = finding.related(ground.span, label);
+                finding.notes = self.notes();
+            }
+            None if self.actions().len() > 2 => finding.notes.push(format!("actions: {}", abridged(self.actions()))),
+            None => {}
+        }
+        self.with_fields(finding)
+    }
+
+    /// Adds the JSON fields that say who is refused what, and by which statement.
+    pub fn with_fields(&self, mut finding: Finding) -> Finding {
+        let phases: BTreeSet<_> = self.calls().filter_map(|each| each.phase).map(Phase::name).collect();
+        if !phases.is_empty() {
+            finding = finding.field("phases", Vec::from_iter(phases));
+        }
+        let finding = finding
+            .field("actor", self.actor.as_str())
+            .field("account", Some(self.account.as_str()).filter(|account| !text::has_holes(account)))
+            .field("actions", Vec::from_iter(self.actions()));
+        match &self.ground {
+            Ground::Ruling(ruling) => finding.field("policy", ruling.policy()).field("sid", ()),
+            Ground::Policy(ground) => finding
+                .field("policy", ground.policy())
+                .field("policies", ground.policies.as_slice())
+                .field("sid", self.statement().and_then(|statement| statement.sid.as_deref()))
+                .field("layer", ground.kind.name())
+                .field("level", Some(ground.level.as_str()).filter(|level| !level.is_empty()))
+                .field("unsatisfiable", self.unsatisfiable().is_some()),
+        }
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let (mut notes, actions) = (Vec::new(), self.actions());
+        for phase in std::iter::once(None).chain(Phase::ALL.map(Some)) {
+            let hits = self.hits.iter().filter(|hit| hit.expected.phase == phase);
+            let of_phase: BTreeSet<_> = hits.map(|hit| hit.action.as_str()).collect();
+            if of_phase == actions && actions.len() <= 3 {
+                notes.extend(phase.map(|phase| format!("this happens {}", phase.when())));
+            } else if !of_phase.is_empty() {
+                notes.push(format!("{}: {}", phase.map_or("actions", Phase::when), abridged(of_phase)));
+            }
+        }
+        let Some(ground) = self.policy() else { return notes };
+        if let Some(policy) = ground.policy().filter(|_| ground.span == Span::NOWHERE && ground.statement.is_some()) {
+            let level =
+                if ground.level.is_empty() { String::new() } else { format!(", attached to `{}`", ground.level) };
+            notes.push(format!("the statement is in `{policy}`{level}"));
+        }
+        let is_placed = ground.statement.is_some() || ground.span != Span::NOWHERE;
+        notes.extend(match self.unsatisfiable() {
+            Some(Hit { action, resource, impossible_key: Some(key), .. }) => Some(format!(
+                "no request can satisfy this statement: `{action}` is also authorised on `{}`, which never has `{key}`",
+                shown(resource)
+            )),
+            _ => self.hits.first().filter(|_| self.is_certain && is_placed).map(request),
+        });
+        let doubts = self.hits.iter().flat_map(|hit| hit.doubts.iter().map(move |each| doubt(each, hit)));
+        notes.extend(doubts.chain(ground.unread.clone()).collect::<BTreeSet<_>>().into_iter().take(4));
+        let perhaps: BTreeSet<_> =
+            self.perhaps.iter().map(String::as_str).filter(|action| !actions.contains(action)).collect();
+        notes.extend((!perhaps.is_empty()).then(|| format!("it may also refuse {}", abridged(perhaps))));
+        notes
+    }
+}
+
+fn request(hit: &Hit) -> String {
+    let value = |(key, value): &(String, Option<String>)| match value {
+        Some(value) => format!("`{key}` is `{}`", shown(value)),
+        None => format!("`{key}` is absent"),
+    };
+    let values: Vec<_> = hit.values.iter().map(value).collect();
+    let values = if values.is_empty() { String::new() } else { format!(", where {}", values.join(" and ")) };
+    format!("`{}` is asked on `{}`{values}", hit.action, shown(&hit.resource))
+}
+
+fn doubt(doubt: &Doubt, hit: &Hit) -> String {
+    match doubt {
+        Doubt::Key(key) => format!("`{key}` is not known beforehand"),
+        Doubt::Resource => format!("the resource is only known to be like `{}`", shown(&hit.resource)),
+        Doubt::Path => "it depends on a path that only the account knows".into(),
+        Doubt::OnlyIf(case) => format!("it matters only if {case}"),
+    }
+}

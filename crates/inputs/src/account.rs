@@ -1,0 +1,133 @@
+//! Which account a cluster is in, and which of the snapshots and policies describe that account.
+
+use std::collections::BTreeMap;
+
+use tightship_call::Cloud;
+use tightship_guardrails::{Account, GivenPolicies, Recording, Snapshot};
+use tightship_iam::Arn;
+use tightship_iam::text::ACCOUNT;
+use tightship_source::{Finding, Problems, Span};
+
+use crate::kind::{Input, Placed};
+use crate::{InstallConfig, Platform, Scope, Spec};
+
+fn snapshot_of(placed: &Placed) -> Option<&Snapshot> {
+    if let Input::Snapshot(snapshot) = &placed.input { Some(snapshot) } else { None }
+}
+
+/// The account `id` under the `flags`' policies, as every snapshot that names it and the `own` documents describe it.
+pub(crate) fn described(
+    id: &str,
+    all: &[Placed],
+    own: &[&Placed],
+    flags: &GivenPolicies,
+    caller: Option<&Arn>,
+    problems: &Problems,
+) -> Account {
+    let mut account = Account { id: id.to_owned(), given: flags.clone(), ..Account::default() };
+    let naming = |placed: &&Placed, id| snapshot_of(placed).is_some_and(|each| each.account.as_deref() == id);
+    let snapshots = all
+        .iter()
+        .filter(|placed| naming(placed, Some(id)))
+        .chain(own.iter().copied().filter(|placed| naming(placed, None)));
+    for (snapshot, span) in snapshots.filter_map(|placed| Some((snapshot_of(placed)?, placed.span))) {
+        let callers = account.snapshot.caller.as_ref().zip(snapshot.caller.as_ref());
+        if let Some((first, other)) = callers.filter(|(first, other)| caller.is_none() && !first.same_principal(other))
+        {
+            let finding =
+                Finding::input(format!("this snapshot was taken by `{other}`, but another by `{first}`"), span);
+            problems.push(finding.help("say with `--caller` who runs the installer"));
+        }
+        if let Err(fault) = account.snapshot.join(snapshot.clone()) {
+            problems.push(Finding::input(fault, span));
+        }
+    }
+    for placed in own {
+        if let Input::Policies(policies) = &placed.input {
+            account.given.extend(policies);
+        }
+    }
+    account.caller = caller.or(account.snapshot.caller.as_ref()).cloned();
+    account
+}
+
+/// The accounts that these documents are snapshots of.
+pub(crate) fn stored_ids<'a>(documents: impl IntoIterator<Item = &'a Placed>) -> BTreeMap<&'a str, Span> {
+    documents.into_iter().filter_map(|placed| Some((snapshot_of(placed)?.account.as_deref()?, placed.span))).collect()
+}
+
+/// The AWS account of a cluster with these documents of its `own`, if something tells it.
+pub(crate) fn aws_id(spec: Option<&Spec>, own: &[&Placed], scope: &Scope, problems: &Problems) -> Option<String> {
+    let stored = stored_ids(own.iter().copied());
+    if let Some(account) = scope.caller.as_ref().map(Arn::account).or(scope.account.as_deref()) {
+        if let Some((other, _)) = stored.first_key_value().filter(|_| !stored.contains_key(account)) {
+            let message = format!("the snapshot is of account {other}, but the caller is in {account}");
+            problems.push(Finding::input(message, Span::NOWHERE));
+        }
+        return Some(account.to_owned());
+    }
+    let principals = own.iter().filter_map(|placed| snapshot_of(placed));
+    let principals =
+        principals.flat_map(|each| each.caller.iter().chain(each.entities.iter().map(|entity| &entity.arn)));
+    let brought =
+        spec.and_then(Spec::hosted).into_iter().flat_map(|hosted| &hosted.roles).filter_map(|(_, role)| role.as_ref());
+    let boundaries = own.iter().filter_map(|placed| match &placed.input {
+        Input::Settings(settings) => settings.roles.boundary.as_ref(),
+        _ => None,
+    });
+    let of = |arn: &Arn| Some(arn.account().to_owned()).filter(|account| account != "aws");
+    let named = brought.chain(boundaries).find_map(|given| of(&given.value));
+    let mut ids = stored.iter();
+    match (ids.next(), ids.next()) {
+        (None, _) => principals.filter_map(of).next().or(named),
+        (Some((only, _)), None) => Some((*only).to_owned()),
+        _ if named.as_deref().is_some_and(|named| stored.contains_key(named)) => named,
+        (Some((first, first_span)), Some((other, span))) => {
+            let whose = spec.map_or("the cluster's".into(), |spec| format!("that of `{}`", spec.name().value));
+            let message = format!(
+                "this is about account {other}, another snapshot is about {first}, and nothing says which is {whose}"
+            );
+            let finding = Finding::input(message, *span).related(*first_span, "the other is here");
+            problems.push(finding.help("put each snapshot in its cluster's folder, or give `--caller`"));
+            None
+        }
+    }
+}
+
+/// The subscription or project of a cluster on Azure or GCP, with the recording of it among its `own` documents.
+pub(crate) fn recorded(config: &InstallConfig, own: &[&Placed], scope: &Scope, problems: &Problems) -> Account {
+    let recordings = own.iter().filter_map(|placed| match &placed.input {
+        Input::Recording(recording) => Some((recording, placed.span)),
+        _ => None,
+    });
+    let id = match &config.platform {
+        Platform::Gcp { project, .. } => Some(project.value.clone()),
+        _ => scope.subscription.clone(),
+    };
+    let differs = |(recording, _): &(&Recording, Span)| {
+        recording.account.as_ref().zip(id.as_ref()).is_some_and(|(stored, id)| !stored.eq_ignore_ascii_case(id))
+    };
+    let (others, fitting): (Vec<_>, Vec<_>) = recordings.partition(differs);
+    match (fitting.as_slice(), others.first().and_then(|(other, _)| other.account.as_ref()).zip(id.as_ref())) {
+        ([], Some((stored, id))) => problems.push(Finding::input(
+            format!("the snapshot is of `{stored}`, but the cluster is in `{id}`"),
+            Span::NOWHERE,
+        )),
+        ([_, (_, span), ..], _) => {
+            problems.push(Finding::input("there is more than one snapshot of Azure or GCP", *span))
+        }
+        _ => {}
+    }
+    let stored = fitting.first().map(|(recording, _)| (*recording).clone());
+    let id = id.or_else(|| stored.as_ref()?.account.clone()).unwrap_or_else(|| ACCOUNT.to_string());
+    let (cloud, caller) =
+        (config.platform.cloud(), scope.principal.clone().filter(|_| config.platform.cloud() == Cloud::Azure));
+    let fresh = scope.observed.clone().map(|answers| Recording {
+        cloud,
+        account: Some(id.clone()),
+        caller,
+        answers,
+        is_live: true,
+    });
+    Account { id, recording: fresh.or(stored), ..Account::default() }
+}

@@ -1,0 +1,260 @@
+//! HyperShift's HostedCluster, NodePool and AWSEndpointService.
+
+use tightship_call::Release;
+use tightship_iam::Arn;
+use tightship_source::{Document, Field, Finding, Problems, Rule, Span};
+
+use crate::tags::GivenTag;
+use crate::{Given, dns_name, region};
+
+/// One of the seven operators that get a role.
+#[derive(Clone, Copy, Debug)]
+pub struct Operator {
+    /// Its key in `rolesRef`.
+    pub key: &'static str,
+    /// The end of its role's name, and its entry in `data/roles.yaml`.
+    pub role: &'static str,
+    /// Its name in a forecast.
+    pub actor: &'static str,
+    /// Its service accounts, as `namespace:name`.
+    pub accounts: &'static [&'static str],
+}
+
+const fn operator(
+    key: &'static str,
+    role: &'static str,
+    actor: &'static str,
+    accounts: &'static [&'static str],
+) -> Operator {
+    Operator { key, role, actor, accounts }
+}
+
+pub const CONTROL_PLANE: &str = "control-plane-operator";
+
+pub const OPERATORS: [Operator; 7] = [
+    operator("ingressARN", "openshift-ingress", "ingress-operator", &["openshift-ingress-operator:ingress-operator"]),
+    operator(
+        "imageRegistryARN",
+        "openshift-image-registry",
+        "registry-operator",
+        &["openshift-image-registry:cluster-image-registry-operator", "openshift-image-registry:registry"],
+    ),
+    operator(
+        "storageARN",
+        "aws-ebs-csi-driver-controller",
+        "storage-operator",
+        &["openshift-cluster-csi-drivers:aws-ebs-csi-driver-controller-sa"],
+    ),
+    operator(
+        "networkARN",
+        "cloud-network-config-controller",
+        "network-operator",
+        &["openshift-cloud-network-config-controller:cloud-network-config-controller"],
+    ),
+    operator(
+        "kubeCloudControllerARN",
+        "cloud-controller",
+        "cloud-controller",
+        &["kube-system:kube-controller-manager"],
+    ),
+    operator("nodePoolManagementARN", "node-pool", "node-pool", &["kube-system:capa-controller-manager"]),
+    operator("controlPlaneOperatorARN", CONTROL_PLANE, CONTROL_PLANE, &["kube-system:control-plane-operator"]),
+];
+
+#[derive(Clone, Debug)]
+pub struct HostedCluster {
+    pub document: Document,
+    pub name: Given,
+    pub namespace: String,
+    pub infra_id: Option<Given>,
+    pub issuer: Option<Given>,
+    pub base_domain: String,
+    pub zones: Vec<String>,
+    pub region: Given,
+    pub release: Option<Release>,
+    /// The line that makes the control plane reachable by PrivateLink, if one does.
+    pub private: Option<Span>,
+    pub is_only_private: bool,
+    pub vpc: Option<String>,
+    pub subnet: Option<Given>,
+    pub machine_ranges: Vec<String>,
+    pub tags: Vec<GivenTag>,
+    /// Each operator, with the role that `rolesRef` brings for it.
+    pub roles: Vec<(Operator, Option<Given<Arn>>)>,
+    pub principals: Vec<Given>,
+    /// Whether the API server is reached through the router.
+    pub api_is_routed: bool,
+    pub public_addresses: bool,
+}
+
+pub(crate) fn resource_tags(list: Field<'_>) -> Vec<GivenTag> {
+    let tag = |tag: Field<'_>| GivenTag {
+        key: tag.at("key").required_text().to_owned(),
+        value: tag.at("value").text().unwrap_or_default().to_owned(),
+        span: tag.span(),
+    };
+    list.items().map(tag).collect()
+}
+
+fn namespace(root: Field<'_>) -> String {
+    root.path("metadata.namespace").set_text().unwrap_or("clusters").to_owned()
+}
+
+/// The namespace in which a HostedCluster's control plane runs.
+pub fn control_plane_namespace(namespace: &str, name: &str) -> String {
+    format!("{namespace}-{}", name.replace('.', "-"))
+}
+
+/// An issuer's URL, which must be one that IAM takes.
+pub(crate) fn issuer(field: Field<'_>) -> Option<Given> {
+    // This default is inside the cluster, and of no use to IAM.
+    let given = Given::text(field).filter(|given| given.value != "https://kubernetes.default.svc")?;
+    if !given.value.strip_prefix("https://").is_some_and(|rest| crate::is_spelt_with(rest, "-._~/", 247)) {
+        field.reject("an issuer must be an `https://` URL of at most 255 characters, with no port or query");
+    }
+    Some(given)
+}
+
+impl HostedCluster {
+    /// Nothing, if it is for another platform.
+    pub(crate) fn read(document: &Document, problems: &Problems) -> Option<HostedCluster> {
+        let root = document.field(problems);
+        let (spec, aws) = (root.at("spec"), root.path("spec.platform.aws"));
+        if !aws.exists() {
+            return None;
+        }
+        spec.without_slips(&["infraID", "issuerURL", "networking", "services", "release", "configuration"]);
+        aws.without_slips(&[
+            "rolesRef",
+            "endpointAccess",
+            "additionalAllowedPrincipals",
+            "resourceTags",
+            "cloudProviderConfig",
+            "sharedVPC",
+        ]);
+        let refs = aws.at("rolesRef").only(&OPERATORS.map(|operator| operator.key));
+        let brought = |operator: Operator| {
+            let given = Given::text(refs.at(operator.key))?;
+            let arn = given.value.parse::<Arn>().ok().filter(|arn| arn.is("role"));
+            if arn.is_none() {
+                refs.at(operator.key).reject(format!("`{}` must be a role's ARN", operator.key));
+            }
+            Some(Given { value: arn?, span: given.span })
+        };
+        let access = aws.at("endpointAccess");
+        let mode = access.one_of(&["Public", "PublicAndPrivate", "Private"]).unwrap_or("Public");
+        if aws.at("sharedVPC").exists() {
+            let message =
+                "`sharedVPC` is not followed: its roles are not checked, and everything is made in one account";
+            problems.push(Finding::new(Rule::FieldUnsupported, message, aws.at("sharedVPC").span()));
+        }
+        let is_routed_api = |each: Field<'_>| {
+            each.at("service").text() == Some("APIServer")
+                && each.path("servicePublishingStrategy.type").text() == Some("Route")
+        };
+        let ranges = spec
+            .path("networking.machineNetwork")
+            .items()
+            .map(|each| Given::required(each.at("cidr")))
+            .collect::<Vec<_>>();
+        Some(HostedCluster {
+            document: document.clone(),
+            name: dns_name(root.path("metadata.name")),
+            namespace: namespace(root),
+            infra_id: spec.at("infraID").set_text().map(|_| dns_name(spec.at("infraID"))),
+            issuer: issuer(spec.at("issuerURL")),
+            base_domain: dns_name(spec.path("dns.baseDomain")).value,
+            zones: ["dns.publicZoneID", "dns.privateZoneID"]
+                .iter()
+                .filter_map(|path| spec.path(path).set_text())
+                .map(str::to_owned)
+                .collect(),
+            region: region(aws.at("region")),
+            release: spec.path("release.image").text().and_then(|image| image.rsplit(':').next()?.parse().ok()),
+            private: (mode != "Public").then(|| access.span()),
+            is_only_private: mode == "Private",
+            vpc: aws.path("cloudProviderConfig.vpc").set_text().map(str::to_owned),
+            subnet: Given::text(aws.path("cloudProviderConfig.subnet.id")),
+            machine_ranges: if ranges.is_empty() { Vec::new() } else { crate::service::ranges(ranges, spec) },
+            tags: resource_tags(aws.at("resourceTags")),
+            roles: OPERATORS.into_iter().map(|operator| (operator, brought(operator))).collect(),
+            principals: aws.at("additionalAllowedPrincipals").items().map(Given::required).collect(),
+            api_is_routed: spec.at("services").items().any(is_routed_api),
+            public_addresses: root
+                .path("metadata.annotations")
+                .at("hypershift.openshift.io/aws-machine-public-ips")
+                .text()
+                == Some("true"),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct NodePool {
+    pub name: Given,
+    pub namespace: String,
+    pub cluster: String,
+    pub instance_type: Option<String>,
+    pub profile: Option<Given>,
+    pub requires_tokens: bool,
+    pub encrypted: Option<bool>,
+    pub key: Option<String>,
+    pub disk_size: Option<i64>,
+    pub disk_type: Option<String>,
+    pub tags: Vec<GivenTag>,
+}
+
+impl NodePool {
+    pub const TOKENS: &str = "hypershift.openshift.io/ec2-instance-metadata-http-tokens";
+
+    /// Nothing, if it is for another platform.
+    pub(crate) fn read(root: Field<'_>) -> Option<NodePool> {
+        let aws = root.path("spec.platform.aws").without_slips(&[
+            "instanceType",
+            "instanceProfile",
+            "rootVolume",
+            "resourceTags",
+        ]);
+        let (disk, text) = (aws.at("rootVolume"), |field: Field<'_>| field.set_text().map(str::to_owned));
+        aws.exists().then(|| NodePool {
+            name: dns_name(root.path("metadata.name")),
+            namespace: namespace(root),
+            cluster: root.path("spec.clusterName").required_text().to_owned(),
+            instance_type: text(aws.at("instanceType")),
+            profile: Given::text(aws.at("instanceProfile")),
+            requires_tokens: root.path("metadata.annotations").at(NodePool::TOKENS).text() == Some("required"),
+            encrypted: disk.at("encrypted").flag().or(disk.at("encryptionKey").set_text().map(|_| true)),
+            key: text(disk.at("encryptionKey")),
+            disk_size: disk.at("size").parse("a number"),
+            disk_type: text(disk.at("type")).or(disk.exists().then(|| "gp3".into())),
+            tags: resource_tags(aws.at("resourceTags")),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct EndpointRequest {
+    pub name: Given,
+    pub namespace: String,
+    pub balancer: Given,
+    pub subnets: Vec<Given>,
+    pub tags: Vec<GivenTag>,
+}
+
+impl EndpointRequest {
+    pub(crate) fn read(root: Field<'_>) -> EndpointRequest {
+        root.at("spec").without_slips(&["subnetIDs", "resourceTags"]);
+        EndpointRequest {
+            name: dns_name(root.path("metadata.name")),
+            namespace: namespace(root),
+            balancer: dns_name(root.path("spec.networkLoadBalancerName")),
+            subnets: root.path("spec.subnetIDs").items().map(Given::required).collect(),
+            tags: resource_tags(root.path("spec.resourceTags")),
+        }
+    }
+
+    /// Whether it is for the router; the other is for the API server.
+    pub fn is_router(&self) -> bool {
+        self.name.value.contains("router")
+    }
+}

@@ -1,0 +1,315 @@
+//! The installer's `install-config.yaml`, with its defaults and legacy spellings resolved.
+
+use ipnet::IpNet;
+use serde_json::{Value as Json, json};
+use tightship_call::Release;
+use tightship_source::{Change, Document, Edit, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
+
+use crate::tags::{self, GivenTag};
+use crate::{Given, Platform, dns_name, region};
+
+#[derive(Clone, Debug)]
+pub struct InstallConfig {
+    pub document: Document,
+    pub name: Given,
+    pub base_domain: String,
+    pub platform: Platform,
+    pub region: Given,
+    /// The control plane, then the compute pools. One that the file leaves out is here too.
+    pub pools: Vec<Pool>,
+    pub user_tags: Vec<GivenTag>,
+    /// `propagateUserTags`, and where its older spelling is set.
+    pub propagate: bool,
+    pub propagate_legacy: Option<Span>,
+    pub mode: CredentialsMode,
+    /// Whether the installer carries on if it cannot delete the bootstrap ignition.
+    pub keeps_ignition: bool,
+    /// The optional components, if the config chooses them one by one.
+    pub(crate) capabilities: Option<Vec<String>>,
+    pub machine_ranges: Vec<Given<IpNet>>,
+    pub subnets: Vec<Subnet>,
+    pub internal: bool,
+    /// Whether the default ingress is an NLB.
+    pub nlb: bool,
+    /// The infra id, if this stands in for the config of a cluster that is running.
+    pub installed_as: Option<Given>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CredentialsMode {
+    Unset,
+    Mint,
+    Passthrough,
+    Manual,
+}
+
+/// How a pool's machines are launched.
+#[derive(Clone, Debug, Default)]
+pub struct Machine {
+    pub replicas: Option<i64>,
+    pub arm: bool,
+    pub instance_type: Option<Given>,
+    pub image: Option<String>,
+    pub zones: Vec<String>,
+    pub disk_size: Option<i64>,
+    pub disk_type: Option<String>,
+    pub disk_iops: Option<i64>,
+    pub disk_throughput: Option<i64>,
+    pub key: Option<Given>,
+    pub groups: Vec<Given>,
+    /// `Required` or `Optional`, for the metadata service's tokens.
+    pub tokens: Option<Given>,
+    pub on_dedicated_host: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subnet {
+    pub id: Given,
+    pub roles: Vec<String>,
+}
+
+/// A machine pool, laid over `defaultMachinePlatform`.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    /// `master`, `worker` or `edge`.
+    pub name: String,
+    pub span: Span,
+    /// Where the pool is in the document, or would be.
+    pub path: Vec<Key>,
+    pub is_written: bool,
+    /// What it brings on Azure or GCP, which may be no identity at all. Nothing if it leaves that to us.
+    pub identities: Option<Vec<Given>>,
+    pub role: Option<Given>,
+    pub profile: Option<Given>,
+    /// Whether one block sets both, which the installer refuses.
+    pub sets_both: bool,
+    pub machine: Machine,
+}
+
+impl InstallConfig {
+    pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallConfig> {
+        let root = document.field(problems);
+        let platform = root.at("platform").required();
+        let Some(kind) = Platform::read(platform) else {
+            let other = platform.entries().find(|each| each.exists() || each.name() == "none").unwrap_or(platform);
+            let message =
+                format!("this install-config is for `{}`, and only AWS, Azure and GCP are supported", other.name());
+            problems.push(Finding::new(Rule::InputSkipped, message, other.span()).severity(Severity::Error));
+            return None;
+        };
+        let (aws, own) = (platform.at("aws"), platform.at(kind.name()));
+        let flag = |name| aws.at(name).flag() == Some(true);
+        Some(InstallConfig {
+            document: document.clone(),
+            name: dns_name(root.path("metadata.name")),
+            base_domain: dns_name(root.at("baseDomain")).value.trim_end_matches('.').to_owned(),
+            region: if matches!(kind, Platform::Aws) { region(aws.at("region")) } else { dns_name(own.at("region")) },
+            pools: pools(root, &kind),
+            // GCP's are a list, and a service account takes none.
+            user_tags: if matches!(kind, Platform::Gcp { .. }) { Vec::new() } else { tags::read(own.at("userTags")) },
+            propagate: flag("propagateUserTags"),
+            propagate_legacy: flag("experimentalPropagateUserTags")
+                .then(|| aws.at("experimentalPropagateUserTags").span()),
+            mode: match root.at("credentialsMode").one_of(&["Mint", "Passthrough", "Manual"]) {
+                Some("Mint") => CredentialsMode::Mint,
+                Some("Passthrough") => CredentialsMode::Passthrough,
+                Some(_) => CredentialsMode::Manual,
+                None => CredentialsMode::Unset,
+            },
+            keeps_ignition: flag("bestEffortDeleteIgnition") | flag("preserveBootstrapIgnition"),
+            capabilities: (root.path("capabilities.baselineCapabilitySet").text() == Some("None"))
+                .then(|| root.path("capabilities.additionalEnabledCapabilities").texts()),
+            machine_ranges: machine_ranges(root.at("networking")),
+            subnets: subnets(aws),
+            internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
+            nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
+            installed_as: None,
+            platform: kind,
+        })
+    }
+
+    /// Whether the cluster's operators are given the user's tags.
+    pub fn propagates_tags(&self) -> bool {
+        self.propagate || self.propagate_legacy.is_some()
+    }
+
+    /// The same, in a release that may not read the newer spelling yet.
+    pub fn propagates_tags_in(&self, release: Release) -> bool {
+        self.propagate_legacy.is_some() || (self.propagate && release >= Release::four(12))
+    }
+
+    /// Whether an optional component is installed.
+    pub fn enables(&self, capability: &str) -> bool {
+        self.capabilities.as_ref().is_none_or(|chosen| chosen.iter().any(|each| each == capability))
+    }
+
+    /// A field of `platform.aws`, as text.
+    pub fn aws_text(&self, key: &str) -> Option<&str> {
+        self.document.root.get("platform")?.get("aws")?.text_at(key).filter(|text| !text.is_empty())
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.aws_text(key).is_some()
+    }
+
+    /// The line of a field at the top or in `platform.aws`; if it is not there, the line of `platform.aws`.
+    pub fn place(&self, key: &str) -> Span {
+        let root = &self.document.root;
+        let aws = root.get("platform").and_then(|platform| platform.entry(self.platform.name()));
+        let entry = root.entry(key).or_else(|| aws?.value.entry(key)).or(aws);
+        entry.map_or(root.span, |entry| entry.key_span.to(entry.value.span))
+    }
+
+    pub fn domain(&self) -> String {
+        format!("{}.{}", self.name.value, self.base_domain).trim_end_matches('.').to_owned()
+    }
+
+    /// The path of a field of `defaultMachinePlatform`.
+    pub fn default_path(key: &str) -> Vec<Key> {
+        ["platform", "aws", "defaultMachinePlatform", key].map(Key::from).to_vec()
+    }
+
+    /// The path from which a pool gets a field: its own, or the default's.
+    pub fn path_of(&self, pool: &Pool, key: &str) -> Vec<Key> {
+        let own = pool.field_path(key);
+        let is_set = self.document.root.at(&own).and_then(Node::text).is_some_and(|text| !text.is_empty());
+        if is_set { own } else { InstallConfig::default_path(key) }
+    }
+
+    /// The edit that sets a field of a pool's platform, and writes the pool too if the config leaves it out.
+    pub fn set_on(&self, pool: &Pool, key: &str, value: Json) -> Edit {
+        let platform = self.platform.name();
+        if pool.is_written {
+            let path = [pool.path.as_slice(), &["platform".into(), platform.into(), key.into()]].concat();
+            return self.document.edit(&path, Change::Set(value));
+        }
+        let whole = json!({"name": pool.name, "platform": {platform: {key: value}}});
+        match pool.is_control_plane() {
+            true => self.document.edit(&pool.path, Change::Set(whole)),
+            false => self.document.edit(&["compute".into()], Change::Append(whole)),
+        }
+    }
+}
+
+fn machine_ranges(networking: Field<'_>) -> Vec<Given<IpNet>> {
+    let listed: Vec<_> = networking.at("machineNetwork").items().map(|each| each.at("cidr")).collect();
+    let fields = if listed.is_empty() { vec![networking.at("machineCIDR")] } else { listed };
+    let range = |field: Field<'_>| {
+        Some(Given { value: field.parse::<IpNet>("a range such as `10.0.0.0/16`")?.trunc(), span: field.span() })
+    };
+    let ranges: Vec<_> = fields.into_iter().filter(|field| field.set_text().is_some()).filter_map(range).collect();
+    let default = || Vec::from_iter("10.0.0.0/16".parse().map(|value| Given { value, span: networking.span() }));
+    if ranges.is_empty() { default() } else { ranges }
+}
+
+fn subnets(aws: Field<'_>) -> Vec<Subnet> {
+    let legacy = aws.at("subnets").items().map(|id| Subnet { id: Given::required(id), roles: Vec::new() });
+    let current = aws.path("vpc.subnets").items().map(|subnet| Subnet {
+        id: Given::required(subnet.at("id")),
+        roles: subnet.at("roles").items().map(|role| role.at("type").required_text().to_owned()).collect(),
+    });
+    let (legacy, current): (Vec<_>, Vec<_>) = (legacy.collect(), current.collect());
+    if !legacy.is_empty() && !current.is_empty() {
+        aws.at("subnets").reject("`subnets` and `vpc.subnets` cannot both be given");
+    }
+    if current.is_empty() { legacy } else { current }
+}
+
+fn pools(root: Field<'_>, platform: &Platform) -> Vec<Pool> {
+    let defaults = root.at("platform").at(platform.name()).at("defaultMachinePlatform");
+    let mut pools =
+        vec![Pool::read("master", root.at("controlPlane"), (platform, defaults), vec!["controlPlane".into()])];
+    for (index, field) in root.at("compute").items().enumerate() {
+        let name = field.at("name").one_of(&["worker", "edge"]).unwrap_or("worker");
+        if pools.iter().any(|pool| pool.name == name) {
+            field.reject(format!("there is more than one compute pool named `{name}`"));
+        }
+        pools.push(Pool::read(name, field, (platform, defaults), vec!["compute".into(), index.into()]));
+    }
+    if !pools.iter().any(|pool| pool.name == "worker") {
+        let path = vec!["compute".into(), (pools.len() - 1).into()];
+        pools.push(Pool::read("worker", root.at("metadata").at("compute"), (platform, defaults), path));
+    }
+    let image = root.path("platform.aws.amiID").set_text();
+    for pool in pools.iter_mut().filter(|pool| pool.machine.image.is_none()) {
+        pool.machine.image = image.map(str::to_owned);
+    }
+    pools
+}
+
+impl Pool {
+    fn read(name: &str, field: Field<'_>, (platform, defaults): (&Platform, Field<'_>), path: Vec<Key>) -> Pool {
+        let (own, identities) =
+            (field.path("platform.aws"), platform.identities(field.at("platform").at(platform.name()), defaults));
+        // The other fields are AWS's alone.
+        let defaults = if matches!(platform, Platform::Aws) { defaults } else { own };
+        const AUTHENTICATION: &str = "metadataService.authentication";
+        let text = |key| Given::text(own.path(key)).or_else(|| Given::text(defaults.path(key)));
+        let either = |key| own.path(key).or(defaults.path(key));
+        // To the installer, zero and an empty list are not set.
+        let number = |key| {
+            [own, defaults]
+                .into_iter()
+                .find_map(|block| block.path(key).parse("a number").filter(|number: &i64| *number != 0))
+        };
+        let list = |key| if own.path(key).items().next().is_some() { own.path(key) } else { defaults.path(key) };
+        let sets_both =
+            |block: Field<'_>| ["iamRole", "iamProfile"].iter().all(|key| block.at(key).set_text().is_some());
+        Pool {
+            name: name.to_owned(),
+            span: field.at("name").span(),
+            path,
+            is_written: field.exists(),
+            identities,
+            role: text("iamRole"),
+            profile: text("iamProfile"),
+            sets_both: sets_both(own) || sets_both(defaults),
+            machine: Machine {
+                replicas: field.at("replicas").parse("a number"),
+                arm: field.at("architecture").text() == Some("arm64"),
+                instance_type: text("type"),
+                image: text("amiID").map(|given| given.value),
+                zones: list("zones").texts(),
+                disk_size: number("rootVolume.size"),
+                disk_type: text("rootVolume.type").map(|given| given.value),
+                disk_iops: number("rootVolume.iops"),
+                disk_throughput: number("rootVolume.throughput"),
+                key: text("rootVolume.kmsKeyARN"),
+                groups: list("additionalSecurityGroupIDs").items().map(Given::required).collect(),
+                tokens: text(AUTHENTICATION)
+                    .filter(|_| either(AUTHENTICATION).one_of(&["Required", "Optional"]).is_some()),
+                on_dedicated_host: either("hostPlacement").exists(),
+            },
+        }
+    }
+
+    /// A control plane of which only the profile is known.
+    pub(crate) fn control_plane(profile: Given) -> Pool {
+        Pool {
+            name: "master".into(),
+            span: profile.span,
+            path: Vec::new(),
+            is_written: false,
+            identities: None,
+            role: None,
+            profile: Some(profile),
+            sets_both: false,
+            machine: Machine::default(),
+        }
+    }
+
+    /// The installer's first choice of instance type.
+    pub fn default_type(&self) -> String {
+        let size = if self.is_control_plane() && self.machine.replicas == Some(1) { "2xlarge" } else { "xlarge" };
+        format!("{}.{size}", if self.machine.arm { "m6g" } else { "m6i" })
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        self.name == "master"
+    }
+
+    /// The path of one of the pool's AWS fields.
+    pub fn field_path(&self, key: &str) -> Vec<Key> {
+        [self.path.as_slice(), &["platform".into(), "aws".into(), key.into()]].concat()
+    }
+}

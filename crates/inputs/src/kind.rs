@@ -1,0 +1,268 @@
+//! The kinds of input. A new one is a variant here, and the compiler asks for the rest, all of it in this file: how it
+//! is recognised, which cluster it belongs to, and what it adds to that cluster.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tightship_call::Cloud;
+use tightship_guardrails::{GivenPolicies, Recording, Snapshot};
+use tightship_rbac::Object;
+use tightship_source::{Document, Finding, Problems, Span};
+
+use crate::hosted_cluster::{self, EndpointRequest, HostedCluster, NodePool, control_plane_namespace};
+use crate::{
+    Cluster, CredentialsRequest, Given, Ignition, InstallConfig, Only, PublicKey, Purpose, Service, Settings, Spec,
+    StorageClass, agree, dns_name, infrastructure, ingress_controller, stream,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Input {
+    /// An install-config, a HostedCluster or an Infrastructure object.
+    Cluster(Box<Spec>),
+    Settings(Arc<Settings>),
+    /// The installer's `metadata.json`.
+    Metadata {
+        cluster: String,
+        infra_id: Given,
+    },
+    Ignition(Ignition),
+    /// From a CoreOS stream: the AMI for each architecture and region.
+    Images(BTreeMap<(String, String), String>),
+    /// A Service of type LoadBalancer, or an IngressController.
+    Service(Box<Service>),
+    StorageClass(StorageClass),
+    NodePool(NodePool),
+    Endpoint(EndpointRequest),
+    Request(CredentialsRequest),
+    PublicKeys(Vec<PublicKey>),
+    /// The issuer in the cluster's Authentication object.
+    Issuer(Given),
+    Snapshot(Box<Snapshot>),
+    Recording(Recording),
+    Policies(GivenPolicies),
+    /// Kubernetes objects to be written.
+    Objects(Vec<Arc<Object>>),
+    Tls(tightship_tls::Inputs),
+}
+
+/// What a document turned out to be.
+pub(crate) enum Recognised {
+    As(Input),
+    /// Of a kind that is read, but with nothing to keep. Its reader has said why, if there is something to say.
+    Empty,
+    Not,
+}
+
+/// What becomes of an input whose place does not tell which cluster is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Belonging {
+    /// It describes the company, so it holds for each of them.
+    Shared,
+    /// It is one cluster's own, so that is an error.
+    Own,
+}
+
+impl Input {
+    pub(crate) fn recognise(document: &Document, problems: &Problems) -> Recognised {
+        let root = document.field(problems);
+        let has = |key| document.root.get(key).is_some();
+        let or_not = |input: Option<Input>| input.map_or(Recognised::Not, Recognised::As);
+        let or_empty = |input: Option<Input>| input.map_or(Recognised::Empty, Recognised::As);
+        let standalone = |config| Input::Cluster(Box::new(Spec::Standalone(config)));
+        Recognised::As(match (document.group(), document.kind()) {
+            ("tightship", "Snapshot") if has("cloud") => Input::Recording(Recording::read(root)),
+            ("tightship", "Snapshot") => Input::Snapshot(Snapshot::read(root).into()),
+            ("", "") if has("RoleDetailList") || has("UserDetailList") => {
+                Input::Snapshot(tightship_guardrails::details::read(root).into())
+            }
+            // Settings with a slip in their heading must not be passed over as some other program's file.
+            ("tightship", _) | ("", "Settings") => Input::Settings(Settings::read(root).into()),
+            ("", "" | "InstallConfig") if has("baseDomain") || (has("platform") && has("metadata")) => {
+                return or_empty(InstallConfig::read(document, problems).map(standalone));
+            }
+            ("", "") if has("infraID") && has("clusterName") => Input::Metadata {
+                cluster: root.at("clusterName").required_text().to_owned(),
+                infra_id: dns_name(root.at("infraID")),
+            },
+            ("", "") if has("architectures") => Input::Images(stream::read(root)),
+            ("", "Service") => return or_not(Service::read(root).map(Box::new).map(Input::Service)),
+            ("storage.k8s.io", "StorageClass") => return or_not(StorageClass::read(root).map(Input::StorageClass)),
+            ("operator.openshift.io", "IngressController") => {
+                return or_empty(ingress_controller::read(root).map(Box::new).map(Input::Service));
+            }
+            ("hypershift.openshift.io", "HostedCluster") => {
+                return or_not(
+                    HostedCluster::read(document, problems).map(|spec| Input::Cluster(Spec::Hosted(spec).into())),
+                );
+            }
+            ("hypershift.openshift.io", "NodePool") => return or_not(NodePool::read(root).map(Input::NodePool)),
+            ("hypershift.openshift.io", "AWSEndpointService") => Input::Endpoint(EndpointRequest::read(root)),
+            ("cloudcredential.openshift.io", "CredentialsRequest") => {
+                return or_empty(CredentialsRequest::read(root).map(Input::Request));
+            }
+            ("config.openshift.io", "Infrastructure") => {
+                return or_not(infrastructure::read(document, problems).map(standalone));
+            }
+            ("config.openshift.io", "Authentication") => {
+                return or_empty(hosted_cluster::issuer(root.path("spec.serviceAccountIssuer")).map(Input::Issuer));
+            }
+            _ => return Recognised::Not,
+        })
+    }
+
+    /// The input as a message names it.
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Input::Cluster(spec) => spec.subject(),
+            Input::Settings(_) => "Settings".into(),
+            Input::Metadata { .. } => "`metadata.json`".into(),
+            Input::Ignition(each) => format!("the Ignition config for `{}`", each.role),
+            Input::Images(_) => "the CoreOS stream".into(),
+            Input::Service(each) => format!("{} `{}`", each.kind, each.document_name),
+            Input::StorageClass(_) => "the StorageClass".into(),
+            Input::NodePool(each) => format!("NodePool `{}`", each.name.value),
+            Input::Endpoint(each) => format!("AWSEndpointService `{}`", each.name.value),
+            Input::Request(each) => format!("CredentialsRequest `{}`", each.name.value),
+            Input::PublicKeys(_) => "the public key".into(),
+            Input::Issuer(_) => "the Authentication object".into(),
+            Input::Snapshot(_) | Input::Recording(_) => "the snapshot".into(),
+            Input::Policies(_) => "the policy".into(),
+            Input::Objects(_) => "the Kubernetes objects".into(),
+            Input::Tls(_) => "the TLS settings".into(),
+        }
+    }
+
+    pub(crate) fn belonging(&self, purpose: Purpose) -> Belonging {
+        match self {
+            Input::Ignition(_) if purpose == Purpose::Check => Belonging::Shared,
+            Input::Cluster(_) | Input::Metadata { .. } | Input::Ignition(_) | Input::Service(_) => Belonging::Own,
+            Input::NodePool(_) | Input::Endpoint(_) | Input::Request(_) => Belonging::Own,
+            Input::Settings(_)
+            | Input::Images(_)
+            | Input::StorageClass(_)
+            | Input::PublicKeys(_)
+            | Input::Issuer(_) => Belonging::Shared,
+            Input::Snapshot(_) | Input::Recording(_) | Input::Policies(_) | Input::Objects(_) | Input::Tls(_) => {
+                Belonging::Shared
+            }
+        }
+    }
+
+    /// How well a cluster suits it by what the two say, wherever they lie. Only the best are looked at further, and
+    /// with nothing it is not that cluster's at all.
+    pub(crate) fn suits(&self, spec: &Spec) -> Option<u8> {
+        let is_on_aws = spec.cloud() == Cloud::Aws;
+        match (self, spec) {
+            (Input::Metadata { cluster, .. }, Spec::Standalone(config)) => (*cluster == config.name.value).then_some(0),
+            (Input::NodePool(pool), Spec::Hosted(hosted)) => {
+                (pool.cluster == hosted.name.value).then_some((pool.namespace == hosted.namespace).into())
+            }
+            (Input::Endpoint(request), Spec::Hosted(hosted)) => {
+                Some((request.namespace == control_plane_namespace(&hosted.namespace, &hosted.name.value)).into())
+            }
+            (Input::Ignition(_), Spec::Standalone(_)) => Some(0),
+            (
+                Input::Cluster(_)
+                | Input::Metadata { .. }
+                | Input::NodePool(_)
+                | Input::Endpoint(_)
+                | Input::Ignition(_),
+                _,
+            ) => None,
+            (Input::Service(_), Spec::Named(_)) => None,
+            (Input::Snapshot(_) | Input::Policies(_), _) => is_on_aws.then_some(0),
+            (Input::Recording(recording), _) => (recording.cloud == spec.cloud()).then_some(0),
+            (
+                Input::Service(_) | Input::Request(_) | Input::Settings(_) | Input::Images(_) | Input::StorageClass(_),
+                _,
+            ) => Some(0),
+            (Input::PublicKeys(_) | Input::Issuer(_) | Input::Objects(_) | Input::Tls(_), _) => Some(0),
+        }
+    }
+
+    /// The cluster that must be beside it, if it is an error for there to be none.
+    pub(crate) fn needs(&self) -> Option<String> {
+        match self {
+            // With no cluster beside it, an IngressController is there for its TLS profile alone.
+            Input::Service(each) if each.kind == "Service" => {
+                Some("an install-config or an Infrastructure object".into())
+            }
+            Input::NodePool(each) => Some(format!("the HostedCluster `{}`", each.cluster)),
+            Input::Endpoint(_) => Some("its HostedCluster".into()),
+            Input::Request(_) => Some("an install-config, a HostedCluster or `--infra-id`".into()),
+            _ => None,
+        }
+    }
+
+    /// Whether `--only` leaves it to be acted on. What is only context is always kept.
+    pub(crate) fn is_selected(&self, only: Option<&Only>) -> bool {
+        match self {
+            Input::Service(each) => Only::selects(only, each.kind, &each.namespace, &each.document_name),
+            Input::Request(each) => Only::selects(only, "CredentialsRequest", "", &each.name.value),
+            _ => true,
+        }
+    }
+
+    /// Whether it describes the company or the cluster itself, and not something that runs there.
+    pub(crate) fn is_context(&self) -> bool {
+        match self {
+            Input::Cluster(spec) => matches!(**spec, Spec::Standalone(_)) && spec.cloud() == Cloud::Aws,
+            other => matches!(
+                other,
+                Input::Settings(_)
+                    | Input::Metadata { .. }
+                    | Input::Issuer(_)
+                    | Input::Snapshot(_)
+                    | Input::Policies(_)
+            ),
+        }
+    }
+
+    /// Adds it to a cluster that it belongs to.
+    pub(crate) fn add_to(&self, cluster: &mut Cluster, span: Span, problems: &Problems) {
+        match self {
+            Input::Settings(settings) => settings.replace(&mut cluster.settings, problems),
+            Input::Metadata { infra_id, .. } => {
+                agree("the cluster's infra id", cluster.infra_id.as_ref(), Some(infra_id), problems);
+                cluster.infra_id.get_or_insert_with(|| infra_id.clone());
+            }
+            Input::Ignition(each) => cluster.ignitions.push(each.clone()),
+            Input::Images(images) => {
+                let differs = |(key, image): (&_, &String)| {
+                    cluster.images.insert(Clone::clone(key), image.clone()).is_some_and(|old| old != *image)
+                };
+                if images.iter().any(differs) {
+                    let message = "an earlier CoreOS stream names other AMIs, and nothing says which is current";
+                    problems.push(Finding::input(message, span));
+                }
+            }
+            Input::Service(each) => cluster.all_services.push((**each).clone()),
+            Input::StorageClass(each) => cluster.storage_classes.push(each.clone()),
+            Input::NodePool(each) => cluster.node_pools.push(each.clone()),
+            Input::Endpoint(each) => cluster.endpoints.push(each.clone()),
+            Input::Request(each) => cluster.credentials_requests.push(each.clone()),
+            Input::PublicKeys(keys) => cluster.public_keys.extend(keys.clone()),
+            Input::Issuer(issuer) => {
+                agree("the issuer", cluster.authentication.as_ref(), Some(issuer), problems);
+                cluster.authentication = Some(issuer.clone());
+            }
+            // These go to the cluster's account and to its manifests.
+            Input::Cluster(_)
+            | Input::Snapshot(_)
+            | Input::Recording(_)
+            | Input::Policies(_)
+            | Input::Objects(_)
+            | Input::Tls(_) => {}
+        }
+    }
+}
+
+/// An input and where it lies.
+#[derive(Clone, Debug)]
+pub(crate) struct Placed {
+    pub(crate) input: Input,
+    pub(crate) span: Span,
+    /// The folders that hold its file or a link to it. What comes from a pipe or from the API server has none.
+    pub(crate) folders: Arc<[PathBuf]>,
+}

@@ -1,0 +1,157 @@
+//! From the paths on a command line to recognised documents.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tightship_guardrails::{GivenPolicies, PolicyFiles, policy_in};
+use tightship_source::load::{self, not_named_as};
+use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span};
+use tightship_tls::inventory::{self, Inventory};
+
+use crate::kind::{Input, Placed, Recognised};
+use crate::{Ignition, Inputs, PublicKey};
+
+/// Where the inputs are.
+#[derive(Clone, Copy, Debug)]
+pub struct Paths<'a> {
+    pub inputs: &'a [PathBuf],
+    pub policies: PolicyFiles<'a>,
+    /// Roles and bindings that exist already.
+    pub held: &'a [PathBuf],
+    /// A folder that the command writes to, and so does not read.
+    pub out: Option<&'a Path>,
+    /// The namespace of objects that name none.
+    pub namespace: &'a str,
+    /// Whether a policy among the inputs is an SCP, although nothing says whose it is.
+    pub takes_bare_policies: bool,
+}
+
+const READ_IN_A_FOLDER: [&str; 10] =
+    ["yaml", "yml", "json", "public", "pub", "ini", "hosts", "inventory", "etcd.conf", "ign"];
+
+pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inputs {
+    let mut inputs = Inputs { flags: GivenPolicies::read(paths.policies, sources, problems), ..Inputs::default() };
+    for file in load::files(paths.held, &[], problems) {
+        let Some(id) = load::read(&file, &["yaml", "yml", "json"], sources, problems) else { continue };
+        let documents = load::documents(id, sources, problems);
+        let objects = documents.iter().filter_map(|document| tightship_rbac::read(document, paths.namespace, problems));
+        inputs.held.extend(objects.flatten().map(Arc::new));
+    }
+    if inputs.held.is_empty() && !paths.held.is_empty() && !problems.has_errors() {
+        problems.push(Finding::input("`--held` names no role or binding", Span::NOWHERE));
+    }
+    let except: Vec<_> = paths.policies.all().chain(paths.held).map(PathBuf::as_path).chain(paths.out).collect();
+    // Ansible's folders of variables are read with the inventory beside them.
+    let holds_variables =
+        |file: &Found| !file.named && file.path.iter().any(|part| part == "group_vars" || part == "host_vars");
+    let mut passed_over = Vec::new();
+    for file in load::files(paths.inputs, &except, problems).into_iter().filter(|file| !holds_variables(file)) {
+        let Some(id) = load::read(&file, &READ_IN_A_FOLDER, sources, problems) else {
+            passed_over.push(file.path);
+            continue;
+        };
+        let folders: Arc<[PathBuf]> = file.folders().into();
+        let found = read_file(&file, id, paths, sources, problems).into_iter();
+        inputs.documents.extend(found.map(|(input, span)| Placed { input, span, folders: Arc::clone(&folders) }));
+    }
+    problems.extend(not_named_as("YAML or JSON", &passed_over).filter(|_| !problems.has_errors()));
+    inputs
+}
+
+/// The input that a file is as a whole, if it is not YAML or JSON.
+fn read_text(id: FileId, sources: &mut Sources, problems: &Problems) -> Option<Input> {
+    let (text, mut tls) = (sources.text(id), tightship_tls::Inputs::default());
+    if text.trim_start().starts_with("-----BEGIN") {
+        let keys = PublicKey::read(text, Span::new(id, 0..text.find('\n').unwrap_or(0)));
+        return Some(Input::PublicKeys(keys.map_err(|error| problems.push(error)).into_iter().flatten().collect()));
+    }
+    if !tls.take_environment(id, sources) {
+        inventory::is_ini(text).then_some(())?;
+        tls.inventories.push(Inventory::read(id, None, sources, problems));
+    }
+    Some(Input::Tls(tls))
+}
+
+fn read_file(
+    file: &Found,
+    id: FileId,
+    paths: Paths<'_>,
+    sources: &mut Sources,
+    problems: &Problems,
+) -> Vec<(Input, Span)> {
+    let (whole, mut tls) = (Span::new(id, 0..0), tightship_tls::Inputs::default());
+    if file.path.extension().is_some_and(|extension| extension == "ign") {
+        sources.withhold(id);
+    }
+    if let Some(input) = read_text(id, sources, problems) {
+        return vec![(input, whole)];
+    }
+    let documents = load::documents(id, sources, problems);
+    match documents.as_slice() {
+        [only] if inventory::is_yaml(only) => {
+            tls.inventories.push(Inventory::read(id, Some(only), sources, problems));
+            return vec![(Input::Tls(tls), whole)];
+        }
+        [only] if Ignition::is_one(only) => {
+            sources.withhold(id);
+            let read = Ignition::read(only, sources.name(id), sources.text(id)).map_err(|error| problems.push(error));
+            return Vec::from_iter(read.map(|ignition| (Input::Ignition(ignition), whole)));
+        }
+        [] if !problems.has_errors() => {
+            let name = sources.name(id);
+            problems.push(match file.named && sources.text(id).trim().is_empty() {
+                true => Finding::input(format!("`{name}` is empty"), Span::NOWHERE),
+                false => Finding::new(
+                    Rule::InputSkipped,
+                    format!("skipped `{name}`, which holds no document"),
+                    Span::NOWHERE,
+                ),
+            });
+        }
+        _ => {}
+    }
+    let (mut found, mut objects, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+    for document in &documents {
+        // One document can be of use to several engines, as a HostedCluster is.
+        let read = tightship_rbac::read(document, paths.namespace, problems);
+        let is_used = tls.take(document) | read.map(|read| objects.extend(read.into_iter().map(Arc::new))).is_some();
+        let span = document.root.get("metadata").and_then(|metadata| metadata.entry("name"));
+        let span = span.map_or(document.root.span, |name| name.key_span.to(name.value.span));
+        match Input::recognise(document, problems) {
+            Recognised::As(input) => found.push((input, span)),
+            Recognised::Not if !is_used => {
+                match GivenPolicies::described(document, paths.takes_bare_policies, sources, problems) {
+                    Some(policies) => found.push((Input::Policies(policies), span)),
+                    None => unknown.push(document),
+                }
+            }
+            Recognised::Not | Recognised::Empty => {}
+        }
+    }
+    problems.extend(skipped(&unknown));
+    found.extend((!objects.is_empty()).then_some((Input::Objects(objects), whole)));
+    found.extend((!tls.is_empty()).then_some((Input::Tls(tls), whole)));
+    found
+}
+
+/// One finding for all that was not recognised in a file.
+fn skipped(documents: &[&Document]) -> Option<Finding> {
+    let first = documents.first()?;
+    if let Some(policy) = documents.iter().find(|document| policy_in(document).is_some()) {
+        let finding =
+            Finding::new(Rule::InputSkipped, "skipped a policy, because nothing says whose it is", policy.root.span);
+        return Some(
+            finding.severity(Severity::Warning).help("give it with `--scp`, `--rcp`, `--policy` or `--boundary`"),
+        );
+    }
+    let kinds: BTreeSet<_> = documents.iter().map(|document| document.kind()).filter(|kind| !kind.is_empty()).collect();
+    let kinds =
+        if kinds.is_empty() { String::new() } else { format!(": {}", tightship_source::listed(kinds.iter().take(8))) };
+    let message = format!(
+        "skipped {} that tightship has no use for{kinds}",
+        tightship_source::count(documents.len(), "document")
+    );
+
+    Some(Finding::new(Rule::InputSkipped, message, first.root.span))
+}

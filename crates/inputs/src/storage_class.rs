@@ -1,0 +1,37 @@
+//! A StorageClass of the EBS driver, which decides how the cluster's volumes are made.
+
+use tightship_call::Tags;
+use tightship_source::{Field, Span};
+
+#[derive(Clone, Debug)]
+pub struct StorageClass {
+    pub span: Span,
+    /// Where it is not said, the account's default decides.
+    pub encrypted: Option<bool>,
+    pub volume_type: String,
+    pub key: Option<String>,
+    pub tags: Tags,
+}
+
+impl StorageClass {
+    /// Nothing, if another driver provides it.
+    pub(crate) fn read(root: Field<'_>) -> Option<StorageClass> {
+        if root.at("provisioner").text() != Some("ebs.csi.aws.com") {
+            return None;
+        }
+        // The driver ignores the case of its parameters.
+        let parameters = || root.at("parameters").entries();
+        let parameter = |name: &str| parameters().find(|field| field.name().eq_ignore_ascii_case(name));
+        let specifications = parameters().filter(|field| field.name().starts_with("tagSpecification"));
+        let tag = |(key, value): (&str, &str)| {
+            (key.to_owned(), if value.contains("{{") { tightship_iam::text::ANY.to_string() } else { value.to_owned() })
+        };
+        Some(StorageClass {
+            span: parameter("encrypted").unwrap_or(root.path("metadata.name")).span(),
+            encrypted: parameter("encrypted").and_then(Field::flag),
+            volume_type: parameter("type").and_then(Field::set_text).unwrap_or("gp3").to_owned(),
+            key: parameter("kmsKeyId").and_then(Field::set_text).map(str::to_owned),
+            tags: Tags(specifications.filter_map(|field| field.text()?.split_once('=')).map(tag).collect()),
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! The plan for the node identities, and the config that makes the installer use them.
+
+use tightship_call::Tags;
+use tightship_inputs::Platform;
+
+use super::job::Job;
+use super::{azure, gcp};
+use crate::job::install::{Install, sites_in_use};
+use crate::owner::{Claim, Site};
+use crate::{Goal, Output, Planner};
+
+pub(in crate::job) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>) {
+    let Install { cluster, config, .. } = *install;
+    let roles = &cluster.settings.roles;
+    if roles.path.is_some() || roles.boundary.is_some() {
+        cx.assume("Settings' `path` and `permissionsBoundary` are for AWS, and have no effect here");
+    }
+    if roles.bootstrap.is_some() {
+        cx.assume("`roles.bootstrap` is for a bootstrap machine that you make; the installer's has the control plane's identity");
+    }
+    if !cluster.all_services.is_empty() || !cluster.credentials_requests.is_empty() || !cluster.ignitions.is_empty() {
+        cx.assume(
+            "on Azure and GCP only the node identities are planned, and not Services, CredentialsRequests or machines",
+        );
+    }
+    let (now, earlier) = install.sites(cx, &[&cluster.settings.tags, &config.user_tags]);
+    let was_begun = |cx: &mut Planner<'_, '_>, site: &Site| {
+        let job = Job { config, cluster, site };
+        let tags = if matches!(config.platform, Platform::Azure { .. }) {
+            azure::marks(cx, &job)
+        } else {
+            gcp::marks(cx, &job)
+        };
+        tags.iter().any(|tags: &Tags| matches!(site.owner.claim(tags), Claim::Ours | Claim::Exported))
+    };
+    for site in &sites_in_use(cx, now, earlier, was_begun) {
+        let job = Job { config, cluster, site };
+        let edits = match (&config.platform, cx.goal) {
+            (Platform::Azure { .. }, Goal::Apply) => azure::ensure(cx, &job),
+            (Platform::Azure { .. }, Goal::Destroy) => azure::remove(cx, &job),
+            (_, Goal::Apply) => gcp::ensure(cx, &job),
+            (_, Goal::Destroy) => gcp::remove(cx, &job),
+        };
+        if cx.goal == Goal::Apply {
+            cx.output(Output::Amended { name: "install-config.yaml".into(), document: config.document.clone(), edits });
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! What every part of the operator shares.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use tightship_cloud::{Client, Kubernetes};
+use tokio::sync::Notify;
+
+use super::key::Key;
+use crate::cli::OperatorArgs;
+use crate::operator::cache::Cache;
+use crate::operator::engine::Engine;
+use crate::operator::notice::Told;
+use crate::operator::queue::Queue;
+
+/// It all runs on one thread, and no borrow is held across a wait.
+pub(super) struct Context<'a> {
+    pub(super) args: &'a OperatorArgs,
+    pub(super) engine: Engine<'a>,
+    pub(super) cluster: Client<Kubernetes>,
+    pub(super) cache: RefCell<Cache>,
+    pub(super) queue: Queue,
+    /// Wakes the leader when the cache has changed.
+    pub(super) stirred: Notify,
+    pub(super) told: RefCell<BTreeMap<Key, Told>>,
+    pub(super) passes: RefCell<BTreeMap<(&'static str, &'static str), u64>>,
+    pub(super) is_leader: Cell<bool>,
+    pub(super) identity: String,
+}

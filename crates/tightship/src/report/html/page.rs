@@ -1,0 +1,92 @@
+//! The page and its findings.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use tightship_source::{Finding, Severity, Sources, Span, count};
+
+use super::prose::{list, prose};
+use super::{graph, grid};
+use crate::Report;
+use crate::report::text::{inert, may_quote};
+
+fn section(id: &str, title: &str, body: Markup) -> Markup {
+    html! { @if !body.0.is_empty() { section id=(id) { h2 { (title) } (body) } } }
+}
+
+fn source_line(span: Span, label: &str, finding: &Finding, sources: &Sources) -> Option<Markup> {
+    let place = sources.place(span)?;
+    let (start, end) = (place.underline.start, place.underline.end);
+    let part = |line: &str, range: std::ops::Range<usize>| {
+        line.get(range).map_or(String::new(), |part| inert(&part.replace('\t', " ")))
+    };
+    Some(html! {
+        figure {
+            figcaption { (inert(place.file)) ":" (place.line) " " em { (prose(label)) } }
+            @if let Some(line) = place.text.as_ref().filter(|_| may_quote(finding)) {
+                pre { (part(line, 0..start)) mark { (part(line, start..end)) } (part(line, end..line.len())) }
+            }
+        }
+    })
+}
+
+fn article(number: usize, finding: &Finding, sources: &Sources) -> Markup {
+    let places = std::iter::once((finding.span, &finding.label))
+        .chain(finding.related.iter().map(|(span, label)| (*span, label)));
+    let severity = finding.severity.name();
+    html! {
+        article id={"f" (number)} class=(severity) {
+            p.rule { (severity) " · " (finding.rule.name()) }
+            h3 { (prose(&finding.message)) }
+            @for line in places.filter_map(|(span, label)| source_line(span, label, finding, sources)) { (line) }
+            (list(&finding.notes))
+            @if let Some(help) = &finding.help {
+                p.fix { b { "Fix:" } " " @for (number, line) in help.lines().enumerate() { @if number > 0 { br; } (prose(line)) } }
+            }
+        }
+    }
+}
+
+/// The page's class and headline. What is unknown is never shown as allowed.
+fn verdict(report: &Report) -> (&'static str, String) {
+    let of = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
+    match (report.exit_code(), of(Severity::Error), of(Severity::Warning)) {
+        (2.., ..) => ("error", "No verdict: the work could not be finished".into()),
+        (_, 0, 0) if !report.silenced.is_empty() => {
+            ("warning", format!("Nothing found but {} that Settings silence", count(report.silenced.len(), "finding")))
+        }
+        (_, 0, 0) if report.is_partial => ("warning", "Nothing found, but not everything could be judged".into()),
+        (_, 0, 0) => ("fine", "Nothing found, on what was assumed".into()),
+        (_, 0, warnings) => ("warning", format!("No error, but {} to check", count(warnings, "warning"))),
+        (_, errors, warnings) => {
+            ("error", format!("Not ready: {}, {}", count(errors, "error"), count(warnings, "warning")))
+        }
+    }
+}
+
+pub(in crate::report) fn document(report: &Report) -> String {
+    let mut findings: Vec<_> = report.findings.iter().collect();
+    findings.sort_by_key(|finding| finding.severity);
+    let silenced: Vec<_> =
+        report.silenced.iter().map(|(finding, reason)| format!("{} ({reason})", finding.message)).collect();
+    let (class, headline) = verdict(report);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta name="viewport" content="width=device-width";
+                title { "tightship: " (headline) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header class=(class) { p.rule { "tightship " (env!("CARGO_PKG_VERSION")) } h1 { (headline) } (list(&report.tail)) }
+                (section("grid", "Actors and guardrails", grid::table(report, &findings)))
+                (section("findings", "Findings", html! { @for (number, each) in findings.iter().enumerate() { (article(number, each, &report.sources)) } }))
+                (section("plan", "Plan", graph::figure(&report.graph)))
+                (section("silenced", "Silenced by Settings", list(&silenced)))
+                (section("assumed", "What was assumed", list(&report.assumptions)))
+            }
+        }
+    };
+    page.into_string() + "\n"
+}

@@ -1,0 +1,77 @@
+//! What `check` found.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use tightship_check::{Review, Summary};
+use tightship_source::count;
+use tightship_tls::{Component, Suite};
+
+use crate::Report;
+use crate::report::json::extended;
+
+impl Report {
+    pub(crate) fn review(&mut self, review: Review) {
+        self.components(&review.components);
+        review.plans.iter().for_each(|steps| self.draw(steps.iter().map(|step| (step, None))));
+        self.findings.extend(review.findings);
+        self.assumptions.extend(review.assumptions);
+        self.is_partial |= review.is_partial;
+        if review.stops_installer {
+            self.say("`tightship apply` can build the infrastructure in the installer's place; see docs/stack.md.");
+        }
+        review.summary.into_iter().for_each(|summary| self.summarise(summary));
+        self.tail.extend(
+            review.objects.map(|judged| format!("Judged the writing of {}.", count(judged, "Kubernetes object"))),
+        );
+        let silenced =
+            review.silenced.iter().map(|(finding, reason)| format!("Silenced `{}`: {reason}", finding.rule.name()));
+        self.tail.extend(silenced.collect::<BTreeSet<_>>());
+        self.silenced = review.silenced;
+    }
+
+    fn summarise(&mut self, Summary { actors, calls, with_context, denied, unknown }: Summary) {
+        self.say(format!(
+            "Forecast {} by {}: {denied} refused, {unknown} unknown.",
+            count(calls, "call"),
+            count(actors.len(), "program")
+        ));
+        self.say(match calls - with_context {
+            0 => "All had their full context.".into(),
+            rest => format!("{with_context} had their full context; for the other {rest} only the action is known."),
+        });
+        let summary = json!({"calls": calls, "withFullContext": with_context, "denied": denied, "unknown": unknown, "actors": actors});
+        self.fields.insert("summary".into(), summary);
+    }
+
+    /// What each component accepts in TLS.
+    fn components(&mut self, components: &[(Option<String>, Component)]) {
+        if components.is_empty() {
+            return;
+        }
+        let names = |each: &Component| {
+            each.suites.as_ref().map(|suites| suites.iter().map(Suite::to_string).collect::<Vec<_>>())
+        };
+        let mut rows = vec![["Component", "Minimum", "Suites below TLS 1.3"].map(str::to_owned)];
+        for (cluster, each) in components {
+            let suites = match names(each) {
+                None => vec!["unknown".into()],
+                Some(names) if names.is_empty() => vec!["none".into()],
+                Some(names) if !each.is_set => vec![format!("its {} by default", names.len())],
+                Some(names) => names,
+            };
+            let name = cluster.iter().fold(each.name.clone(), |name, cluster| format!("{cluster}: {name}"));
+            let mut head = [name, each.min.map_or("unknown".into(), |min| min.name())];
+            rows.extend(suites.into_iter().map(|suite| {
+                let [name, min] = std::mem::take(&mut head);
+                [name, min, suite]
+            }));
+        }
+        self.table(&rows);
+        let entry = |(cluster, each): &(Option<String>, Component)| {
+            let entry = json!({"component": each.name, "minVersion": each.min.map(|min| min.name()), "cipherSuites": names(each), "configured": each.is_set});
+            extended(entry, &cluster.iter().map(|cluster| ("cluster".to_owned(), json!(cluster))).collect())
+        };
+        self.fields.insert("tls".into(), components.iter().map(entry).collect());
+    }
+}

@@ -1,0 +1,168 @@
+//! What a command has to say, and the exit code that follows from it.
+
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
+
+use serde_json::{Map, Value as Json};
+use tightship_cloud::Failure;
+use tightship_source::{Finding, Rule, Severity, Sources, Span};
+
+use super::html::Node;
+use super::text::inert;
+use crate::cli::Format;
+
+/// The findings that keep a command from going on.
+#[derive(Debug)]
+pub(crate) struct Stop(pub(crate) Vec<Finding>);
+
+impl Stop {
+    pub(crate) fn unfinished(message: impl Into<String>) -> Stop {
+        Finding::new(Rule::CallFailed, message, Span::NOWHERE).into()
+    }
+}
+
+impl From<Finding> for Stop {
+    fn from(finding: Finding) -> Stop {
+        Stop(vec![finding])
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Stop {
+        Stop::unfinished(failure.message)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub(crate) sources: Sources,
+    pub(crate) findings: Vec<Finding>,
+    /// Findings that Settings silence, each with the reason given there.
+    pub(super) silenced: Vec<(Finding, String)>,
+    pub(crate) assumptions: BTreeSet<String>,
+    /// The command's own fields in JSON.
+    pub(crate) fields: Map<String, Json>,
+    /// The names of the policies that were given, and the plan's steps, for the page.
+    pub(crate) guardrails: BTreeSet<String>,
+    pub(super) graph: Vec<Node>,
+    pub(super) format: Format,
+    pub(super) strict: bool,
+    /// Text that goes before the findings, and after them.
+    pub(super) head: String,
+    pub(super) tail: Vec<String>,
+    /// How many findings have been printed.
+    pub(super) shown: usize,
+    /// Whether stdout is the command's product, such as a policy, so that all else goes to stderr.
+    pub(super) aside: bool,
+    is_unfinished: bool,
+    /// Whether some of the inputs could not be judged, for want of a caller or a snapshot.
+    pub(super) is_partial: bool,
+    pub(super) was_interrupted: bool,
+}
+
+impl Report {
+    pub(crate) fn new(format: Format, strict: bool) -> Report {
+        Report {
+            sources: Sources::default(),
+            findings: Vec::new(),
+            silenced: Vec::new(),
+            assumptions: BTreeSet::new(),
+            fields: Map::new(),
+            format,
+            strict,
+            head: String::new(),
+            tail: Vec::new(),
+            shown: 0,
+            aside: false,
+            is_unfinished: false,
+            is_partial: false,
+            was_interrupted: false,
+            guardrails: BTreeSet::new(),
+            graph: Vec::new(),
+        }
+    }
+
+    /// Forgets all that has not been printed, for a run that examines its inputs anew.
+    pub(crate) fn start_again(&mut self) {
+        *self = Report::new(self.format, self.strict);
+    }
+
+    /// Ends with the code for unfinished work, for a command that has said why in its own way.
+    pub(crate) fn fail_silently(&mut self) {
+        self.is_unfinished = true;
+    }
+
+    pub(crate) fn keep_stdout_clear(&mut self) {
+        self.aside = true;
+    }
+
+    /// Takes the findings from reading, and stops if any is an error.
+    pub(crate) fn admit(&mut self, findings: Vec<Finding>) -> Result<(), Stop> {
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            return Err(Stop(findings));
+        }
+        self.findings.extend(findings);
+        Ok(())
+    }
+
+    /// Adds a closing line to the text.
+    pub(crate) fn say(&mut self, line: impl Into<String>) {
+        self.tail.push(line.into());
+    }
+
+    /// Adds a table to the text, above the findings.
+    pub(crate) fn table<const N: usize>(&mut self, rows: &[[String; N]]) {
+        let width = |column: usize| {
+            rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(200)
+        };
+        let widths: Vec<_> = (0..N).map(width).collect();
+        for row in rows {
+            let line: String =
+                row.iter().zip(&widths).map(|(cell, width)| format!("{:width$}  ", inert(cell))).collect();
+            self.head.extend([line.trim_end(), "\n"]);
+        }
+        self.head.push('\n');
+    }
+
+    pub(crate) fn wrote(&mut self, paths: Vec<String>) {
+        paths.iter().for_each(|path| self.say(format!("Wrote {path}")));
+        self.fields.insert("wrote".into(), paths.into());
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    /// Whether the exit code will not be 0.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.has_errors() || (self.strict && self.findings.iter().any(|finding| finding.severity == Severity::Warning))
+    }
+
+    /// Writes to stdout as it is.
+    pub(crate) fn emit(&mut self, text: &str) {
+        self.write(std::io::stdout().lock(), text);
+    }
+
+    /// A reader that has had enough, such as `head`, is no failure of ours.
+    pub(super) fn write(&mut self, mut to: impl Write, text: &str) {
+        let result = to.write_all(text.as_bytes()).and_then(|()| to.flush());
+        if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::BrokenPipe && !self.is_unfinished) {
+            self.is_unfinished = true;
+            // If this fails too, the exit code is all that is left.
+            let _ = writeln!(std::io::stderr(), "error: cannot write the output: {error}");
+        }
+    }
+
+    pub(super) fn exit_code(&self) -> u8 {
+        let erred = |rules: &[Rule]| {
+            self.findings.iter().any(|finding| rules.contains(&finding.rule) && finding.severity == Severity::Error)
+        };
+        match () {
+            // As a shell reports a process that Ctrl-C has ended.
+            () if self.was_interrupted => 130,
+            () if erred(&[Rule::CallFailed, Rule::TlsUnknown, Rule::TrailDamaged]) || self.is_unfinished => 3,
+            () if erred(&[Rule::InvalidInput, Rule::InputSkipped]) => 2,
+            () => u8::from(self.has_failed()),
+        }
+    }
+}
