@@ -1,12 +1,13 @@
 """`check`: the forecast of other programs' calls."""
 
 import json
+import re
 
 import pytest
 import yaml
 from bed import account
 from bed.account import allow, deny, policy
-from bed.cli import CALLER, EXAMPLES, GUARDRAILS, ROOT
+from bed.cli import CALLER, EXAMPLES, GUARDRAILS, ROOT, USER
 
 BYO, MANAGED, ROUTER = (EXAMPLES / name for name in ("install-config-byo.yaml", "install-config-managed.yaml", "service-router.yaml"))
 UPSTREAM = json.loads((ROOT / "tests" / "cases" / "installer-permissions.json").read_text())
@@ -34,8 +35,8 @@ def config(cli, aws=None, more=(), **top):
     return cli.file("install-config.yaml", yaml.dump_all([document, *more]))
 
 
-def check(cli, *args):
-    result = cli.json("check", *args, "--caller", CALLER, code=None)
+def check(cli, *args, caller=USER):
+    result = cli.json("check", *args, "--caller", caller, code=None)
     assert result.code == int(any(each["severity"] == "error" for each in result.json["findings"])), result.out
     return result
 
@@ -255,9 +256,9 @@ def test_nothing_recognised_is_never_green(cli):
 
 
 def test_every_rule_is_documented():
-    rules = [
-        line.split('"')[1] for line in (ROOT / "crates/source/src/rule.rs").read_text().split("rules! {")[-1].splitlines() if '"' in line
-    ]
+    shared = re.findall(r'^    \w+ "([a-z-]+)" \w+ "', (ROOT / "crates/source/src/rule.rs").read_text(), re.MULTILINE)
+    own = [re.findall(r'^    name: "([a-z-]+)"', path.read_text(), re.MULTILINE) for path in ROOT.glob("crates/check/src/rules/**/*.rs")]
+    rules = shared + [name for names in own for name in names]
     headings = [line[4:].strip("`") for line in (ROOT / "docs/rules.md").read_text().splitlines() if line.startswith("### ")]
     assert sorted(rules) == sorted(headings)
 
@@ -268,7 +269,7 @@ def test_authorization_details_and_described_policies_are_inputs(aws, cli):
     details = cli.file("details.json", json.dumps(aws.client("iam").get_account_authorization_details(), default=str))
     content = json.dumps(policy(deny("s3:PutBucketPolicy", Sid="NoBucketPolicy")))
     described = cli.file("scp.json", {"Policy": {"PolicySummary": {"Name": "s3", "Type": "SERVICE_CONTROL_POLICY"}, "Content": content}})
-    result = check(cli, BYO, details, described)
+    result = check(cli, BYO, details, described, caller=CALLER)
     assert {each[:2] for each in denials(result)} == {
         ("installer", "NoVpc"),
         ("installer", "NoBucketPolicy"),

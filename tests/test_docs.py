@@ -98,11 +98,11 @@ def tls(cli, need):
 
 # What each page takes the reader to have, and how its commands then end.
 READERS = {
-    "README.md": (None, [1, 0]),
+    "README.md": (None, [1, 0, 0]),
     "audit.md": (audit, [1, 1, 0, 1]),
     "azure-gcp.md": (azure, [1, 1, 0, 0]),
     "commands.md": (None, [1]),
-    "forecast.md": (forecast, [1, 0, 0, 0]),
+    "forecast.md": (forecast, [1, 0, 0, 0, 0]),
     "hosted.md": (hosting, [0, 0, 0]),
     "identities.md": (installing, [0, 0]),
     "load-balancers.md": (balancing, [0]),

@@ -7,7 +7,7 @@ import shutil
 import pytest
 import yaml
 from bed.account import deny, policy
-from bed.cli import CALLER, EXAMPLES, GUARDRAILS
+from bed.cli import EXAMPLES, GUARDRAILS, USER
 
 LONDON = policy(deny("ec2:*", Condition={"StringNotEquals": {"aws:RequestedRegion": "eu-west-2"}}))
 ROUTER = EXAMPLES / "service-router.yaml"
@@ -25,7 +25,7 @@ def refused(result):
 def test_a_region_lock_refuses_one_cluster_alone(cli):
     paths, scp = [cluster(cli, "ledger"), cluster(cli, "payments", "us-east-2")], cli.file("scp.json", LONDON)
     for order in (paths, paths[::-1]):
-        assert refused(cli.json("check", *order, "--scp", scp, "--caller", CALLER, code=1)) == {"payments"}
+        assert refused(cli.json("check", *order, "--scp", scp, "--caller", USER, code=1)) == {"payments"}
 
 
 def test_each_cluster_is_judged_by_the_snapshot_in_its_folder(cli):
@@ -53,7 +53,7 @@ def test_a_document_belongs_to_the_cluster_in_its_folder_or_to_all_below(cli, pl
 def test_a_service_between_two_clusters_is_refused(cli):
     cluster(cli, "ledger", folder="both"), cluster(cli, "payments", folder="both")
     shutil.copy(ROUTER, cli.folder / "both")
-    assert "could belong to any of `ledger` and `payments`" in cli("check", "both", code=2).text
+    assert "could belong to any of `ledger`, `payments`" in cli("check", "both", code=2).text
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -71,6 +71,6 @@ def test_the_same_inputs_in_any_order_give_the_same_report(cli, seed):
         results = []
         for _ in range(3):
             chance.shuffle(arguments)
-            results.append(cli(*command, *(word for each in arguments for word in each), "--caller", CALLER, code=None))
+            results.append(cli(*command, *(word for each in arguments for word in each), "--caller", USER, code=None))
         assert command[0] == "plan" or results[0].code in (0, 1), results[0].text
         assert results[0] == results[1] == results[2]

@@ -11,6 +11,8 @@ EXAMPLES = ROOT / "examples"
 GUARDRAILS = EXAMPLES / "guardrails"
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug" / "tightship"
 CALLER = "arn:aws:iam::111122223333:role/installer"
+# The installer takes a role's credentials only in Manual mode.
+USER = "arn:aws:iam::111122223333:user/installer"
 
 
 def environment(home, endpoint="http://127.0.0.1:9"):

@@ -14,6 +14,8 @@ pub struct Actor {
     /// The name in findings: `installer`, `cloud-controller`, `caller`.
     pub name: String,
     pub credentials: Credentials,
+    /// The name of the CredentialsRequest that speaks of it.
+    pub request: Option<String>,
 }
 
 /// Whom an actor's calls are authorised as. An ARN may have holes.
@@ -37,7 +39,7 @@ pub enum Credentials {
 
 impl Actor {
     pub fn new(name: &str, credentials: Credentials) -> Arc<Actor> {
-        Arc::new(Actor { name: name.to_owned(), credentials })
+        Arc::new(Actor { name: name.to_owned(), credentials, request: None })
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Reader, Route, Session, Verdict};
 use tightship_guardrails::{Account, Accounts, Principal, Refusal, Refusals, azure, gcp};
+use tightship_source::Span;
 
 /// What became of one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +28,8 @@ pub struct Judgement {
     pub outcomes: Vec<Outcome>,
     pub refusals: Vec<Refusal>,
     pub assumptions: BTreeSet<String>,
+    /// Where each policy is that a call was held to.
+    pub consulted: BTreeSet<Span>,
 }
 
 pub fn judge(calls: &[ExpectedCall], accounts: &Accounts) -> Judgement {
@@ -49,7 +52,9 @@ pub(crate) fn judge_reading(calls: &[ExpectedCall], accounts: &Accounts, reader:
         Cloud::Kubernetes => Outcome::NotJudged,
     };
     let outcomes = calls.iter().enumerate().map(outcome).collect();
-    Judgement { outcomes, refusals: judge.refusals.finish(), assumptions: judge.assumptions }
+    let consulted =
+        judge.principals.values().flat_map(|principal| principal.policies.all()).map(|policy| policy.span).collect();
+    Judgement { outcomes, refusals: judge.refusals.finish(), assumptions: judge.assumptions, consulted }
 }
 
 struct Judge<'j, 'a> {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches a network. This crate is internal to tightship and has no stable interface.
 
+mod coverage;
 mod explain;
 mod judge;
 pub mod kubernetes;
@@ -15,6 +16,7 @@ mod silence;
 pub mod snapshot;
 pub mod suggest;
 
+pub use coverage::{Conclusion, restated};
 pub use explain::suspects;
 pub use judge::{Judgement, Outcome, judge};
 pub use proof::{Proof, ProvenPlan, Surveyed};

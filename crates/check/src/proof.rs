@@ -1,6 +1,6 @@
 //! From a plan to verdicts. Only a plan that passes here can be executed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tightship_call::{Actor, Avoidable, Call, Cloud, Credentials, ExpectedCall, Reader, Session, Target, Verdict};
@@ -8,10 +8,11 @@ use tightship_forecast::forecast;
 use tightship_guardrails::{Account, Accounts, Recording, Snapshot, Survey};
 use tightship_inputs::Cluster;
 use tightship_plan::{Goal, Plan, Step, Work};
+use tightship_source::Coverage;
 
 use crate::judge::{judge, judge_reading};
 use crate::kubernetes::{self, Held, RbacJudge};
-use crate::{Judgement, remedies, remedy};
+use crate::{Judgement, coverage, remedies, remedy};
 
 /// A plan, and what was read to judge it by.
 #[derive(Debug)]
@@ -28,6 +29,7 @@ pub struct Surveyed {
 pub struct Proof {
     plan: Plan,
     verdicts: Vec<Verdict>,
+    coverage: Vec<Coverage>,
 }
 
 /// A live plan with no error and no denied call.
@@ -111,8 +113,9 @@ impl Surveyed {
     pub fn prove(self, work: &Work) -> Proof {
         let Surveyed { mut plan, goal, accounts, held } = self;
         let mut verdicts = vec![Verdict::Unknown; plan.steps.len()];
+        let (mut coverage, mut consulted) = (Vec::new(), BTreeSet::new());
         for (number, (cluster, accounts)) in work.clusters().iter().zip(&accounts).enumerate() {
-            let Judgement { outcomes, refusals, assumptions } =
+            let Judgement { outcomes, refusals, assumptions, consulted: met } =
                 judge(&calls_for(&plan, goal, number, cluster), accounts);
             let own = verdicts.iter_mut().zip(&plan.steps).filter(|(_, step)| step.cluster == Some(number));
             own.zip(outcomes)
@@ -120,6 +123,13 @@ impl Surveyed {
             let findings = refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
             plan.findings.extend(findings.map(|finding| finding.of_cluster(cluster.name(), work.clusters().len() > 1)));
             plan.assumptions.extend(assumptions);
+            consulted.extend(met);
+            let of = |what| Coverage::of(cluster.spec.subject(), what);
+            coverage.extend([
+                of("tightship's own calls"),
+                of("other programs' calls").omitted("a plan has only its own", "`tightship check`"),
+            ]);
+            coverage.extend(coverage::guardrails(cluster, &accounts.own, Some("caller")));
         }
         if let Some(held) = held {
             let mut judge = RbacJudge::new(held, work.objects());
@@ -127,14 +137,23 @@ impl Surveyed {
                 *verdict = judge.judge(&step.call).unwrap_or(*verdict);
             }
             plan.findings.extend(judge.findings);
+            coverage.push(Coverage::of("Kubernetes objects", "the writing of Kubernetes objects"));
         }
-        Proof { plan, verdicts }
+        // Where there is nothing to do, no policy can stand in the way.
+        if !plan.steps.is_empty() {
+            plan.findings.extend(coverage::policies(&work.fleet, &consulted));
+        }
+        Proof { plan, verdicts, coverage }
     }
 }
 
 impl Proof {
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    pub fn coverage(&self) -> &[Coverage] {
+        &self.coverage
     }
 
     pub fn steps(&self) -> impl Iterator<Item = (&Step, Verdict)> {

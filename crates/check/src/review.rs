@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use tightship_call::{Actor, Cloud, Credentials, ExpectedCall, Release, Verdict};
-use tightship_forecast::{Forecast, forecast};
+use tightship_forecast::{Forecast, Gap, existing_credentials, forecast};
 use tightship_guardrails::Refusal;
-use tightship_inputs::{Cluster, Manifests, Settings};
+use tightship_inputs::{Cluster, Fleet, Manifests, Settings};
 use tightship_plan::job::{self, Hosted, Requests};
 use tightship_plan::{Goal, Options, Plan, Step, Work};
-use tightship_source::{Finding, Rule};
+use tightship_source::{Coverage, Finding, Rule, Severity, Span};
 use tightship_tls::Component;
 
 use crate::kubernetes::{self, Held};
-use crate::{Outcome, judge, remedies, remedy, rules, silence};
+use crate::rules::field_unsupported::refuses_unknown_fields;
+use crate::{Outcome, coverage, judge, remedies, remedy, rules, silence};
 
 /// How many of the forecast calls were judged, and how.
 #[derive(Debug, Default)]
@@ -41,24 +42,35 @@ pub struct Review {
     pub objects: Option<usize>,
     /// Whether AWS will refuse the installer something.
     pub stops_installer: bool,
-    /// Whether some of the inputs could not be judged, for want of a caller or a snapshot.
-    pub is_partial: bool,
+    /// What was judged, and what was not because it was never given. What was given and not judged is a finding.
+    pub coverage: Vec<Coverage>,
+    /// Whether some calls could not be judged, for want of a snapshot.
+    pub has_unjudged_calls: bool,
+    /// Where each policy is that a call was held to.
+    consulted: BTreeSet<Span>,
 }
 
 /// Judges everything in `work`. `read` is what reading the inputs found, and `held` is from [`kubernetes::survey_all`].
 pub fn review(work: &Work, release: Option<Release>, read: Vec<Finding>, held: &[Option<Held>]) -> Review {
     let (mut review, fleet) = (Review::default(), &work.fleet);
-    for finding in read {
-        let own = fleet.clusters.iter().filter(|cluster| cluster.spec.name().span.file == finding.span.file);
-        let own: Vec<_> = own.map(|cluster| &*cluster.settings).collect();
-        let concerned = if own.is_empty() { fleet.manifests.iter().map(|each| &*each.settings).collect() } else { own };
-        review.add([finding], &concerned);
-    }
+    review.add_by_file(read.into_iter().chain(fleet.unjudged.iter().cloned()), fleet);
+    let mut has_components = Vec::new();
     for manifests in &fleet.manifests {
         let reading =
             manifests.tls.read(manifests.settings.tls.as_ref(), release.map(|release| (release.major, release.minor)));
         review.add(reading.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
         review.assumptions.extend(reading.assumptions);
+        has_components.push(!reading.components.is_empty());
+        let subject = manifests.cluster.as_ref().map_or("TLS settings".into(), |name| format!("TLS settings/{name}"));
+        if !reading.components.is_empty() {
+            let give = "`tls` in Settings";
+            let policy = Coverage::of(&subject, "the TLS baseline").omitted_unless(
+                manifests.settings.tls.is_some(),
+                "none was given",
+                give,
+            );
+            review.coverage.extend([Coverage::of(subject, "the components' TLS"), policy]);
+        }
         review
             .components
             .extend(reading.components.into_iter().map(|component| (manifests.cluster.clone(), component)));
@@ -75,11 +87,37 @@ pub fn review(work: &Work, release: Option<Release>, read: Vec<Finding>, held: &
         fleet.manifests.iter().zip(held).filter_map(|(manifests, held)| Some((manifests, held.as_ref()?)))
     {
         let writes = kubernetes::writes(&manifests.objects, held, work.options.user.as_ref());
-        review.is_partial |= writes.judged < manifests.objects.len();
+        if writes.judged > 0 {
+            let of = |what| Coverage::of("Kubernetes objects", what);
+            let own = of("the cluster's own roles").omitted_unless(
+                !held.is_only_defaults,
+                "none was given",
+                "`--held`, or `--live`",
+            );
+            review.coverage.extend([of("the writing of Kubernetes objects"), own]);
+        }
         *review.objects.get_or_insert(0) += writes.judged;
         review.assumptions.extend(writes.assumptions);
         review.add(writes.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
     }
+    if fleet.clusters.is_empty() {
+        let calls = Coverage::of("the inputs", "calls to a cloud");
+        review.coverage.push(calls.omitted("no cluster was given", "an install-config or a HostedCluster"));
+    }
+    let unheld = fleet.held.first().filter(|_| review.objects.is_none()).map(|first| {
+        let give = "give the objects that are written, or leave `--held` out";
+        Finding::not_judged(
+            Coverage::of("--held", "what `--held` gives").omitted("no Kubernetes object was given", give),
+            first.span,
+        )
+    });
+    // With `--only`, the user has chosen what Settings apply to.
+    let unapplied = coverage::settings(fleet, |number| has_components.get(number) == Some(&true));
+    let unapplied = unapplied.into_iter().filter(|_| fleet.only.is_none());
+    review.coverage.extend(fleet.only.iter().map(|only| {
+        Coverage::of("--only", format!("all but `{only}`")).omitted("`--only` leaves it out", "a run without `--only`")
+    }));
+    review.add_by_file(coverage::policies(fleet, &review.consulted).into_iter().chain(unapplied).chain(unheld), fleet);
     review
 }
 
@@ -102,6 +140,18 @@ impl Review {
         }
     }
 
+    /// Adds findings that concern the cluster in their file or, if there is none, all.
+    fn add_by_file(&mut self, findings: impl IntoIterator<Item = Finding>, fleet: &Fleet) {
+        for finding in findings {
+            let own: Vec<_> =
+                fleet.clusters.iter().filter(|each| each.spec.name().span.file == finding.span.file).collect();
+            match own.as_slice() {
+                [only] => self.add([finding.of_cluster(only.name(), false)], &[&only.settings]),
+                _ => self.add([finding], &Vec::from_iter(fleet.manifests.iter().map(|each| &*each.settings))),
+            }
+        }
+    }
+
     fn cluster(&mut self, cluster: &Cluster, options: &Options) -> Vec<Finding> {
         // What is wrong with the inputs themselves, and with what they bring, shows in planning them.
         let Plan { steps, mut findings, assumptions, reads, .. } =
@@ -118,8 +168,20 @@ impl Review {
         } else {
             self.assumptions.extend(assumptions);
         }
+        if refuses_unknown_fields(cluster.release()) {
+            // A field that is no slip may be newer than those that we know.
+            let slips = findings.iter_mut().filter(|each| each.rule == Rule::FieldUnknown && each.unjudged.is_none());
+            for slip in slips {
+                slip.severity = Severity::Error;
+                slip.notes.push(format!("the {} installer refuses a field that it does not know", cluster.release()));
+            }
+        }
         findings.extend(self.forecast(cluster));
         let own = judge(&own_calls(cluster, options, &steps), &cluster.accounts);
+        if !own.outcomes.is_empty() {
+            self.coverage.push(Coverage::of(cluster.spec.subject(), "the making of the operators' roles"));
+        }
+        self.consulted.extend(own.consulted);
         findings.extend(own.refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster))));
         self.plans.push(steps);
         findings
@@ -144,7 +206,9 @@ impl Review {
         let Forecast { calls, assumptions, gaps } = forecast(cluster, cluster.release());
         let judgement = judge(&calls, &cluster.accounts);
         self.assumptions.extend(assumptions.into_iter().chain(judgement.assumptions));
-        self.is_partial |= judgement.outcomes.contains(&Outcome::NotJudged);
+        self.coverage.extend(coverage::forecast(cluster, &calls, &judgement.outcomes));
+        self.consulted.extend(judgement.consulted);
+        self.has_unjudged_calls |= judgement.outcomes.contains(&Outcome::NotJudged);
         if !judgement.outcomes.contains(&Outcome::NotJudged) {
             self.summary.get_or_insert_default();
         }
@@ -162,7 +226,7 @@ impl Review {
             |refusal: &Refusal| refusal.is_certain && refusal.actor == "installer" && refusal.policy().is_some();
         self.stops_installer |= judgement.refusals.iter().any(stops_installer);
         let refused = judgement.refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
-        rules::check(cluster).into_iter().chain(gaps.iter().map(|gap| gap.finding(cluster))).chain(refused).collect()
+        rules::check(cluster).into_iter().chain(gaps.iter().map(Gap::finding)).chain(refused).collect()
     }
 }
 
@@ -173,6 +237,7 @@ fn own_calls(cluster: &Cluster, options: &Options, steps: &[Step]) -> Vec<Expect
     let requested = Requests::of(cluster, options)
         .into_iter()
         .flat_map(|requests| requests.roles())
+        .filter(|(request, ..)| existing_credentials(request, cluster).is_none())
         .map(|(_, role, _)| role.origin);
     let (origins, caller) = (BTreeSet::from_iter(hosted.chain(requested)), Actor::new("caller", Credentials::Caller));
     let steps = steps.iter().filter(|step| origins.contains(&step.origin));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 use tightship_call::{Fact, Observed, Reader, Reply, Session, Target};
-use tightship_forecast::forecast;
+use tightship_forecast::{forecast, operator_role_names};
 use tightship_guardrails::Survey;
 use tightship_iam::Arn;
 use tightship_plan::{Goal, Work, job};
@@ -35,6 +35,7 @@ pub fn take<'a>(
         profiles.extend(pool.profile.iter().map(|profile| profile.value.clone()));
         roles.push(pool.role.as_ref().map_or_else(made, |role| role.value.clone()));
     }
+    roles.extend(work.clusters().iter().flat_map(operator_role_names));
     let boundaries: BTreeSet<_> = work
         .fleet
         .manifests

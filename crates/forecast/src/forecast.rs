@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Release, expand};
 use tightship_iam::Arn;
-use tightship_inputs::{Cluster, Given};
-use tightship_source::{Finding, Rule};
+use tightship_inputs::{Cluster, CredentialsMode, Given};
+use tightship_source::{Coverage, Finding, Span, listed};
 
-use crate::bind::{self, Bound};
+use crate::bind::{self, Bound, OPERATORS};
 use crate::bindings::UnboundError;
 use crate::model::PROGRAMS;
 
@@ -20,32 +20,34 @@ pub struct Forecast {
     pub gaps: Vec<Gap>,
 }
 
+/// Something that the inputs ask for at `span`, and that the forecast does not have.
 #[derive(Clone, Debug)]
 pub struct Gap {
-    pub what: String,
-    pub why: String,
+    pub coverage: Coverage,
+    pub span: Span,
 }
 
 impl Gap {
-    pub fn finding(&self, cluster: &Cluster) -> Finding {
-        Finding::new(
-            Rule::CallUnknown,
-            format!("{} could not be forecast: {}", self.what, self.why),
-            cluster.spec.name().span,
-        )
+    pub fn finding(&self) -> Finding {
+        Finding::not_judged(self.coverage.clone(), self.span)
     }
 }
 
 pub fn forecast(cluster: &Cluster, release: Release) -> Forecast {
-    let mut forecast = Forecast::default();
+    let (mut forecast, mut actors) = (Forecast::default(), Vec::new());
     if let Some(bound) = bind::cluster(cluster, release) {
+        actors.extend(bound.actors.iter().filter(|_| cluster.is_selected()).cloned());
         forecast.add_programs(cluster, release, bound);
-        // With `--only`, the cluster is just the context of what is chosen.
+        // A running cluster, or one that `--only` leaves out, is just the context of what is chosen.
         let pools = cluster.selected_pools().map(|pool| pool.name.span);
-        let chosen: BTreeSet<_> = pools.chain(cluster.services().iter().map(|service| service.span)).collect();
+        let classes = cluster.storage_classes.iter().filter(|_| cluster.only.is_none()).map(|class| class.span);
+        let chosen: BTreeSet<_> =
+            pools.chain(classes).chain(cluster.services().iter().map(|service| service.span)).collect();
         forecast.calls.retain(|each| cluster.is_selected() || chosen.contains(&each.origin));
     }
-    forecast.calls.extend(bind::requests(cluster));
+    forecast.account_for_operators(cluster);
+    forecast.calls.extend(bind::requests(cluster, &actors));
+    forecast.drop_needed_permissions();
     let is_unread = |given: &&Given<Arn>| !cluster.snapshot().policies.contains_key(given.value.as_str());
     if let Some(boundary) =
         cluster.settings.roles.boundary.as_ref().filter(is_unread).filter(|_| cluster.target.cloud == Cloud::Aws)
@@ -66,20 +68,57 @@ impl Forecast {
                 let actor = actor.ok_or_else(|| UnboundError(program.actor.clone()));
                 match actor.and_then(|actor| program.expect(entry, actor, &bound.bindings, &cluster.target)) {
                     Ok(calls) => self.calls.extend(calls),
-                    Err(UnboundError(name)) => self.gaps.push(Gap {
-                        what: format!("the calls `{}/{}`", program.actor, entry.id),
-                        why: format!("tightship's model has no value for `{name}`, which is a bug"),
-                    }),
+                    Err(UnboundError(name)) => {
+                        let coverage =
+                            Coverage::of(cluster.spec.subject(), format!("the calls `{}/{}`", program.actor, entry.id))
+                                .omitted(
+                                    format!("tightship's model has no value for `{name}`"),
+                                    "this is a bug; please report it",
+                                );
+                        self.gaps.push(Gap { coverage, span: cluster.spec.name().span });
+                    }
                 }
             }
         }
         self.calls.extend(bound.listed);
-        self.drop_needed_permissions(bound.unused_if);
+        for each in self.calls.iter_mut().filter(|each| each.demand == Demand::Listed) {
+            each.only_if = bound.unused_if.map(|case| OnlyIf::Case(case.to_owned()));
+        }
         self.assumptions.extend(bound.assumptions);
     }
 
+    /// In Manual mode someone must make the operators' credentials before the install, and the installer does not check.
+    fn account_for_operators(&mut self, cluster: &Cluster) {
+        let Some(config) = cluster.to_install_on_aws().filter(|config| config.mode == CredentialsMode::Manual) else {
+            return;
+        };
+        let mut unserved = Vec::new();
+        for operator in
+            OPERATORS.iter().filter(|operator| self.calls.iter().any(|each| each.actor.name == operator.actor))
+        {
+            match operator.manual_credentials(cluster) {
+                None => unserved.push(operator.actor),
+                Some(Credentials::Planned { .. }) => drop(self.assumptions.insert(
+                    "`tightship apply` makes the operators' roles, and each CredentialsRequest asks for all that its \
+                     operator needs; if ccoctl makes them, give the Secrets that it writes".into(),
+                )),
+                Some(_) => {}
+            }
+        }
+        if !unserved.is_empty() {
+            let why = format!(
+                "`credentialsMode` is Manual, and nothing says who makes the credentials of {}",
+                listed(unserved)
+            );
+            let give = "give the CredentialsRequests from `oc adm release extract --credentials-requests --cloud aws`, \
+                        or the Secrets that ccoctl wrote for them";
+            let coverage = Coverage::of(cluster.spec.subject(), "the operators' own rights").omitted(why, give);
+            self.gaps.push(Gap { coverage, span: config.place("credentialsMode") });
+        }
+    }
+
     /// Keeps only those listed permissions that no certain call with the same credentials needs anyway.
-    fn drop_needed_permissions(&mut self, unused_if: Option<&str>) {
+    fn drop_needed_permissions(&mut self) {
         let holder = |each: &ExpectedCall| {
             (!matches!(each.actor.credentials, Credentials::Caller)).then(|| each.actor.name.clone())
         };
@@ -91,8 +130,5 @@ impl Forecast {
         self.calls.retain(|each| {
             each.demand != Demand::Listed || needed.insert((holder(each), each.call.action().to_lowercase()))
         });
-        for each in self.calls.iter_mut().filter(|each| each.demand == Demand::Listed) {
-            each.only_if = unused_if.map(|case| OnlyIf::Case(case.to_owned()));
-        }
     }
 }

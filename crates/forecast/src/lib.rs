@@ -8,5 +8,6 @@ mod bindings;
 mod forecast;
 mod model;
 
+pub use bind::{existing_credentials, operator_role_names};
 pub use forecast::{Forecast, Gap, forecast};
 pub use model::knows;

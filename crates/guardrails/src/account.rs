@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tightship_call::{Actor, Credentials, Reader, Session, Target};
-use tightship_iam::{Arn, Layer, Policy, text};
+use tightship_iam::{Arn, Layer, LayerKind, Policy, text};
 
 use crate::{GivenPolicies, Organization, Principal, Recording, Snapshot};
 
@@ -54,6 +54,20 @@ impl Account {
     /// Answers reads from the recording, if there is one.
     pub fn reader(&self) -> Reader<'_> {
         self.recording.as_ref().map_or_else(Reader::offline, Recording::reader)
+    }
+
+    /// Whether the policies of this kind that bind the caller were given or read.
+    pub fn knows(&self, kind: LayerKind) -> bool {
+        let (given, organization) = (&self.given, self.snapshot.organization.as_ref());
+        let is_stored =
+            self.caller.as_ref().is_some_and(|arn| arn.resource() == "root" || self.snapshot.entity(arn).is_some());
+        match kind {
+            LayerKind::Scp => given.scps.is_some() || organization.is_some_and(Organization::is_read),
+            LayerKind::Rcp => given.rcps.is_some() || organization.is_some_and(Organization::is_read),
+            LayerKind::Identity => given.identity.is_some() || is_stored,
+            LayerKind::Boundary => given.boundary.is_some() || is_stored,
+            LayerKind::Resource | LayerKind::Session => false,
+        }
     }
 
     /// The ARN of the caller's boundary, if it has one. A boundary given as a file has a hole for its ARN.

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use tightship_iam::{Layer, Policy};
-use tightship_source::{Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, load, parse};
+use tightship_iam::{Layer, LayerKind, Policy};
+use tightship_source::{
+    Coverage, Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, load, parse,
+};
 
 /// The paths after each flag that gives policies.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,11 +67,11 @@ fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, 
         for file in &files {
             let Some(id) = load::read(file, &["yaml", "yml", "json"], sources, problems) else {
                 let message = format!("skipped `{}`, which is not named as JSON or YAML", file.path.display());
-                problems.push(
-                    Finding::new(Rule::InputSkipped, message, Span::NOWHERE)
-                        .severity(Severity::Warning)
-                        .help("if it is a policy, name the file itself"),
-                );
+                let (name, give) = (file.path.display().to_string(), "if it is a policy, name the file itself");
+                let unjudged =
+                    Coverage::of(&name, format!("`{name}`")).omitted("it is not named as JSON or YAML", give);
+                let finding = Finding::new(Rule::InputSkipped, message, Span::NOWHERE).severity(Severity::Warning);
+                problems.push(finding.help(give).leaving(unjudged));
                 continue;
             };
             let documents = load::documents(id, sources, problems);
@@ -124,6 +127,13 @@ impl GivenPolicies {
         for (own, more) in [(&mut self.scps, &other.scps), (&mut self.rcps, &other.rcps)] {
             more.iter().for_each(|more| own.get_or_insert_default().policies.extend(more.policies.clone()));
         }
+    }
+
+    /// The policies that were given with each flag, or that say themselves what they are.
+    pub fn by_kind(&self) -> impl Iterator<Item = (LayerKind, &Arc<Policy>)> {
+        let kinds = [LayerKind::Identity, LayerKind::Boundary, LayerKind::Scp, LayerKind::Rcp];
+        let layers = kinds.into_iter().zip([&self.identity, &self.boundary, &self.scps, &self.rcps]);
+        layers.flat_map(|(kind, layer)| layer.iter().flat_map(|layer| &layer.policies).map(move |each| (kind, each)))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {

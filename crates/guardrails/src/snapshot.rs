@@ -35,7 +35,7 @@ pub struct Snapshot {
     pub profiles: BTreeMap<String, Option<String>>,
     /// Managed policies, by ARN.
     pub policies: BTreeMap<String, Policy>,
-    /// Their documents, by which two snapshots are compared.
+    /// The documents of those and of the entities, by which two snapshots are compared.
     texts: BTreeMap<String, serde_json::Value>,
     /// What was looked for and does not exist, as `role/NAME`, `instance-profile/NAME` or a policy's ARN.
     pub absent: Vec<String>,
@@ -74,10 +74,9 @@ impl Snapshot {
                 .entries()
                 .map(|each| (each.name().to_owned(), Policy::read(each.name(), each)))
                 .collect(),
-            texts: root
-                .at("policies")
-                .entries()
-                .filter_map(|each| Some((each.name().to_owned(), each.node()?.to_json())))
+            texts: (root.at("policies").entries().map(|each| (each.name(), each)))
+                .chain(root.at("principals").items().filter_map(|each| Some((each.at("arn").text()?, each))))
+                .filter_map(|(arn, each)| Some((arn.to_owned(), each.node()?.to_json())))
                 .collect(),
             absent: root.at("absent").texts(),
             has_every_role: false,
@@ -114,7 +113,9 @@ impl Snapshot {
 
     /// Adds another snapshot from the user's files. Two that disagree are an error, since nothing says which is current.
     pub fn join(&mut self, mut other: Snapshot) -> Result<(), String> {
-        let twin = other.entities.iter().find(|entity| self.entity(&entity.arn).is_some());
+        let is_same = |arn: &str| other.texts.get(arn).is_some_and(|text| self.texts.get(arn) == Some(text));
+        let twin =
+            other.entities.iter().find(|entity| self.entity(&entity.arn).is_some() && !is_same(entity.arn.as_str()));
         let profile =
             other.profiles.iter().find(|(name, role)| self.profiles.get(*name).is_some_and(|own| own != *role));
         let policy = other.texts.iter().find(|(arn, text)| self.texts.get(*arn).is_some_and(|own| own != *text));

@@ -98,6 +98,9 @@ impl Refusal {
         if !phases.is_empty() {
             finding = finding.field("phases", Vec::from_iter(phases));
         }
+        if let Some(request) = self.calls().find_map(|each| each.actor.request.as_deref()) {
+            finding = finding.field("credentialsRequest", request);
+        }
         let finding = finding
             .field("actor", self.actor.as_str())
             .field("account", Some(self.account.as_str()).filter(|account| !text::has_holes(account)))

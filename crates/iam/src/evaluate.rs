@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::principal::Named;
+use crate::protected::PROTECTED;
 use crate::{Context, Policy, Principal, Statement, Truth};
 
 /// The services whose resources RCPs protect, from the Service Authorization Reference.
@@ -144,6 +145,16 @@ pub struct Outcome<'a> {
 static NO_POLICY: Layer = Layer { name: String::new(), policies: Vec::new(), unread: None };
 
 impl Policies {
+    pub fn all(&self) -> impl Iterator<Item = &Policy> {
+        let own = [Some(&self.identity), self.boundary.as_ref(), self.session.as_ref(), self.resource.as_ref()];
+        own.into_iter()
+            .flatten()
+            .chain(&self.scps)
+            .chain(&self.rcps)
+            .flat_map(|layer| &layer.policies)
+            .map(|each| &**each)
+    }
+
     pub fn evaluate(&self, request: Request<'_>) -> Outcome<'_> {
         self.decide(request, false)
     }
@@ -254,7 +265,18 @@ impl<'a> Run<'a, '_> {
                 denied = denied.or(truth);
             }
         }
-        denied
+        denied.or(self.is_protected().into())
+    }
+
+    /// Only a resource that is known to be AWS's own counts, since a path that is not known is hardly one of those.
+    fn is_protected(&mut self) -> bool {
+        if !self.service_is("iam") || self.is_service_linked() || !matches!(self.request.principal, Principal::Aws(_)) {
+            return false;
+        }
+        let layer: &'static Layer = &PROTECTED;
+        let statement = layer.statements(false).find(|(.., statement)| self.applies(statement) == Truth::Yes);
+        self.causes.extend(statement.map(|_| Cause { why: Why::Denies, kind: LayerKind::Resource, layer, statement }));
+        statement.is_some()
     }
 
     /// Whether a statement of the layer that `counts` allows the request.
@@ -289,7 +311,9 @@ impl<'a> Run<'a, '_> {
         let named = |statement: &Statement| {
             let Some(principals) = &statement.principals else { return Named::Not };
             let by_arn = || statement.keys().any(|key| key.eq_ignore_ascii_case("aws:PrincipalArn"));
-            if !principals.negated && principals.names_everyone() && by_arn() {
+            // A user has no role between it and a grant to everyone, so that grant is to the user itself.
+            let is_user = matches!(caller, Principal::Aws(arn) if arn.is("user"));
+            if !principals.negated && principals.names_everyone() && (by_arn() || is_user) {
                 Named::Itself
             } else {
                 principals.grants(caller)
@@ -307,6 +331,23 @@ impl<'a> Run<'a, '_> {
             self.causes.truncate(before);
         }
         truth
+    }
+
+    /// AWS does not say whether a grant to everyone is to a session, which the `limits` would not bind, or to its role.
+    fn may_pass_as_everyone(&mut self, limits: Truth) -> Truth {
+        let Some(layer) = self.policies.resource.as_ref().filter(|_| limits == Truth::No) else { return Truth::No };
+        let is_to_everyone = |statement: &Statement| {
+            statement.principals.as_ref().is_some_and(|each| !each.negated && each.names_everyone())
+        };
+        let statement =
+            layer.statements(true).find(|(.., each)| is_to_everyone(each) && self.applies(each) != Truth::No);
+        self.causes.extend(statement.map(|_| Cause {
+            why: Why::MayAllow,
+            kind: LayerKind::Resource,
+            layer,
+            statement,
+        }));
+        statement.map_or(Truth::No, |_| Truth::Unknown)
     }
 
     fn allowed(&mut self) -> Truth {
@@ -330,7 +371,7 @@ impl<'a> Run<'a, '_> {
                 || (self.service_is("kms") && resource.contains(":key/"));
             let delegated = if guarded && !self.delegated { self.resource_allows(Named::Account) } else { Truth::Yes };
             let granted = identity.and(delegated).or(self.resource_grants(Named::Role));
-            granted.and(limits).or(self.resource_grants(Named::Itself))
+            granted.and(limits).or(self.resource_grants(Named::Itself)).or(self.may_pass_as_everyone(limits))
         };
         if own == Truth::Yes {
             self.causes.retain(|cause| !matches!(cause.why, Why::LacksAllow | Why::MayAllow));

@@ -9,6 +9,7 @@ mod evaluate;
 pub mod least;
 mod policy;
 mod principal;
+mod protected;
 pub mod question;
 pub mod text;
 mod truth;

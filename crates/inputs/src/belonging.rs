@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tightship_source::{Finding, Problems, Span};
 
 use crate::kind::{Belonging, Input, Placed};
-use crate::{Given, InstallConfig, Purpose, Scope, Spec, agree, tags};
+use crate::{Given, InstallConfig, Purpose, Scope, Service, Spec, agree, tags};
 
 /// A cluster's own document.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ pub(crate) fn owners(placed: &Placed, homes: &[Home], purpose: Purpose) -> Resul
         let standalone: Vec<_> = found.iter().copied().filter(is_standalone).collect();
         match &placed.input {
             _ if is_shared || found.len() == 1 => Ok(found),
-            Input::Request(_) if standalone.len() == 1 => Ok(standalone),
+            Input::Request(_) | Input::Secret(_) if standalone.len() == 1 => Ok(standalone),
             _ => Err(found),
         }
     };
@@ -88,9 +88,9 @@ pub(crate) fn homes(inputs: &[Placed], scope: &Scope, problems: &Problems) -> Ve
             homes.push(each);
         }
     }
-    // An Infrastructure object is a cluster only to the Services that have no other.
-    let services =
-        inputs.iter().filter(|placed| matches!(&placed.input, Input::Service(each) if each.kind == "Service"));
+    // An Infrastructure object is a cluster only to the Services, and in a forecast the routers, that have no other.
+    let is_served = |service: &Service| service.kind == "Service" || scope.purpose == Purpose::Check;
+    let services = inputs.iter().filter(|placed| matches!(&placed.input, Input::Service(each) if is_served(each)));
     let served: BTreeSet<_> =
         services.flat_map(|placed| owners(placed, &homes, scope.purpose).unwrap_or_else(|found| found)).collect();
     let is_kept = |(number, _): &(usize, Home)| {

@@ -11,7 +11,8 @@ use tightship_source::{Finding, Span};
 use crate::hosted_cluster::{EndpointRequest, HostedCluster, NodePool};
 use crate::tags::GivenTag;
 use crate::{
-    CredentialsRequest, Given, Ignition, InstallConfig, Only, Pool, PublicKey, Service, Settings, StorageClass,
+    CredentialsRequest, Given, Ignition, InstallConfig, Only, OperatorSecret, Pool, PublicKey, Service, Settings,
+    StorageClass,
 };
 
 /// The document that makes a cluster one.
@@ -117,6 +118,7 @@ pub struct Cluster {
     pub node_pools: Vec<NodePool>,
     pub endpoints: Vec<EndpointRequest>,
     pub credentials_requests: Vec<CredentialsRequest>,
+    pub secrets: Vec<OperatorSecret>,
     pub public_keys: Vec<PublicKey>,
     pub(crate) authentication: Option<Given>,
 }
@@ -166,6 +168,10 @@ impl Cluster {
     pub fn issuer(&self) -> Option<&Given> {
         let own = self.spec.hosted().and_then(|hosted| hosted.issuer.as_ref());
         own.or(self.settings.issuer.as_ref()).or(self.authentication.as_ref())
+    }
+
+    pub fn secret(&self, namespace: &str, name: &str) -> Option<&OperatorSecret> {
+        self.secrets.iter().find(|secret| secret.namespace == namespace && secret.name == name)
     }
 
     fn selects(&self, kind: &str, namespace: &str, name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use tightship_call::Release;
 use tightship_iam::Arn;
-use tightship_source::{Document, Field, Finding, Problems, Rule, Span};
+use tightship_source::{Coverage, Document, Field, Finding, Problems, Rule, Span};
 
 use crate::tags::GivenTag;
 use crate::{Given, dns_name, region};
@@ -146,7 +146,10 @@ impl HostedCluster {
         if aws.at("sharedVPC").exists() {
             let message =
                 "`sharedVPC` is not followed: its roles are not checked, and everything is made in one account";
-            problems.push(Finding::new(Rule::FieldUnsupported, message, aws.at("sharedVPC").span()));
+            let subject = format!("HostedCluster/{}", root.path("metadata.name").required_text());
+            let unjudged = Coverage::of(subject, "`sharedVPC`")
+                .omitted("its roles act in another account", "have that account's owner check them");
+            problems.push(Finding::new(Rule::FieldUnsupported, message, aws.at("sharedVPC").span()).leaving(unjudged));
         }
         let is_routed_api = |each: Field<'_>| {
             each.at("service").text() == Some("APIServer")

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use tightship_call::{Cloud, Observed, Session, Target};
 use tightship_guardrails::{Account, Accounts, GivenPolicies};
 use tightship_iam::text::{ACCOUNT, ID};
+use tightship_iam::{LayerKind, Policy};
 use tightship_rbac::Object;
-use tightship_source::{Document, Finding, Problems, Span, listed};
+use tightship_source::{Coverage, Document, Finding, Problems, Span, listed};
 
 use crate::belonging::{self, Home};
 use crate::kind::{Input, Placed, Recognised};
-use crate::{Cluster, Given, Manifests, Purpose, Scope, Settings, Spec, account, is_spelt_with, refuse_repeats};
+use crate::{Cluster, Given, Manifests, Only, Purpose, Scope, Settings, Spec, account, is_spelt_with, refuse_repeats};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -20,6 +21,8 @@ pub struct Inputs {
     pub flags: GivenPolicies,
     /// The Kubernetes objects that exist already.
     pub held: Vec<Arc<Object>>,
+    /// A warning for each field that the forecast cannot follow.
+    pub(crate) unmodelled: Vec<Finding>,
 }
 
 /// The inputs, each with the clusters that it belongs to.
@@ -29,6 +32,11 @@ pub struct Fleet {
     pub clusters: Vec<Cluster>,
     pub manifests: Vec<Manifests>,
     pub held: Vec<Arc<Object>>,
+    pub only: Option<Only>,
+    /// Every policy that was given as a file of its own.
+    pub policies: Vec<(LayerKind, Arc<Policy>)>,
+    /// A warning for each document or field that will have no part in a verdict.
+    pub unjudged: Vec<Finding>,
 }
 
 impl Fleet {
@@ -173,6 +181,7 @@ impl Inputs {
             node_pools: Vec::new(),
             endpoints: Vec::new(),
             credentials_requests: Vec::new(),
+            secrets: Vec::new(),
             public_keys: Vec::new(),
             authentication: None,
         };
@@ -217,6 +226,31 @@ impl Inputs {
         shares
     }
 
+    fn given_policies(&self) -> impl Iterator<Item = &GivenPolicies> {
+        let described = self
+            .documents
+            .iter()
+            .filter_map(|placed| if let Input::Policies(each) = &placed.input { Some(each) } else { None });
+        described.chain([&self.flags])
+    }
+
+    /// A warning for each document that none of the clusters, which have these `shares`, has a use for.
+    fn idle(&self, clusters: &[Cluster], shares: &[Vec<&Placed>]) -> Vec<Finding> {
+        let judged: Vec<_> = clusters.iter().zip(shares).filter(|(cluster, _)| cluster.has_work()).collect();
+        let (all, mut owners) =
+            (Vec::from_iter(judged.iter().map(|(cluster, _)| *cluster)), BTreeMap::<_, Vec<_>>::new());
+        for (cluster, share) in judged {
+            share.iter().for_each(|placed| owners.entry(placed.span).or_default().push(cluster));
+        }
+        let warning = |placed: &Placed| {
+            let (why, give) = placed.input.idle(owners.get(&placed.span).map_or(&[], Vec::as_slice), &all)?;
+            let name = placed.input.name();
+            let subject = name.trim_start_matches("the ").replace(" `", "/").replace('`', "");
+            Some(Finding::not_judged(Coverage::of(subject, name).omitted(why, give), placed.span).unquoted())
+        };
+        self.documents.iter().filter_map(warning).collect()
+    }
+
     /// The errors are inputs that do not fit together.
     pub fn bind(&self, scope: &Scope) -> Result<Fleet, Vec<Finding>> {
         let problems = &Problems::default();
@@ -235,6 +269,8 @@ impl Inputs {
         let mut clusters: Vec<_> =
             homes.iter().zip(&shares).map(|(home, own)| self.cluster(home, own, &others, scope, problems)).collect();
         refuse_twins(&clusters, scope.purpose, problems);
+        // With `--only`, the user has chosen to leave the rest out.
+        let idle = if scope.only.is_none() { self.idle(&clusters, &shares) } else { Vec::new() };
         clusters.retain(Cluster::has_work);
 
         let mut groups: Vec<(Vec<&Placed>, Vec<&Home>)> =
@@ -256,7 +292,15 @@ impl Inputs {
                 .map(|home| home.spec.name().value.clone()),
             ..Manifests::of(documents, scope.only.as_ref(), problems)
         };
-        let fleet = Fleet { clusters, manifests: groups.iter().map(manifests).collect(), held: self.held.clone() };
+        let policies = self.given_policies().flat_map(GivenPolicies::by_kind);
+        let fleet = Fleet {
+            clusters,
+            manifests: groups.iter().map(manifests).collect(),
+            held: self.held.clone(),
+            only: scope.only.clone(),
+            policies: policies.map(|(kind, policy)| (kind, Arc::clone(policy))).collect(),
+            unjudged: [idle, self.unmodelled.clone()].concat(),
+        };
         self.refuse_misfits(&fleet, scope, problems);
         finished(fleet, problems)
     }
@@ -270,8 +314,7 @@ impl Inputs {
             let finding = Finding::input(format!("`{only}` is in more than one namespace"), Span::NOWHERE);
             problems.push(finding.help("write `--only KIND/NAMESPACE/NAME`"));
         }
-        let has_policies =
-            !self.flags.is_empty() || self.documents.iter().any(|placed| matches!(placed.input, Input::Policies(_)));
+        let has_policies = !fleet.policies.is_empty();
         let is_any_on_aws = self.specs().any(|spec| spec.cloud() == Cloud::Aws);
         if let Some(cluster) = fleet
             .clusters

@@ -1,12 +1,15 @@
 //! The installer's `install-config.yaml`, with its defaults and legacy spellings resolved.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
 use ipnet::IpNet;
 use serde_json::{Value as Json, json};
 use tightship_call::Release;
 use tightship_source::{Change, Document, Edit, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
 
 use crate::tags::{self, GivenTag};
-use crate::{Given, Platform, dns_name, region};
+use crate::{Given, Platform, dns_name, fields_too_new, region};
 
 #[derive(Clone, Debug)]
 pub struct InstallConfig {
@@ -128,6 +131,19 @@ impl InstallConfig {
         })
     }
 
+    /// The config as an installer of `release` sees it, which is without the fields that came later.
+    pub fn as_read_by(&self, release: Release) -> Cow<'_, InstallConfig> {
+        let too_new: BTreeSet<_> =
+            fields_too_new(&self.document, release).into_iter().map(|(_, span, _)| span).collect();
+        if too_new.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let mut document = self.document.clone();
+        document.root.remove_entries(&|entry| too_new.contains(&entry.key_span));
+        // Its faults were reported when it was read whole.
+        InstallConfig::read(&document, &Problems::default()).map_or(Cow::Borrowed(self), Cow::Owned)
+    }
+
     /// Whether the cluster's operators are given the user's tags.
     pub fn propagates_tags(&self) -> bool {
         self.propagate || self.propagate_legacy.is_some()
@@ -158,6 +174,21 @@ impl InstallConfig {
         let aws = root.get("platform").and_then(|platform| platform.entry(self.platform.name()));
         let entry = root.entry(key).or_else(|| aws?.value.entry(key)).or(aws);
         entry.map_or(root.span, |entry| entry.key_span.to(entry.value.span))
+    }
+
+    /// The line from which a pool gets a field: its own, or the default's.
+    pub fn place_in(&self, pool: &Pool, key: &str) -> Span {
+        let at = |path: Vec<Key>| self.document.root.at(path.split_last()?.1)?.entry(key).map(|entry| entry.key_span);
+        at(pool.field_path(key)).or_else(|| at(InstallConfig::default_path(key))).unwrap_or(pool.span)
+    }
+
+    /// Where an installer of `release` looks for the subnets that are brought.
+    pub fn subnets_field(release: Release) -> &'static str {
+        if release < Release::four(19) { "platform.aws.subnets" } else { "platform.aws.vpc.subnets" }
+    }
+
+    pub fn is_dual_stack(&self) -> bool {
+        self.aws_text("ipFamily").is_some_and(|family| family.starts_with("DualStack"))
     }
 
     pub fn domain(&self) -> String {

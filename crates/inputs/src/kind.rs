@@ -10,10 +10,11 @@ use tightship_guardrails::{GivenPolicies, Recording, Snapshot};
 use tightship_rbac::Object;
 use tightship_source::{Document, Finding, Problems, Span};
 
+use crate::fields::INSTALL_CONFIG;
 use crate::hosted_cluster::{self, EndpointRequest, HostedCluster, NodePool, control_plane_namespace};
 use crate::{
-    Cluster, CredentialsRequest, Given, Ignition, InstallConfig, Only, PublicKey, Purpose, Service, Settings, Spec,
-    StorageClass, agree, dns_name, infrastructure, ingress_controller, stream,
+    Cluster, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, Only, OperatorSecret, PublicKey,
+    Purpose, Service, Settings, Spec, StorageClass, agree, dns_name, infrastructure, ingress_controller, stream,
 };
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,7 @@ pub(crate) enum Input {
     NodePool(NodePool),
     Endpoint(EndpointRequest),
     Request(CredentialsRequest),
+    Secret(OperatorSecret),
     PublicKeys(Vec<PublicKey>),
     /// The issuer in the cluster's Authentication object.
     Issuer(Given),
@@ -87,6 +89,7 @@ impl Input {
             },
             ("", "") if has("architectures") => Input::Images(stream::read(root)),
             ("", "Service") => return or_not(Service::read(root).map(Box::new).map(Input::Service)),
+            ("", "Secret") => return or_not(OperatorSecret::read(document).map(Input::Secret)),
             ("storage.k8s.io", "StorageClass") => return or_not(StorageClass::read(root).map(Input::StorageClass)),
             ("operator.openshift.io", "IngressController") => {
                 return or_empty(ingress_controller::read(root).map(Box::new).map(Input::Service));
@@ -124,6 +127,7 @@ impl Input {
             Input::NodePool(each) => format!("NodePool `{}`", each.name.value),
             Input::Endpoint(each) => format!("AWSEndpointService `{}`", each.name.value),
             Input::Request(each) => format!("CredentialsRequest `{}`", each.name.value),
+            Input::Secret(each) => format!("Secret `{}`", each.name),
             Input::PublicKeys(_) => "the public key".into(),
             Input::Issuer(_) => "the Authentication object".into(),
             Input::Snapshot(_) | Input::Recording(_) => "the snapshot".into(),
@@ -137,7 +141,7 @@ impl Input {
         match self {
             Input::Ignition(_) if purpose == Purpose::Check => Belonging::Shared,
             Input::Cluster(_) | Input::Metadata { .. } | Input::Ignition(_) | Input::Service(_) => Belonging::Own,
-            Input::NodePool(_) | Input::Endpoint(_) | Input::Request(_) => Belonging::Own,
+            Input::NodePool(_) | Input::Endpoint(_) | Input::Request(_) | Input::Secret(_) => Belonging::Own,
             Input::Settings(_)
             | Input::Images(_)
             | Input::StorageClass(_)
@@ -162,6 +166,7 @@ impl Input {
                 Some((request.namespace == control_plane_namespace(&hosted.namespace, &hosted.name.value)).into())
             }
             (Input::Ignition(_), Spec::Standalone(_)) => Some(0),
+            (Input::Secret(_), _) => is_on_aws.then_some(0),
             (
                 Input::Cluster(_)
                 | Input::Metadata { .. }
@@ -192,6 +197,89 @@ impl Input {
             Input::Endpoint(_) => Some("its HostedCluster".into()),
             Input::Request(_) => Some("an install-config, a HostedCluster or `--infra-id`".into()),
             _ => None,
+        }
+    }
+
+    /// The name of its fields in `data/fields.yaml`, if they are listed there.
+    pub(crate) fn fields(&self) -> Option<&'static str> {
+        match self {
+            Input::Cluster(spec) if spec.hosted().is_some() => Some("HostedCluster"),
+            Input::Cluster(spec) => (spec.cloud() == Cloud::Aws && !spec.is_running()).then_some(INSTALL_CONFIG),
+            Input::Service(each) => Some(each.kind),
+            Input::StorageClass(_) => Some("StorageClass"),
+            Input::NodePool(_) => Some("NodePool"),
+            Input::Endpoint(_) => Some("AWSEndpointService"),
+            Input::Request(_) => Some("CredentialsRequest"),
+            _ => None,
+        }
+    }
+
+    /// Why it has no part in the verdict, and what to give, if that is so. `owners` are the judged clusters that it
+    /// belongs to, out of `all`.
+    pub(crate) fn idle(&self, owners: &[&Cluster], all: &[&Cluster]) -> Option<(&'static str, &'static str)> {
+        const NO_CLUSTER: (&str, &str) =
+            ("no cluster is there for it to apply to", "give its cluster's config beside it");
+        const NOT_AWS: (&str, &str) =
+            ("it is judged only for a cluster on AWS", "give its cluster's config beside it, or leave it out");
+        let unless = |is_used: bool, reason| (!is_used).then_some(reason);
+        let on_aws = || owners.iter().filter(|cluster| cluster.target.cloud == Cloud::Aws);
+        match self {
+            Input::Cluster(spec) => {
+                let is_it = |cluster: &&Cluster| {
+                    cluster.spec.domain() == spec.domain()
+                        || spec.infra_id().is_some_and(|id| id.value == cluster.id_or_name())
+                };
+                let reason = (
+                    "nothing that runs in that cluster was given",
+                    "give its Services or IngressControllers beside it",
+                );
+                unless(all.iter().any(is_it), reason)
+            }
+            Input::Snapshot(snapshot) => {
+                let is_in_it = |cluster: &&Cluster| snapshot.account.as_ref() == Some(&cluster.account().id);
+                let is_used = all.iter().any(is_in_it) || (snapshot.account.is_none() && !owners.is_empty());
+                unless(
+                    is_used,
+                    ("no cluster is in its account", "give that account's cluster beside it, or leave it out"),
+                )
+            }
+            Input::Recording(recording) => {
+                let uses = |cluster: &&Cluster| {
+                    cluster
+                        .account()
+                        .recording
+                        .as_ref()
+                        .is_some_and(|own| own.is_live || own.account == recording.account)
+                };
+                unless(owners.iter().any(uses), NO_CLUSTER)
+            }
+            // With no cluster, an IngressController is there for its TLS profile.
+            Input::Service(_) if all.is_empty() => None,
+            Input::Service(_) | Input::Request(_) | Input::StorageClass(_) => {
+                unless(on_aws().next().is_some(), NOT_AWS)
+            }
+            Input::Secret(_) => {
+                let is_manual = |cluster: &&Cluster| {
+                    cluster.spec.config().is_some_and(|config| config.mode == CredentialsMode::Manual)
+                };
+                let is_used = on_aws().any(|cluster| is_manual(cluster) || !cluster.credentials_requests.is_empty());
+                unless(
+                    is_used,
+                    (
+                        "no cluster's `credentialsMode` is Manual",
+                        "give such a cluster's config beside it, or leave it out",
+                    ),
+                )
+            }
+            Input::Metadata { .. }
+            | Input::Ignition(_)
+            | Input::Images(_)
+            | Input::NodePool(_)
+            | Input::Endpoint(_)
+            | Input::PublicKeys(_)
+            | Input::Issuer(_) => unless(!owners.is_empty(), NO_CLUSTER),
+            // Whether these met anything is known only once the judging is done.
+            Input::Settings(_) | Input::Policies(_) | Input::Objects(_) | Input::Tls(_) => None,
         }
     }
 
@@ -242,6 +330,14 @@ impl Input {
             Input::NodePool(each) => cluster.node_pools.push(each.clone()),
             Input::Endpoint(each) => cluster.endpoints.push(each.clone()),
             Input::Request(each) => cluster.credentials_requests.push(each.clone()),
+            Input::Secret(each) => {
+                if let Some(other) = cluster.secret(&each.namespace, &each.name).filter(|other| other.role != each.role)
+                {
+                    let finding = Finding::input("another Secret of this name gives another role", each.span);
+                    problems.push(finding.related(other.span, "the other is here").unquoted());
+                }
+                cluster.secrets.push(each.clone());
+            }
             Input::PublicKeys(keys) => cluster.public_keys.extend(keys.clone()),
             Input::Issuer(issuer) => {
                 agree("the issuer", cluster.authentication.as_ref(), Some(issuer), problems);

@@ -1,16 +1,14 @@
 //! From the paths on a command line to recognised documents.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tightship_guardrails::{GivenPolicies, PolicyFiles, policy_in};
-use tightship_source::load::{self, not_named_as};
-use tightship_source::{Document, FileId, Finding, Found, Problems, Rule, Severity, Sources, Span};
+use tightship_guardrails::{GivenPolicies, PolicyFiles};
+use tightship_source::{FileId, Finding, Found, Problems, Rule, Sources, Span, load};
 use tightship_tls::inventory::{self, Inventory};
 
 use crate::kind::{Input, Placed, Recognised};
-use crate::{Ignition, Inputs, PublicKey};
+use crate::{Ignition, Inputs, PublicKey, fields, skipped};
 
 /// Where the inputs are.
 #[derive(Clone, Copy, Debug)]
@@ -52,10 +50,10 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
             continue;
         };
         let folders: Arc<[PathBuf]> = file.folders().into();
-        let found = read_file(&file, id, paths, sources, problems).into_iter();
+        let found = read_file(&file, id, paths, &mut inputs.unmodelled, sources, problems).into_iter();
         inputs.documents.extend(found.map(|(input, span)| Placed { input, span, folders: Arc::clone(&folders) }));
     }
-    problems.extend(not_named_as("YAML or JSON", &passed_over).filter(|_| !problems.has_errors()));
+    problems.extend(skipped::files(&passed_over).filter(|_| !problems.has_errors()));
     inputs
 }
 
@@ -77,6 +75,7 @@ fn read_file(
     file: &Found,
     id: FileId,
     paths: Paths<'_>,
+    unmodelled: &mut Vec<Finding>,
     sources: &mut Sources,
     problems: &Problems,
 ) -> Vec<(Input, Span)> {
@@ -118,7 +117,16 @@ fn read_file(
         let is_used = tls.take(document) | read.map(|read| objects.extend(read.into_iter().map(Arc::new))).is_some();
         let span = document.root.get("metadata").and_then(|metadata| metadata.entry("name"));
         let span = span.map_or(document.root.span, |name| name.key_span.to(name.value.span));
-        match Input::recognise(document, problems) {
+        let recognised = Input::recognise(document, problems);
+        unmodelled.extend(
+            match &recognised {
+                Recognised::As(input) => input.fields().map(|kind| fields::unmodelled(kind, document)),
+                _ => (document.kind() == "HostedCluster").then(|| fields::unmodelled("HostedCluster", document)),
+            }
+            .into_iter()
+            .flatten(),
+        );
+        match recognised {
             Recognised::As(input) => found.push((input, span)),
             Recognised::Not if !is_used => {
                 match GivenPolicies::described(document, paths.takes_bare_policies, sources, problems) {
@@ -129,29 +137,8 @@ fn read_file(
             Recognised::Not | Recognised::Empty => {}
         }
     }
-    problems.extend(skipped(&unknown));
+    problems.extend(skipped::documents(&unknown, sources.name(id), file.named && unknown.len() == documents.len()));
     found.extend((!objects.is_empty()).then_some((Input::Objects(objects), whole)));
     found.extend((!tls.is_empty()).then_some((Input::Tls(tls), whole)));
     found
-}
-
-/// One finding for all that was not recognised in a file.
-fn skipped(documents: &[&Document]) -> Option<Finding> {
-    let first = documents.first()?;
-    if let Some(policy) = documents.iter().find(|document| policy_in(document).is_some()) {
-        let finding =
-            Finding::new(Rule::InputSkipped, "skipped a policy, because nothing says whose it is", policy.root.span);
-        return Some(
-            finding.severity(Severity::Warning).help("give it with `--scp`, `--rcp`, `--policy` or `--boundary`"),
-        );
-    }
-    let kinds: BTreeSet<_> = documents.iter().map(|document| document.kind()).filter(|kind| !kind.is_empty()).collect();
-    let kinds =
-        if kinds.is_empty() { String::new() } else { format!(": {}", tightship_source::listed(kinds.iter().take(8))) };
-    let message = format!(
-        "skipped {} that tightship has no use for{kinds}",
-        tightship_source::count(documents.len(), "document")
-    );
-
-    Some(Finding::new(Rule::InputSkipped, message, first.root.span))
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::str::FromStr;
 
 use ipnet::IpNet;
-use tightship_source::{Field, Finding, Rule, Span, nearest};
+use tightship_source::{Coverage, Field, Finding, Rule, Span, nearest};
 
 use crate::tags::GivenTag;
 use crate::{Given, dns_name};
@@ -216,8 +216,11 @@ impl Service {
         }
         if class.set_text().is_some_and(|class| class != CLASS) || asks_for_another {
             let message = format!("Service `{}` is left to another controller", service.name);
-            service.findings =
-                vec![Finding::new(Rule::InputSkipped, message, kind.map_or(class, |kind| class.or(kind)).span())];
+            let unjudged =
+                Coverage::of(format!("Service/{}", service.name), format!("the load balancer of `{}`", service.name))
+                    .omitted("another controller makes it", "check that controller's policy against the guardrails");
+            let place = kind.map_or(class, |kind| class.or(kind)).span();
+            service.findings = vec![Finding::new(Rule::InputSkipped, message, place).leaving(unjudged)];
             service.delegated = true;
             return Some(service);
         }

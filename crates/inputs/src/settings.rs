@@ -107,16 +107,19 @@ pub struct Silence {
     sid: Option<String>,
     /// Only for this actor.
     actor: Option<String>,
+    /// Only for this subject of the report's coverage.
+    subject: Option<String>,
 }
 
 impl Silence {
     fn read(field: Field<'_>) -> Silence {
-        field.only(&["rule", "reason", "sid", "actor"]);
-        let [sid, actor] = ["sid", "actor"].map(|key| field.at(key).set_text().map(str::to_owned));
+        field.only(&["rule", "reason", "sid", "actor", "subject"]);
+        let [sid, actor, subject] = ["sid", "actor", "subject"].map(|key| field.at(key).set_text().map(str::to_owned));
         Silence {
             rule: Given::required(field.at("rule")),
             sid,
             actor,
+            subject,
             reason: field.at("reason").required_text().to_owned(),
         }
     }
@@ -125,7 +128,11 @@ impl Silence {
         let fits = |key: &str, wanted: &Option<String>| {
             wanted.as_ref().is_none_or(|wanted| finding.fields.get(key).is_some_and(|own| own == wanted))
         };
-        self.rule.value == finding.rule.name() && fits("sid", &self.sid) && fits("actor", &self.actor)
+        let unjudged = finding.unjudged.as_ref();
+        (self.rule.value == finding.rule.name() || (self.rule.value == Rule::NotJudged.name() && unjudged.is_some()))
+            && fits("sid", &self.sid)
+            && (fits("actor", &self.actor) || fits("credentialsRequest", &self.actor))
+            && self.subject.as_ref().is_none_or(|subject| unjudged.is_some_and(|own| own.subject == *subject))
     }
 }
 

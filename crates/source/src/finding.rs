@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde_json::{Map, Value as Json};
 
-use crate::{Edit, Rule, Severity, Span};
+use crate::{Coverage, Edit, Omission, Rule, Severity, Span};
 
 /// A finding. It is boxed because it also travels as the error of a `Result`.
 #[derive(Clone, Debug)]
@@ -26,6 +26,10 @@ pub struct Details {
     pub fields: Map<String, Json>,
     /// Edits that are safe to make unasked.
     pub fix: Vec<Edit>,
+    /// What the user gave that goes unjudged because of this.
+    pub unjudged: Option<Coverage>,
+    /// Whether its lines may be shown. Those of a file that was not recognised may be all secrets.
+    pub is_quoted: bool,
 }
 
 impl Deref for Finding {
@@ -56,12 +60,35 @@ impl Finding {
             help: None,
             fields: Map::new(),
             fix: Vec::new(),
+            unjudged: None,
+            is_quoted: rule != Rule::InputSkipped,
         }))
     }
 
     /// Input that cannot be used.
     pub fn input(message: impl Into<String>, span: Span) -> Finding {
         Finding::new(Rule::InvalidInput, message, span)
+    }
+
+    /// The warning for something that was given at `span`, and whose `coverage` is an omission.
+    pub fn not_judged(coverage: Coverage, span: Span) -> Finding {
+        let mut finding = Finding::new(Rule::NotJudged, format!("{} went unjudged", coverage.what), span);
+        if let Some(Omission { why, give }) = &coverage.omission {
+            finding.message.extend([": ", why]);
+            finding.help = Some(give.clone());
+        }
+        finding.field("subject", coverage.subject.as_str()).leaving(coverage)
+    }
+
+    /// Records that something which was given goes unjudged. A report that has a verdict then warns of that.
+    pub fn leaving(mut self, unjudged: Coverage) -> Finding {
+        self.0.unjudged = Some(unjudged);
+        self
+    }
+
+    pub fn unquoted(mut self) -> Finding {
+        self.0.is_quoted = false;
+        self
     }
 
     pub fn severity(mut self, severity: Severity) -> Finding {

@@ -3,6 +3,7 @@
 //! This crate is internal to tightship and has no stable interface.
 
 mod change;
+mod coverage;
 mod document;
 mod edit;
 pub mod emit;
@@ -19,6 +20,7 @@ mod span;
 mod yaml;
 
 pub use change::{Change, Edit, Key};
+pub use coverage::{Coverage, Omission};
 pub use document::{Document, Locator, parse, parse_lines};
 pub use edit::{edited, edited_document};
 pub use field::{Field, Problems, is_slip, nearest};

@@ -44,6 +44,18 @@ impl Node {
         self.entries().iter().find(|entry| entry.key == key)
     }
 
+    /// Takes out the entries, at any depth, that are `unwanted`.
+    pub fn remove_entries(&mut self, unwanted: &impl Fn(&Entry) -> bool) {
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(|item| item.remove_entries(unwanted)),
+            Value::Map(entries) => {
+                entries.retain(|entry| !unwanted(entry));
+                entries.iter_mut().for_each(|entry| entry.value.remove_entries(unwanted));
+            }
+            Value::Null | Value::Scalar(..) => {}
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value)
     }

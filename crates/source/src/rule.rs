@@ -37,6 +37,7 @@ macro_rules! rules {
 rules! {
     InvalidInput "invalid-input" Error "An input cannot be read or used."
     InputSkipped "input-skipped" Note "A file or document was not recognised."
+    NotJudged "not-judged" Warning "Something that was given was not judged."
     CallDenied "call-denied" Error "A policy refuses a call."
     CallUnknown "call-unknown" Warning "A call cannot be proved to be allowed."
     CallFailed "call-failed" Error "The work could not be finished."

@@ -17,6 +17,7 @@ use clap::Parser;
 use cli::{Cli, Command, Tls};
 use report::Report;
 use tightship_plan::Goal;
+use tightship_source::Coverage;
 
 /// Reading documents is mostly small allocations, at which this is about twice as fast as the system's allocator.
 #[global_allocator]
@@ -50,6 +51,10 @@ fn main() -> ExitCode {
     };
     if let Err(stop) = result {
         report.findings.extend(stop.0);
+        if matches!(cli.command, Command::Check(_) | Command::Plan(_)) {
+            let nothing = Coverage::of("the inputs", "anything");
+            report.cover(vec![nothing.omitted("the run stopped at an error", "mend it, and run again")], true);
+        }
     }
     report.finish()
 }

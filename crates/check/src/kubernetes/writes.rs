@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tightship_rbac::{Object, User};
-use tightship_source::{Finding, Rule, Span, count};
+use tightship_source::{Coverage, Finding, Rule, Span, count};
 
 use super::Held;
 
@@ -22,17 +22,19 @@ pub(crate) fn writes(objects: &[Arc<Object>], held: &Held, user: Option<&User>) 
     }
     let user = user.or(held.holder.as_ref());
     let judged = objects.iter().filter(|object| user.is_some() || object.creator.is_some()).count();
-    let mut assumptions = Vec::new();
-    if judged < objects.len() {
-        assumptions.push(format!(
-            "{} can be written; `--as` says by whom, and has that checked",
-            count(objects.len() - judged, "object")
-        ));
-    }
-    if held.is_only_defaults {
-        assumptions.push("only Kubernetes' default roles exist; give the rest with `--held` or `--live`".into());
-    }
+    let assumptions = Vec::from_iter(
+        held.is_only_defaults
+            .then(|| "only Kubernetes' default roles exist; give the rest with `--held` or `--live`".into()),
+    );
     let mut findings = tightship_rbac::check(&held.cluster, objects, user);
+    if let Some(first) = objects.iter().find(|object| user.is_none() && object.creator.is_none()) {
+        let coverage = Coverage::of(
+            "Kubernetes objects",
+            format!("the writing of {}", count(objects.len() - judged, "Kubernetes object")),
+        )
+        .omitted("nothing says who writes them", "say who with `--as`, or under `rbac.createdBy` in Settings");
+        findings.push(Finding::not_judged(coverage, first.span));
+    }
     if let Some(ahead) = &held.ahead {
         // A fix edits files, so it is worked out against them and not against what is deployed.
         let remaining = tightship_rbac::check(ahead, objects, user);

@@ -37,7 +37,8 @@ pub enum Remedy {
     NodePoolEncryption,
     NodePoolType,
     ResourceTags(Vec<String>),
-    BringNetwork,
+    /// Under this field.
+    BringNetwork(&'static str),
     BringZone,
     BringRoles {
         takes_profiles: bool,

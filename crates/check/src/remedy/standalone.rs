@@ -19,7 +19,7 @@ pub(super) fn remedy(
     avoidable: Option<Avoidable>,
 ) -> Option<Remedy> {
     let avoid = |what| match what {
-        Avoidable::Network => Remedy::BringNetwork,
+        Avoidable::Network => Remedy::BringNetwork(InstallConfig::subnets_field(cluster.release())),
         Avoidable::Zone => Remedy::BringZone,
         Avoidable::Identities => identities(cluster),
         Avoidable::Balancer => Remedy::ApplyBalancer { or_upgrade: cluster.release() < Release::four(12) },

@@ -62,7 +62,7 @@ fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
         Remedy::NodePoolEncryption => "set `rootVolume.encrypted: true` in the NodePool".into(),
         Remedy::NodePoolType => "set the NodePool's `instanceType` to one that the statement accepts".into(),
         Remedy::ResourceTags(keys) => format!("give {} an accepted value in the HostedCluster's `resourceTags`", listed(keys)),
-        Remedy::BringNetwork => "bring an existing network, by listing its subnets under `platform.aws.vpc.subnets`".into(),
+        Remedy::BringNetwork(field) => format!("bring an existing network, by listing its subnets under `{field}`"),
         Remedy::BringZone => "bring an existing private zone with `platform.aws.hostedZone`".into(),
         Remedy::BringRoles { takes_profiles } => {
             let fields = if *takes_profiles { "`iamRole` or `iamProfile`" } else { "`iamRole`" };
@@ -99,7 +99,10 @@ fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
 }
 
 fn request(exception: &Exception, refusal: &Refusal) -> String {
-    let is_named = |arn: &&String| !has_holes(arn) || arn.contains(":role/") || arn.contains(":user/");
+    // A pattern without a letter of the name would exempt everyone.
+    let is_named = |arn: &&String| {
+        !has_holes(arn) || arn.rsplit_once('/').is_some_and(|(_, name)| name.contains(char::is_alphanumeric))
+    };
     let who = match refusal.policy().map(|ground| &ground.principal).filter(is_named) {
         Some(arn) => format!("`{}`", shown(arn).replace("……", "…").replace('…', "*")),
         None => format!("the {}'s ARN", refusal.actor),

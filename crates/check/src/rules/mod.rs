@@ -19,9 +19,11 @@ macro_rules! rules {
     };
 }
 
-mod field_unsupported;
+pub(crate) mod field_unsupported;
+mod installer_refuses;
+mod operator_role_missing;
 mod principal_has_path;
 mod roles_partly_brought;
 pub(crate) mod tags_not_propagated;
 
-rules! { tags_not_propagated roles_partly_brought field_unsupported principal_has_path }
+rules! { installer_refuses operator_role_missing tags_not_propagated roles_partly_brought field_unsupported principal_has_path }

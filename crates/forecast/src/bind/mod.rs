@@ -6,9 +6,12 @@ mod choose;
 mod common;
 mod gcp;
 mod hosted;
+mod operators;
 mod roles;
 mod standalone;
 
 pub(crate) use bound::Bound;
 pub(crate) use choose::cluster;
+pub(crate) use operators::OPERATORS;
+pub use operators::{existing_credentials, operator_role_names};
 pub(crate) use roles::requests;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use tightship_call::{Actor, Credentials, Demand, Evidence, ExpectedCall, Phase, Provenance, Target};
 use tightship_iam::{Arn, Policy};
-use tightship_inputs::Cluster;
+use tightship_inputs::{Cluster, CredentialsRequest};
 use tightship_plan::Options;
 use tightship_plan::aws::Role;
 use tightship_plan::job::Requests;
 use tightship_source::Span;
+
+use super::operators::{OPERATORS, existing_credentials};
 
 /// A role that is still to be made holds the policy and the boundary that we would give it.
 pub(super) fn planned(role: &Role, arn: Arn) -> Credentials {
@@ -38,12 +40,29 @@ pub(super) fn permissions(
     role.needs.statements.iter().flat_map(|statement| statement.calls(target)).map(expected).collect()
 }
 
-/// What each CredentialsRequest asks for.
-pub(crate) fn requests(cluster: &Cluster) -> Vec<ExpectedCall> {
+/// What each CredentialsRequest asks for. If it is that of one of the `forecast` actors, whose calls are known, its
+/// permissions are only listed for that actor.
+pub(crate) fn requests(cluster: &Cluster, forecast: &[Arc<Actor>]) -> Vec<ExpectedCall> {
     let provenance = Provenance { id: "requested", source: "the CredentialsRequest", evidence: Evidence::Read };
     let roles = Requests::of(cluster, &Options::default()).into_iter().flat_map(|requests| requests.roles());
-    let calls = |(name, role, arn)| {
-        permissions(&Actor::new(name, planned(&role, arn)), &role, Demand::Permission, provenance, &cluster.target)
+    let calls = |(request, role, arn): (&CredentialsRequest, Role, Arn)| {
+        let operator = OPERATORS.iter().find(|operator| operator.is_served_by(request));
+        match forecast
+            .iter()
+            .find(|actor| actor.request.is_some() && operator.is_some_and(|each| each.actor == actor.name))
+        {
+            Some(actor) => permissions(actor, &role, Demand::Listed, provenance, &cluster.target),
+            None => {
+                let credentials = existing_credentials(request, cluster).unwrap_or_else(|| planned(&role, arn));
+                permissions(
+                    &Actor::new(&request.name.value, credentials),
+                    &role,
+                    Demand::Permission,
+                    provenance,
+                    &cluster.target,
+                )
+            }
+        }
     };
     roles.flat_map(calls).collect()
 }

@@ -8,22 +8,10 @@ use tightship_iam::text::{ANY, ID};
 use tightship_inputs::{Cluster, CredentialsMode, Given, InstallConfig, Pool, tags};
 use tightship_source::Span;
 
+use super::operators::{self, OPERATORS, Operator};
 use super::{Bound, common};
 use crate::bindings::Bindings;
 use crate::model::ClusterKind;
-
-/// Each operator, its CredentialsRequest, and that request's secret as `<namespace>-<name>`.
-const REQUESTS: [(&str, &str, &str); 5] = [
-    ("machine-api", "openshift-machine-api-aws", "openshift-machine-api-aws-cloud-credentials"),
-    ("ingress-operator", "openshift-ingress", "openshift-ingress-operator-cloud-credentials"),
-    ("storage-operator", "aws-ebs-csi-driver-operator", "openshift-cluster-csi-drivers-ebs-cloud-credentials"),
-    ("registry-operator", "openshift-image-registry", "openshift-image-registry-installer-cloud-credentials"),
-    (
-        "network-operator",
-        "openshift-cloud-network-config-controller-aws",
-        "openshift-cloud-network-config-controller-cloud-credentials",
-    ),
-];
 
 struct Install<'a> {
     cluster: &'a Cluster,
@@ -35,6 +23,7 @@ struct Install<'a> {
 }
 
 pub(super) fn bind(cluster: &Cluster, config: &InstallConfig, release: Release) -> Bound {
+    let config = &*config.as_read_by(release);
     let infra = cluster
         .infra_id
         .as_ref()
@@ -107,13 +96,8 @@ impl Install<'_> {
         .collect()
     }
 
-    /// The profile that a pool brings, in a release that knows the field.
-    fn profile_of<'p>(&self, pool: &'p Pool) -> Option<&'p Given> {
-        pool.profile.as_ref().filter(|_| self.release >= Release::four(17))
-    }
-
     fn brought_role(&self, pool: &Pool) -> Option<Given> {
-        pool.role.clone().filter(|_| self.profile_of(pool).is_none())
+        pool.role.clone().filter(|_| pool.profile.is_none())
     }
 
     /// The name that the installer gives a pool's role or profile.
@@ -132,7 +116,7 @@ impl Install<'_> {
     }
 
     fn role_arns(&self, pool: &Pool) -> Vec<Arn> {
-        match (self.profile_of(pool), self.brought_role(pool)) {
+        match (pool.profile.as_ref(), self.brought_role(pool)) {
             (Some(profile), _) => {
                 let held = self.cluster.snapshot().profiles.get(&profile.value).cloned().flatten();
                 self.brought_arns("role", &held.unwrap_or(ID.to_string()))
@@ -163,30 +147,28 @@ impl Install<'_> {
     }
 
     fn actors(&self) -> Vec<Arc<Actor>> {
-        let operator = |(name, request, secret): (&'static str, &str, &str)| match self.config.mode {
-            CredentialsMode::Passthrough => (name, Credentials::Caller),
-            CredentialsMode::Unset | CredentialsMode::Mint => {
-                (name, Credentials::Minted(self.target.iam_arn("user", "/", &self.minted_user(request))))
-            }
-            // Under ccoctl's naming, which cuts a name at 64 characters.
-            CredentialsMode::Manual => (
-                name,
-                Credentials::Principal(self.target.iam_arn(
-                    "role",
-                    &format!("/{ANY}"),
-                    &format!("{ID}-{}{ANY}", cut(secret, 35)),
-                )),
-            ),
-        };
         let controller = self.control_plane_role().map_or(Credentials::Unnamed, Credentials::Principal);
         let own = [
             ("installer", Credentials::Caller),
             ("credentials-operator", Credentials::Caller),
             ("cloud-controller", controller),
         ];
-        let all =
-            own.into_iter().chain(REQUESTS.map(operator)).map(|(name, credentials)| Actor::new(name, credentials));
-        all.chain([common::token_exchange(self.target)]).collect()
+        let own = own.into_iter().map(|(name, credentials)| Actor::new(name, credentials));
+        let operator = |operator: &Operator| {
+            let request = operator.request_in(self.cluster).map(|request| request.name.value.clone());
+            let credentials = match self.config.mode {
+                CredentialsMode::Passthrough => Credentials::Caller,
+                CredentialsMode::Unset | CredentialsMode::Mint => {
+                    let name = self.minted_user(request.as_deref().unwrap_or(operator.request));
+                    Credentials::Minted(self.target.iam_arn("user", "/", &name))
+                }
+                CredentialsMode::Manual => operator.manual_credentials(self.cluster).unwrap_or_else(|| {
+ Credentials::Principal(self.target.iam_arn("role", &format!("/{ANY}"), &ID.to_string()))
+}),
+            };
+            Arc::new(Actor { name: operator.actor.to_owned(), credentials, request })
+        };
+        own.chain(OPERATORS.iter().map(operator)).chain([common::token_exchange(self.target)]).collect()
     }
 
     fn user_tags(&self) -> Tags {
@@ -195,7 +177,7 @@ impl Install<'_> {
 
     fn identity(&self, pool: &Pool) -> Bindings {
         let own_tags = Param::from(&self.user_tags().with(format!("kubernetes.io/cluster/{}", self.infra), "owned"));
-        let is_made = self.profile_of(pool).is_none() && pool.role.is_none();
+        let is_made = pool.profile.is_none() && pool.role.is_none();
         let arns = Param::list(&self.role_arns(pool));
         let role = if is_made {
             params! {"arns": arns, "tags": &own_tags, "keys": params! {"iam:PermissionsBoundary": ""}}
@@ -203,14 +185,14 @@ impl Install<'_> {
             params! {"arns": arns}
         };
         let name =
-            self.profile_of(pool).map_or_else(|| self.made_name(pool, "profile"), |profile| profile.value.clone());
-        let profile = match self.profile_of(pool) {
+            pool.profile.as_ref().map_or_else(|| self.made_name(pool, "profile"), |profile| profile.value.clone());
+        let profile = match pool.profile.as_ref() {
             Some(_) => params! {"arns": Param::list(&self.brought_arns("instance-profile", &name))},
             None => {
                 params! {"arns": [&self.target.iam_arn("instance-profile", "/", &name)], "tags": (self.release >= Release::four(15)).then_some(own_tags)}
             }
         };
-        let origin = self.profile_of(pool).or(pool.role.as_ref()).map_or(pool.span, |given| given.span);
+        let origin = pool.profile.as_ref().or(pool.role.as_ref()).map_or(pool.span, |given| given.span);
         Bindings::at(origin)
             .set("role", role)
             .set("roleName", self.made_name(pool, "role"))
@@ -221,7 +203,7 @@ impl Install<'_> {
     fn machine(&self, pool: &Pool, bootstrap: bool) -> Bindings {
         let machine = &pool.machine;
         let terraform = self.release < Release::four(16);
-        let honoured = self.release >= Release::four(if bootstrap { 14 } else { 11 });
+        let honoured = !bootstrap || self.release >= Release::four(14);
         let tokens = machine.tokens.as_ref().filter(|_| honoured).map(|given| given.value.to_lowercase());
         let tokens =
             tokens.or((pool.is_control_plane() && self.release >= Release::four(11)).then(|| "optional".into()));
@@ -244,7 +226,7 @@ impl Install<'_> {
             "MetadataOptions": params! {"HttpTokens": tokens, "HttpPutResponseHopLimit": (pool.is_control_plane() && !terraform).then_some(1)},
             "BlockDeviceMappings": [params! {"Ebs": disk}],
             "NetworkInterfaces": [params! {"AssociatePublicIpAddress": public}],
-            "IamInstanceProfile": params! {"Name": self.profile_of(pool).map_or_else(|| self.made_name(pool, "profile"), |given| given.value.clone())},
+            "IamInstanceProfile": params! {"Name": pool.profile.as_ref().map_or_else(|| self.made_name(pool, "profile"), |given| given.value.clone())},
         };
         self.identity(pool).moved_to(pool.span).set("launch", launch)
     }
@@ -259,7 +241,7 @@ impl Install<'_> {
         let (config, infra) = (self.config, &self.infra);
         let capi = self.release >= Release::four(16);
         let (user, new_vpc) = (self.user_tags(), config.subnets.is_empty());
-        let propagated = if config.propagates_tags_in(self.release) { user.clone() } else { Tags::default() };
+        let propagated = if config.propagates_tags() { user.clone() } else { Tags::default() };
         let capi_tags = if capi { common::cluster_api_tags(infra) } else { Tags::default() };
         let made = user
             .clone()
@@ -285,9 +267,9 @@ impl Install<'_> {
             Some(self.api_balancer("int", "internal")),
             (!config.internal).then(|| self.api_balancer("ext", "internet-facing")),
         ];
-        let minted = REQUESTS
+        let minted = OPERATORS
             .iter()
-            .map(|(_, request, _)| *request)
+            .map(|operator| operator.request)
             .chain(["cloud-credential-operator-iam-ro"])
             .filter(|_| self.mints());
         let edge = config.pools.iter().find(|pool| pool.name == "edge");
@@ -306,7 +288,7 @@ impl Install<'_> {
             .set("subnets", Param::list(subnets))
             .set("balancerGroups", capi.then(|| [format!("sg-{ID}")]))
             .set("newVpc", new_vpc)
-            .set("dualStack", config.aws_text("ipFamily").is_some_and(|family| family.starts_with("DualStack")))
+            .set("dualStack", config.is_dual_stack())
             .set("dns", config.aws_text("userProvisionedDNS") != Some("Enabled"))
             .set("hostedZone", config.aws_text("hostedZone"))
             .set("hostedZoneRole", config.aws_text("hostedZoneRole"))
@@ -328,7 +310,7 @@ impl Install<'_> {
             .set("untypedEdge", edge.is_some_and(|pool| pool.machine.instance_type.is_none()))
             .set("precheck", config.mode == CredentialsMode::Unset)
             .set("mint", self.mints())
-            .set("webIdentity", config.mode == CredentialsMode::Manual)
+            .set("webIdentity", config.mode == CredentialsMode::Manual && !operators::all_have_keys(self.cluster))
             .set("passthrough", config.mode == CredentialsMode::Passthrough)
             .set("mintedPrefix", self.minted_prefix())
             .set("callerBoundary", self.cluster.account().caller_boundary())
@@ -340,10 +322,10 @@ impl Install<'_> {
             .place("controlPlane", control.first().map_or(Span::NOWHERE, |pool| pool.span))
             .list("zones", [Bindings::at(config.place("aws")).set("zone", Param::Null)])
             .list("apiBalancers", balancers.into_iter().flatten())
-            .list("madeRoles", pools(&|pool| self.profile_of(pool).is_none() && pool.role.is_none()))
-            .list("madeProfiles", pools(&|pool| self.profile_of(pool).is_none()))
+            .list("madeRoles", pools(&|pool| pool.profile.is_none() && pool.role.is_none()))
+            .list("madeProfiles", pools(&|pool| pool.profile.is_none()))
             .list("broughtRoles", pools(&|pool| self.brought_role(pool).is_some()))
-            .list("broughtProfiles", pools(&|pool| self.profile_of(pool).is_some()))
+            .list("broughtProfiles", pools(&|pool| pool.profile.is_some()))
             .list(
                 "controlMachines",
                 control.iter().flat_map(|pool| [true, false].map(|bootstrap| self.machine(pool, bootstrap))),

@@ -151,7 +151,7 @@ fn check_fields(config: &InstallConfig, bootstrap: Option<&Given>) -> Vec<Findin
 pub(super) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>, bootstrap: &Bootstrap) -> Profiles {
     let mut profiles = Profiles::new();
     let Install { cluster, config, .. } = *install;
-    unknown_fields(config).into_iter().for_each(|finding| cx.report(finding));
+    unknown_fields(&config.document).into_iter().for_each(|finding| cx.report(finding));
     let faults = check_fields(config, cluster.settings.roles.bootstrap.as_ref());
     if !faults.is_empty() {
         faults.into_iter().for_each(|finding| cx.report(finding));

@@ -72,11 +72,11 @@ impl<'a> Requests<'a> {
         self.selected.iter().filter_map(describe).collect()
     }
 
-    /// Each request's name, with its role and that role's ARN.
-    pub fn roles(&self) -> Vec<(&'a str, Role, tightship_iam::Arn)> {
+    /// Each request, with its role and that role's ARN.
+    pub fn roles(&self) -> Vec<(&'a CredentialsRequest, Role, tightship_iam::Arn)> {
         let site = Site { target: self.cluster.target.clone(), owner: self.owner.clone(), tags: Tags::default() };
         let roles = self.selected.iter().zip(self.roles_at(&site));
-        roles.map(|(request, role)| (request.name.value.as_str(), role.clone(), role.arn(&site))).collect()
+        roles.map(|(request, role)| (*request, role.clone(), role.arn(&site))).collect()
     }
 
     pub(super) fn plan(&self, cx: &mut Planner<'_, '_>) {

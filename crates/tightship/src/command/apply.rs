@@ -24,6 +24,7 @@ pub(crate) fn run(goal: Goal, bootstrap_only: bool, args: &ApplyArgs, report: &m
         let proof = stages.prove(&work, goal).await?;
         report.plan(&proof, args.verbose);
         let (Some(live), Some(plan), false) = (&stages.live, proof.proven(), report.has_failed()) else {
+            report.flush();
             report.say("Nothing was changed.");
             return Ok(());
         };

@@ -6,7 +6,7 @@ use tightship_call::Call;
 use tightship_check::{replay, suspects};
 use tightship_iam::Arn;
 use tightship_source::load::{files, not_named_as};
-use tightship_source::{Finding, Found, Problems, Rule, Severity, Span, count, read_log};
+use tightship_source::{Finding, Found, Problems, Rule, Severity, Span, count, read_log, Coverage};
 
 use crate::cli::{AuditArgs, ExplainArgs, Format, InputArgs};
 use crate::load::load;
@@ -51,6 +51,14 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
         count(ledger.files, "file")
     ));
     report.fields.insert("summary".into(), json!({"events": events, "denied": denied}));
+    let of = |what| Coverage::of("the trail", what);
+    let (why, give) = ("no guardrail was given to replay them under", "`--scp`, or `--replay` with a snapshot");
+    let covered = vec![
+        of("the recorded refusals and tags").omitted_unless(events > 0, "no record was audited", "a trail with records"),
+        of("the calls under other guardrails").omitted_unless(scope.keeps_calls, why, give),
+    ];
+    report.cover(covered, events == 0);
+    report.conclude();
     Ok(())
 }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use tightship_check::kubernetes::survey_all;
 use tightship_check::review;
-use tightship_source::{Severity, count};
 
 use super::fix::fix;
 use crate::Report;
@@ -32,7 +31,7 @@ pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     }
     fixed.iter().for_each(|path| report.say(format!("Fixed {path}")));
     report.fields.insert("fixed".into(), json!(fixed));
-    conclude(report);
+    report.conclude();
     Ok(())
 }
 
@@ -55,13 +54,4 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let read = std::mem::take(&mut report.findings);
     report.review(review(&work, args.release, read, &held));
     Ok(())
-}
-
-fn conclude(report: &mut Report) {
-    let of = |severity: Severity| {
-        count(report.findings.iter().filter(|finding| finding.severity == severity).count(), severity.name())
-    };
-    let fixable = report.findings.iter().filter(|finding| !finding.fix.is_empty()).count();
-    let fixable = if fixable == 0 { String::new() } else { format!(" `--fix` mends {}.", count(fixable, "finding")) };
-    report.say(format!("{}, {}.{fixable}", of(Severity::Error), of(Severity::Warning)));
 }

@@ -162,8 +162,7 @@ impl Report {
                     *evidence.entry(provenance.evidence.name()).or_default() += 1;
                 }
             }
-            self.findings
-                .extend(forecast.gaps.iter().map(|gap| gap.finding(cluster).of_cluster(cluster.name(), false)));
+            self.findings.extend(forecast.gaps.iter().map(|gap| gap.finding().of_cluster(cluster.name(), false)));
             self.assumptions.extend(forecast.assumptions);
         }
         let of = |kind: Evidence| evidence.get(kind.name()).copied().unwrap_or(0);

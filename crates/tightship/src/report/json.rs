@@ -7,13 +7,16 @@ use tightship_source::{Finding, Sources};
 use super::Report;
 
 pub(super) fn document(report: &Report) -> Json {
-    let findings: Vec<_> = report.findings.iter().map(|each| finding(each, &report.sources)).collect();
+    let findings: Vec<_> =
+        report.findings.iter().chain(&report.restated).map(|each| finding(each, &report.sources)).collect();
     let silenced = report
         .silenced
         .iter()
         .map(|(each, reason)| json!({"finding": finding(each, &report.sources), "reason": reason}));
     let assumptions: Vec<_> = report.assumptions.iter().map(|sentence| shown(sentence)).collect();
-    let document = json!({"version": 1, "findings": findings, "silenced": silenced.collect::<Vec<_>>(), "assumptions": assumptions});
+    let rest = [("findings", findings.into()), ("silenced", silenced.collect()), ("assumptions", json!(assumptions))];
+    let mut document = extended(json!({"version": 1}), &report.conclusion_fields());
+    document = extended(document, &rest.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
     extended(document, &report.fields)
 }
 

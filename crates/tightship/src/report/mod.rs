@@ -1,5 +1,6 @@
 //! What a command has to say, in each format.
 
+mod conclusion;
 mod forecast;
 mod html;
 mod json;

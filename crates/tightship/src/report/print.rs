@@ -20,6 +20,7 @@ impl Report {
         let unusable = fresh.iter().any(|finding| finding.rule == Rule::InvalidInput);
         out.extend(fresh.into_iter().map(|finding| text::finding(finding, &self.sources)));
         self.shown = self.findings.len();
+        self.tail.append(&mut self.closing);
         out.push_str(&text::closing(&std::mem::take(&mut self.assumptions), &std::mem::take(&mut self.tail)));
         if self.aside || unusable {
             self.write(anstream::stderr().lock(), &out);

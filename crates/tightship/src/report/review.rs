@@ -16,7 +16,7 @@ impl Report {
         review.plans.iter().for_each(|steps| self.draw(steps.iter().map(|step| (step, None))));
         self.findings.extend(review.findings);
         self.assumptions.extend(review.assumptions);
-        self.is_partial |= review.is_partial;
+        self.cover(review.coverage, review.has_unjudged_calls);
         if review.stops_installer {
             self.say("`tightship apply` can build the infrastructure in the installer's place; see docs/stack.md.");
         }
@@ -38,6 +38,7 @@ impl Report {
         ));
         self.say(match calls - with_context {
             0 => "All had their full context.".into(),
+            _ if with_context == 0 => "Of each, only the action is known.".into(),
             rest => format!("{with_context} had their full context; for the other {rest} only the action is known."),
         });
         let summary = json!({"calls": calls, "withFullContext": with_context, "denied": denied, "unknown": unknown, "actors": actors});

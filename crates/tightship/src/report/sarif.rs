@@ -8,6 +8,7 @@ use tightship_iam::text::shown;
 use tightship_source::{Finding, Sources, Span};
 
 use super::Report;
+use super::json::extended;
 
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -35,6 +36,7 @@ pub(super) fn document(report: &Report) -> Json {
     let descriptors = rules.iter().map(|rule| {
         json!({"id": rule.name(), "shortDescription": {"text": rule.summary()}, "defaultConfiguration": {"level": rule.severity().name()}})
     });
+    let assumptions: Vec<_> = report.assumptions.iter().map(|sentence| shown(sentence)).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -42,7 +44,7 @@ pub(super) fn document(report: &Report) -> Json {
             "tool": {"driver": {"name": "tightship", "version": env!("CARGO_PKG_VERSION"), "rules": descriptors.collect::<Vec<_>>()}},
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Vec<_>>(),
-            "properties": {"assumptions": report.assumptions.iter().map(|sentence| shown(sentence)).collect::<Vec<_>>()},
+            "properties": extended(json!({"assumptions": assumptions}), &report.conclusion_fields()),
         }],
     })
 }

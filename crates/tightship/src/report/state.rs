@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 
 use serde_json::{Map, Value as Json};
 use tightship_cloud::Failure;
-use tightship_source::{Finding, Rule, Severity, Sources, Span};
+use tightship_source::{Finding, Rule, Severity, Sources, Span, Coverage};
 
 use super::html::Node;
 use super::text::inert;
@@ -50,13 +50,18 @@ pub(crate) struct Report {
     /// Text that goes before the findings, and after them.
     pub(super) head: String,
     pub(super) tail: Vec<String>,
+    /// The verdict and the coverage in words, which the other formats have in their own way.
+    pub(super) closing: Vec<String>,
     /// How many findings have been printed.
     pub(super) shown: usize,
     /// Whether stdout is the command's product, such as a policy, so that all else goes to stderr.
     pub(super) aside: bool,
     is_unfinished: bool,
-    /// Whether some of the inputs could not be judged, for want of a caller or a snapshot.
-    pub(super) is_partial: bool,
+    /// What was judged, in a report that ends with a verdict.
+    pub(super) covered: Option<Vec<Coverage>>,
+    pub(super) has_unknown_calls: bool,
+    /// Findings that are shown as `not-judged`. JSON has them under their own rules too, for those who read it by rule.
+    pub(super) restated: Vec<Finding>,
     pub(super) was_interrupted: bool,
 }
 
@@ -72,10 +77,13 @@ impl Report {
             strict,
             head: String::new(),
             tail: Vec::new(),
+            closing: Vec::new(),
             shown: 0,
             aside: false,
             is_unfinished: false,
-            is_partial: false,
+            covered: None,
+            has_unknown_calls: false,
+            restated: Vec::new(),
             was_interrupted: false,
             guardrails: BTreeSet::new(),
             graph: Vec::new(),

@@ -111,6 +111,7 @@ impl Report {
         self.head.push_str(if total == 0 { "" } else { "\n" });
         self.findings.extend(proof.plan().findings.iter().cloned());
         self.assumptions.extend(proof.plan().assumptions.iter().cloned());
+        self.cover(proof.coverage().to_vec(), writes().any(|(_, verdict)| verdict == Verdict::Unknown));
         let tally = [Verdict::Allowed, Verdict::Unknown, Verdict::Denied]
             .map(|verdict| format!("{} {}", writes().filter(|(_, each)| *each == verdict).count(), verdict.name()));
         match total {
@@ -118,6 +119,7 @@ impl Report {
             0 => self.say("Nothing to do."),
             _ => self.say(format!("Plan: {} ({}).", count(total, "change"), tally.join(", "))),
         }
+        self.conclude();
     }
 
     /// Reports what was done and what remains.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use tightship_source::{Finding, Rule, Severity, Sources};
+use tightship_source::{Finding, Severity, Sources};
 
 /// Text from an input or a cloud, made unable to steer a terminal or to pass for a line of ours.
 pub(crate) fn inert(text: &str) -> String {
@@ -38,7 +38,7 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
     let related = finding.related.iter().map(|(span, label)| (*span, label, AnnotationKind::Context));
     for (span, label, kind) in std::iter::once((finding.span, &finding.label, AnnotationKind::Primary)).chain(related) {
         let Some(place) = sources.place(span) else { continue };
-        group = match place.text.filter(|_| may_quote(finding)) {
+        group = match place.text.filter(|_| finding.is_quoted) {
             Some(text) => {
                 let annotation = kind.span(place.underline).label((!label.is_empty()).then(|| inert(label)));
                 group.element(
@@ -60,9 +60,4 @@ pub(super) fn closing(assumptions: &BTreeSet<String>, lines: &[String]) -> Strin
     let assumed: String = assumptions.iter().map(|sentence| format!("  - {}\n", wrapped(sentence, "    "))).collect();
     let assumed = if assumed.is_empty() { assumed } else { format!("Assumed:\n{assumed}\n") };
     lines.iter().fold(assumed, |text, line| format!("{text}{}\n", wrapped(line, "")))
-}
-
-/// A file that was not recognised may be all secrets.
-pub(super) fn may_quote(finding: &Finding) -> bool {
-    finding.rule != Rule::InputSkipped
 }

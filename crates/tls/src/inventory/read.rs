@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tightship_source::{Document, Entry, Field, FileId, Finding, Problems, Sources, Span, Value};
+use tightship_source::{Coverage, Document, Entry, Field, FileId, Finding, Problems, Sources, Span, Value};
 
 use super::groups::{Group, fits, weight};
 use super::{Inventory, Variables, ini, typed};
@@ -200,7 +200,10 @@ fn read_variables(path: &Path, sources: &mut Sources, problems: &Problems) -> Op
             "this file is encrypted, so what it sets is not known",
             Span::new(file, 0..0),
         );
-        problems.push(finding.severity(tightship_source::Severity::Warning));
+        let name = sources.name(file);
+        let unjudged = Coverage::of(name, format!("the variables in `{name}`"))
+            .omitted("the file is encrypted", "give a copy that `ansible-vault decrypt` has opened");
+        problems.push(finding.severity(tightship_source::Severity::Warning).leaving(unjudged));
         return Some((file, Vec::new()));
     }
     let documents = tightship_source::parse(sources, file).map_err(|error| problems.push(error)).ok()?;

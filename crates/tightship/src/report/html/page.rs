@@ -1,12 +1,14 @@
 //! The page and its findings.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use tightship_call::Verdict;
+use tightship_check::Conclusion;
 use tightship_source::{Finding, Severity, Sources, Span, count};
 
 use super::prose::{list, prose};
 use super::{graph, grid};
 use crate::Report;
-use crate::report::text::{inert, may_quote};
+use crate::report::text::inert;
 
 fn section(id: &str, title: &str, body: Markup) -> Markup {
     html! { @if !body.0.is_empty() { section id=(id) { h2 { (title) } (body) } } }
@@ -21,7 +23,7 @@ fn source_line(span: Span, label: &str, finding: &Finding, sources: &Sources) ->
     Some(html! {
         figure {
             figcaption { (inert(place.file)) ":" (place.line) " " em { (prose(label)) } }
-            @if let Some(line) = place.text.as_ref().filter(|_| may_quote(finding)) {
+            @if let Some(line) = place.text.as_ref().filter(|_| finding.is_quoted) {
                 pre { (part(line, 0..start)) mark { (part(line, start..end)) } (part(line, end..line.len())) }
             }
         }
@@ -50,14 +52,37 @@ fn verdict(report: &Report) -> (&'static str, String) {
     let of = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
     match (report.exit_code(), of(Severity::Error), of(Severity::Warning)) {
         (2.., ..) => ("error", "No verdict: the work could not be finished".into()),
-        (_, 0, 0) if !report.silenced.is_empty() => {
-            ("warning", format!("Nothing found but {} that Settings silence", count(report.silenced.len(), "finding")))
+        _ if let Some(Conclusion { verdict, .. }) = report.conclusion() => {
+            let class = match verdict {
+                Verdict::Allowed => "fine",
+                Verdict::Unknown => "warning",
+                Verdict::Denied => "error",
+            };
+            (class, report.headline(verdict))
         }
-        (_, 0, 0) if report.is_partial => ("warning", "Nothing found, but not everything could be judged".into()),
         (_, 0, 0) => ("fine", "Nothing found, on what was assumed".into()),
         (_, 0, warnings) => ("warning", format!("No error, but {} to check", count(warnings, "warning"))),
         (_, errors, warnings) => {
             ("error", format!("Not ready: {}, {}", count(errors, "error"), count(warnings, "warning")))
+        }
+    }
+}
+
+fn coverage(report: &Report) -> Markup {
+    let Some(Conclusion { coverage, .. }) = report.conclusion() else { return html! {} };
+    html! {
+        table.coverage {
+            tr { th { "Subject" } th { "What" } th { "Judged" } th { "To have it judged" } }
+            @for each in &coverage {
+                tr class=(if each.omission.is_some() { "warning" } else { "fine" }) {
+                    td { (inert(&each.subject)) }
+                    td { (prose(&each.what)) }
+                    @match &each.omission {
+                        Some(omission) => { td { "No: " (prose(&omission.why)) } td { (prose(&omission.give)) } }
+                        None => { td { "Yes" } td {} }
+                    }
+                }
+            }
         }
     }
 }
@@ -80,6 +105,7 @@ pub(in crate::report) fn document(report: &Report) -> String {
             }
             body {
                 header class=(class) { p.rule { "tightship " (env!("CARGO_PKG_VERSION")) } h1 { (headline) } (list(&report.tail)) }
+                (section("coverage", "What was judged", coverage(report)))
                 (section("grid", "Actors and guardrails", grid::table(report, &findings)))
                 (section("findings", "Findings", html! { @for (number, each) in findings.iter().enumerate() { (article(number, each, &report.sources)) } }))
                 (section("plan", "Plan", graph::figure(&report.graph)))

@@ -1,0 +1,109 @@
+//! What was judged of one cluster, and what was left out because it was never given.
+
+use tightship_call::{Cloud, Credentials, ExpectedCall};
+use tightship_iam::LayerKind;
+use tightship_iam::text::has_holes;
+use tightship_inputs::{Cluster, CredentialsMode, InstallConfig, Pool};
+use tightship_source::Coverage;
+use tightship_guardrails::Account;
+
+use crate::Outcome;
+
+const NOT_GIVEN: &str = "none was given";
+
+/// The policies that bind a cluster's calls to AWS. `caller` is the one whose own policies count, if there is one.
+pub(crate) fn guardrails(cluster: &Cluster, account: &Account, caller: Option<&str>) -> Vec<Coverage> {
+    let of_organization =
+        [(LayerKind::Scp, "SCPs".to_owned(), "`--scp`"), (LayerKind::Rcp, "RCPs".to_owned(), "`--rcp`")];
+    let own = caller.into_iter().flat_map(|caller| {
+        [
+            (LayerKind::Identity, format!("the {caller}'s policies"), "`--policy`"),
+            (LayerKind::Boundary, format!("the {caller}'s boundary"), "`--boundary`"),
+        ]
+    });
+    let entry = |(kind, what, flag)| {
+        let give = format!("{flag}, or a snapshot");
+        Coverage::of(cluster.spec.subject(), what).omitted_unless(account.knows(kind), NOT_GIVEN, &give)
+    };
+    of_organization.into_iter().chain(own).filter(|_| cluster.target.cloud == Cloud::Aws).map(entry).collect()
+}
+
+/// What the forecast `calls`, with their `outcomes`, cover.
+pub(crate) fn forecast(cluster: &Cluster, calls: &[ExpectedCall], outcomes: &[Outcome]) -> Vec<Coverage> {
+    let of = |what: &str| Coverage::of(cluster.spec.subject(), what);
+    if cluster.target.cloud != Cloud::Aws {
+        let is_judged = !outcomes.contains(&Outcome::NotJudged);
+        return vec![
+            of("the installer's calls about identities").omitted_unless(
+                is_judged,
+                "nothing is known of the account",
+                "a snapshot, or `--live`",
+            ),
+            of("the rest of the install")
+                .omitted("on Azure and GCP only identities are forecast", "a trial install in the same account"),
+        ];
+    }
+    let mut all = Vec::new();
+    if cluster.spec.config().is_some() {
+        let (why, give) = match cluster.spec.is_running() {
+            true => ("the cluster is installed already", "its install-config"),
+            false => ("`--only` leaves them out", "a run without `--only`"),
+        };
+        all.push(of("the installer's calls").omitted_unless(cluster.is_selected(), why, give));
+    }
+    if calls.iter().any(|each| each.actor.name != "installer") {
+        all.push(of(if cluster.is_selected() { "the operators' calls" } else { "the calls for the documents given" }));
+    }
+    if cluster.spec.hosted().is_some() && cluster.is_selected() {
+        all.push(of("the machines' launch").omitted_unless(
+            !cluster.node_pools.is_empty(),
+            "no NodePool was given",
+            "the NodePools",
+        ));
+    }
+    all.extend(guardrails(cluster, cluster.account(), cluster.to_install_on_aws().map(|_| "installer")));
+    let brought = calls.iter().filter_map(|each| match &each.actor.credentials {
+        Credentials::Principal(arn) if each.actor.name == "cloud-controller" => brings_roles(cluster).then_some(arn),
+        // An operator whose role nothing names has a warning of its own.
+        Credentials::Principal(arn) if !has_holes(arn.name()) => Some(arn),
+        _ => None,
+    });
+    if let Some(is_judged) =
+        brought.map(|arn| cluster.snapshot().role(arn.name()).is_some()).reduce(|all, each| all && each)
+    {
+        all.push(of("the brought roles' policies").omitted_unless(
+            is_judged,
+            "no snapshot has them all",
+            "a snapshot, or `--live`",
+        ));
+    }
+    all.extend(cluster.to_install_on_aws().into_iter().flat_map(|config| of_config(cluster, config)));
+    let has_keys =
+        cluster.spec.config().is_some_and(|config| config.pools.iter().any(|pool| pool.machine.key.is_some()))
+            || cluster.storage_classes.iter().any(|class| class.key.is_some())
+            || cluster.node_pools.iter().any(|pool| pool.key.is_some());
+    all.extend(
+        has_keys.then(|| {
+            of("the KMS keys' policies").omitted("tightship does not read them", "a check by each key's owner")
+        }),
+    );
+    all
+}
+
+/// Whether the nodes' roles are not the installer's own, which hold what they need.
+fn brings_roles(cluster: &Cluster) -> bool {
+    let brings = |pool: &Pool| pool.is_control_plane() && (pool.role.is_some() || pool.profile.is_some());
+    cluster.spec.config().is_none_or(|config| config.pools.iter().any(brings))
+}
+
+fn of_config(cluster: &Cluster, config: &InstallConfig) -> Vec<Coverage> {
+    let of = |what: &str| Coverage::of(cluster.spec.subject(), what);
+    let is_known = cluster.account().caller.is_some() || config.mode == CredentialsMode::Manual;
+    let why = "nothing says who runs the installer, and a role would need `credentialsMode: Manual`";
+    let credentials = (!is_known).then(|| of("the installer's credentials").omitted(why, "`--caller`"));
+    let network = (!config.subnets.is_empty()).then(|| {
+        of("the brought network and its endpoints' policies")
+            .omitted("tightship does not read them", "a check by the network's owner")
+    });
+    credentials.into_iter().chain(network).collect()
+}

@@ -1,0 +1,9 @@
+//! What a report covers, what it leaves out, and the verdict that follows.
+
+mod cluster;
+mod unmet;
+mod verdict;
+
+pub(crate) use cluster::{forecast, guardrails};
+pub(crate) use unmet::{policies, settings};
+pub use verdict::{Conclusion, restated};

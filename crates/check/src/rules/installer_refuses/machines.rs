@@ -1,0 +1,88 @@
+//! A pool's roles, zones, security groups, image and root volume.
+
+use tightship_call::Release;
+use tightship_iam::Arn;
+use tightship_inputs::{InstallConfig, Pool};
+use tightship_source::Finding;
+
+use super::rule::{RULE, refuses};
+
+/// The regions to which the installer cannot copy an image.
+const WITHOUT_IMAGES: [&str; 5] = ["us-iso-east-1", "us-iso-west-1", "us-isob-east-1", "cn-north-1", "cn-northwest-1"];
+
+pub(super) fn check(config: &InstallConfig, pool: &Pool, release: Release) -> Vec<Finding> {
+    let (mut findings, machine, region) = (Vec::new(), &pool.machine, &config.region.value);
+    let bring_subnets = format!("list the subnets under `{}`", InstallConfig::subnets_field(release));
+    // One block that sets both has a rule of its own.
+    if let Some((role, profile)) = pool.role.as_ref().zip(pool.profile.as_ref()).filter(|_| !pool.sets_both) {
+        let help = "take the one in `defaultMachinePlatform` out, and set it on the other pools";
+        let finding =
+            refuses("a pool that has both `iamRole` and `iamProfile`, one of them by default", profile.span, help);
+        findings.push(finding.related(role.span, "the role is here"));
+    }
+    for zone in machine.zones.iter().filter(|zone| !zone.starts_with(region.as_str())) {
+        let finding = refuses(
+            format!("the zone `{zone}` in the region `{region}`"),
+            config.place_in(pool, "zones"),
+            "name zones of the cluster's region",
+        );
+        findings.push(finding.related(config.region.span, "the region is here"));
+    }
+    if pool.name == "edge" && config.subnets.is_empty() && (machine.zones.is_empty() || release < Release::four(14)) {
+        let or_zones = if release < Release::four(14) { "" } else { ", or name the pool's `zones`" };
+        findings.push(refuses(
+            "an edge pool that has no subnets to use or to make",
+            pool.span,
+            format!("{bring_subnets}{or_zones}"),
+        ));
+    }
+    if let Some(group) = machine.groups.first().filter(|_| config.subnets.is_empty()) {
+        findings.push(refuses(
+            "additional security groups without subnets",
+            group.span,
+            format!("{bring_subnets}, in the groups' VPC"),
+        ));
+    }
+    let most = if release < Release::four(16) { 15 } else { 10 };
+    if let Some(group) = machine.groups.get(most) {
+        findings.push(refuses(
+            format!("more than {most} additional security groups"),
+            group.span,
+            "merge some of them",
+        ));
+    }
+    if machine.image.is_none() && WITHOUT_IMAGES.contains(&region.as_str()) {
+        findings.push(refuses(
+            format!("a pool without an image in `{region}`"),
+            config.region.span,
+            "set `platform.aws.amiID`",
+        ));
+    }
+    findings.extend(root_volume(config, pool).into_iter().chain(key(config, pool)));
+    findings
+}
+
+fn root_volume(config: &InstallConfig, pool: &Pool) -> Option<Finding> {
+    let (kind, iops) = (pool.machine.disk_type.as_ref()?.to_lowercase(), pool.machine.disk_iops);
+    let (what, help) = match (kind.as_str(), iops) {
+        ("io1" | "io2", None) => (format!("an `{kind}` root volume without `iops`"), "set `rootVolume.iops`"),
+        ("gp2" | "st1" | "sc1" | "standard", Some(_)) => {
+            (format!("`iops` on a `{kind}` root volume"), "take it out, or use `gp3`")
+        }
+        ("io1" | "io2" | "gp2" | "gp3" | "st1" | "sc1" | "standard", _) => return None,
+        _ => (format!("the volume type `{kind}`"), "use `gp3`, `gp2`, `io1` or `io2`"),
+    };
+    Some(refuses(what, config.place_in(pool, "rootVolume"), help))
+}
+
+/// The installer does not look at the key, but EC2 then ends each machine as it starts.
+fn key(config: &InstallConfig, pool: &Pool) -> Option<Finding> {
+    let given = pool.machine.key.as_ref()?;
+    let arn = given.value.parse::<Arn>().ok()?;
+    let region = arn.as_str().split(':').nth(3).filter(|region| *region != config.region.value)?;
+    let message = format!("the installer's machines cannot start with a key in `{region}`");
+    Some(
+        Finding::new(RULE, message, given.span)
+            .help(format!("use a key, or a replica of this one, in `{}`", config.region.value)),
+    )
+}

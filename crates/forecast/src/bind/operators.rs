@@ -1,0 +1,150 @@
+//! The operators of a standalone cluster, and the role that each really has.
+
+use tightship_call::Credentials;
+use tightship_guardrails::Entity;
+use tightship_iam::{Arn, Policy};
+use tightship_inputs::{Cluster, CredentialsMode, CredentialsRequest};
+use tightship_plan::Options;
+use tightship_plan::job::Requests;
+
+/// An operator, with its CredentialsRequest in a release and the Secret that this names.
+#[derive(Debug)]
+pub(crate) struct Operator {
+    pub(crate) actor: &'static str,
+    pub(super) request: &'static str,
+    namespace: &'static str,
+    secret: &'static str,
+    /// A service account that assumes its role.
+    account: &'static str,
+}
+
+pub(crate) const OPERATORS: [Operator; 5] = [
+    Operator {
+        actor: "machine-api",
+        request: "openshift-machine-api-aws",
+        namespace: "openshift-machine-api",
+        secret: "aws-cloud-credentials",
+        account: "machine-api-controllers",
+    },
+    Operator {
+        actor: "ingress-operator",
+        request: "openshift-ingress",
+        namespace: "openshift-ingress-operator",
+        secret: "cloud-credentials",
+        account: "ingress-operator",
+    },
+    Operator {
+        actor: "storage-operator",
+        request: "aws-ebs-csi-driver-operator",
+        namespace: "openshift-cluster-csi-drivers",
+        secret: "ebs-cloud-credentials",
+        account: "aws-ebs-csi-driver-controller-sa",
+    },
+    Operator {
+        actor: "registry-operator",
+        request: "openshift-image-registry",
+        namespace: "openshift-image-registry",
+        secret: "installer-cloud-credentials",
+        account: "cluster-image-registry-operator",
+    },
+    Operator {
+        actor: "network-operator",
+        request: "openshift-cloud-network-config-controller-aws",
+        namespace: "openshift-cloud-network-config-controller",
+        secret: "cloud-credentials",
+        account: "cloud-network-config-controller",
+    },
+];
+
+/// Where an operator looks for its credentials.
+#[derive(Clone, Copy, Debug)]
+struct Mount<'a> {
+    namespace: &'a str,
+    secret: &'a str,
+    account: Option<&'a str>,
+}
+
+impl<'a> Mount<'a> {
+    fn of(request: &'a CredentialsRequest) -> Mount<'a> {
+        let account = request.accounts.first().map(String::as_str);
+        Mount { namespace: &request.secret_namespace, secret: &request.secret_name, account }
+    }
+
+    /// The names that ccoctl gives the role if its `--name` is the cluster's name or its infra id.
+    fn ccoctl_names(self, cluster: &Cluster) -> [String; 2] {
+        [cluster.name(), cluster.id_or_name()]
+            .map(|name| format!("{name}-{}-{}", self.namespace, self.secret).chars().take(64).collect())
+    }
+
+    /// The one role of the snapshot that lets this cluster's service account in, or else the one with ccoctl's name.
+    fn stored(self, cluster: &Cluster) -> Option<&Entity> {
+        let trusting = cluster.issuer().zip(self.account).and_then(|(issuer, account)| {
+            let key = format!("{}:sub", issuer.value.trim_start_matches("https://").trim_end_matches('/'));
+            let subject = format!("system:serviceaccount:{}:{account}", self.namespace);
+            let trusts = |entity: &&Entity| {
+                let statements = entity.trust.iter().flat_map(|trust| &trust.statements).filter(|each| each.allows);
+                statements.flat_map(|statement| statement.values_for(&key)).any(|value| value == subject)
+            };
+            let mut all = cluster.snapshot().entities.iter().filter(trusts);
+            all.next().filter(|first| all.all(|other| other.arn == first.arn))
+        });
+        trusting.or_else(|| self.ccoctl_names(cluster).iter().find_map(|name| cluster.snapshot().role(name)))
+    }
+
+    /// The credentials that someone has made already, as a Secret or a snapshot shows.
+    fn existing(self, cluster: &Cluster) -> Option<Credentials> {
+        match cluster.secret(self.namespace, self.secret) {
+            Some(secret) => Some(secret.role.clone().map_or(Credentials::Unnamed, Credentials::Principal)),
+            None => self.stored(cluster).map(|entity| Credentials::Principal(entity.arn.clone())),
+        }
+    }
+}
+
+impl Operator {
+    fn mount(&self) -> Mount<'static> {
+        Mount { namespace: self.namespace, secret: self.secret, account: Some(self.account) }
+    }
+
+    pub(crate) fn is_served_by(&self, request: &CredentialsRequest) -> bool {
+        request.secret_namespace == self.namespace && request.secret_name == self.secret
+    }
+
+    pub(crate) fn request_in<'c>(&self, cluster: &'c Cluster) -> Option<&'c CredentialsRequest> {
+        cluster.credentials_requests.iter().find(|request| self.is_served_by(request))
+    }
+
+    /// Its credentials in Manual mode: those that exist, or else the role that tightship makes for its request.
+    pub(crate) fn manual_credentials(&self, cluster: &Cluster) -> Option<Credentials> {
+        self.mount().existing(cluster).or_else(|| {
+            let roles = Requests::of(cluster, &Options::default())?.roles();
+            let (_, role, arn) = roles.into_iter().find(|(request, ..)| self.is_served_by(request))?;
+            // The request is what upstream says that the operator needs, so it is not the request that is on trial.
+            Some(Credentials::Planned {
+                arn,
+                policy: Policy::allow_all(&role.policy_name).into(),
+                boundary: role.boundary,
+            })
+        })
+    }
+}
+
+/// The credentials that someone has made for a request already, so that tightship need not.
+pub fn existing_credentials(request: &CredentialsRequest, cluster: &Cluster) -> Option<Credentials> {
+    Mount::of(request).existing(cluster)
+}
+
+/// The names of the roles that the cluster's operators may have been given, for a snapshot to look for.
+pub fn operator_role_names(cluster: &Cluster) -> Vec<String> {
+    let of_secrets = cluster.secrets.iter().filter_map(|secret| secret.role.as_ref()).map(Arn::name).map(str::to_owned);
+    let is_manual = cluster.to_install_on_aws().is_some_and(|config| config.mode == CredentialsMode::Manual);
+    let mounts = OPERATORS
+        .iter()
+        .map(Operator::mount)
+        .filter(|mount| is_manual && cluster.secret(mount.namespace, mount.secret).is_none());
+    of_secrets.chain(mounts.flat_map(|mount| mount.ccoctl_names(cluster))).collect()
+}
+
+/// Whether the Secrets hold users' keys, so that no pod exchanges a token for a role.
+pub(super) fn all_have_keys(cluster: &Cluster) -> bool {
+    OPERATORS.iter().all(|each| cluster.secret(each.namespace, each.secret).is_some_and(|secret| secret.role.is_none()))
+}

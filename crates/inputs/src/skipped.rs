@@ -1,0 +1,62 @@
+//! What is said of the files and documents that nothing reads.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use tightship_guardrails::policy_in;
+use tightship_source::load::not_named_as;
+use tightship_source::{Coverage, Document, Finding, Rule, Severity, count, listed};
+
+/// Kinds that make no call to a cloud, grant nothing and set none of the TLS that is judged.
+const HARMLESS_KINDS: &str = "Namespace Project ServiceAccount Secret Service Route NetworkPolicy Deployment DaemonSet \
+    StatefulSet Job CronJob Pod PodDisruptionBudget PriorityClass LimitRange ResourceQuota CustomResourceDefinition \
+    ServiceMonitor PrometheusRule ImageContentSourcePolicy ImageDigestMirrorSet ImageTagMirrorSet";
+
+/// The extensions, or whole names, of files that hold neither a guardrail nor a cluster's settings.
+const HARMLESS_FILES: &str = "md rst adoc log png jpg svg pdf html crt key pem private readme license owners codeowners \
+    kubeconfig kubeadmin-password";
+
+const WHAT_IS_READ: &str = "leave it out, or give what it holds in a form that `docs/inputs.md` lists";
+
+/// One finding for the documents of `file` that were not recognised. If the user expects the file to be of use, because
+/// it was named and has nothing else, even a harmless one counts as unjudged.
+pub(crate) fn documents(documents: &[&Document], file: &str, is_expected_to_count: bool) -> Option<Finding> {
+    if let Some(policy) = documents.iter().find(|document| policy_in(document).is_some()) {
+        let (why, give) = ("nothing says whose it is", "give it with `--scp`, `--rcp`, `--policy` or `--boundary`");
+        let finding = Finding::new(Rule::InputSkipped, format!("skipped a policy, because {why}"), policy.root.span);
+        let unjudged = Coverage::of(file, format!("the policy in `{file}`")).omitted(why, give);
+        return Some(finding.severity(Severity::Warning).help(give).leaving(unjudged));
+    }
+    let kinds = |documents: &[&Document]| {
+        let kinds: BTreeSet<_> = documents.iter().map(|each| each.kind()).filter(|kind| !kind.is_empty()).collect();
+        (!kinds.is_empty()).then(|| listed(kinds.iter().take(8)))
+    };
+    let named = kinds(documents).map_or(String::new(), |kinds| format!(": {kinds}"));
+    let message = format!("skipped {} that tightship has no use for{named}", count(documents.len(), "document"));
+    let matters = |each: &&Document| is_expected_to_count || !HARMLESS_KINDS.split(' ').any(|kind| kind == each.kind());
+    let mattering: Vec<_> = documents.iter().copied().filter(matters).collect();
+    let finding = Finding::new(Rule::InputSkipped, message, mattering.first().or(documents.first())?.root.span);
+    if mattering.is_empty() {
+        return Some(finding);
+    }
+    let why = kinds(&mattering)
+        .map_or("tightship does not recognise its form".into(), |kinds| format!("tightship does not read {kinds}"));
+    let what = format!("{} in `{file}`", count(mattering.len(), "document"));
+    Some(finding.leaving(Coverage::of(file, what).omitted(why, WHAT_IS_READ)))
+}
+
+/// One finding for the files of a folder that were not opened.
+pub(crate) fn files(files: &[PathBuf]) -> Option<Finding> {
+    let is_harmless = |path: &PathBuf| {
+        let end = path.extension().or(path.file_name());
+        end.is_some_and(|end| HARMLESS_FILES.split(' ').any(|known| end.eq_ignore_ascii_case(known)))
+    };
+    let mattering: Vec<_> = files.iter().filter(|path| !is_harmless(path)).map(|path| path.display()).collect();
+    let finding = not_named_as("YAML or JSON", files)?;
+    let Some(first) = mattering.first() else { return Some(finding) };
+    let more = Some(mattering.len() - 1).filter(|more| *more > 0);
+    let what =
+        more.iter().fold(format!("`{first}`"), |first, more| format!("{first} and {}", count(*more, "other file")));
+    let give = "name the file itself to have it read, or name only the files that are inputs";
+    Some(finding.leaving(Coverage::of(first.to_string(), what).omitted("it is not named as YAML or JSON", give)))
+}
