@@ -112,7 +112,8 @@ def test_a_region_lock_that_spares_global_services_lets_that_region_install(cli,
         "Resource": "*",
         "Condition": {"StringNotEquals": {"aws:RequestedRegion": "eu-west-2"}},
     }
-    assert check(cli, config(cli, {"region": "eu-west-2"}, credentialsMode=mode), *under(cli, lock)).json["findings"] == []
+    findings = check(cli, config(cli, {"region": "eu-west-2"}, credentialsMode=mode), *under(cli, lock)).json["findings"]
+    assert [each["rule"] for each in findings] == ["not-judged"] * (mode == "Manual")
     refused = check(cli, config(cli, credentialsMode=mode), *under(cli, lock)).findings("call-denied")
     assert len({each["actor"] for each in refused}) == len(refused) >= 7
     assert "eu-west-2" in refused[0]["help"] and refused[0]["phases"] == ["destroy", "install"]
@@ -252,7 +253,7 @@ def test_sarif_places_each_result(cli):
 
 
 def test_nothing_recognised_is_never_green(cli):
-    assert "skipped 1 document" in cli("check", cli.file("x.yaml", "kind: Pod\n"), code=2).text
+    assert "does not read `Pod`" in cli("check", cli.file("x.yaml", "kind: Pod\n"), code=2).text
 
 
 def test_every_rule_is_documented():

@@ -70,7 +70,7 @@ def test_what_was_given_and_not_judged_fails_strict(cli, aws, more, named):
 
 
 def test_a_guardrail_that_meets_no_call_is_reported(cli):
-    result = cli.json("check", EXAMPLES / "azure", *under(cli, deny()), "--strict", code=1)
+    result = cli.json("check", EXAMPLES / "rbac-operator-held.yaml", *under(cli, deny()), "--strict", code=1)
     assert any("SCP" in each["message"] for each in result.findings("not-judged"))
 
 
