@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 CRATES = Path(__file__).resolve().parent.parent / "crates"
-SERVICES = ["autoscaling", "ec2", "elasticloadbalancing", "iam", "kms", "organizations", "route53", "s3", "sqs", "sts", "tag"]
+SERVICES = "autoscaling cloudfront ec2 elasticloadbalancing iam kms organizations route53 s3 servicequotas sqs sts tag".split()
 # Made by a call although the reference marks them optional.
 ALSO_MADE = {
     ("RunInstances", "volume"),

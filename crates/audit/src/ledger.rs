@@ -28,6 +28,8 @@ pub struct Scope {
     /// Text that a record's principal, request or response must hold.
     pub cluster: Option<String>,
     pub keeps_calls: bool,
+    /// Whether the calls that are kept include those that were denied.
+    pub keeps_denied: bool,
 }
 
 /// A time, or a day's start, in UTC unless it says otherwise.
@@ -43,7 +45,7 @@ fn time_of(record: &Record<'_>) -> io::Result<Timestamp> {
 impl Scope {
     /// Whether more than its action is asked of a read that succeeded.
     pub(crate) fn looks_at_reads(&self) -> bool {
-        let Scope { since, until, principal, caller, cluster, keeps_calls } = self;
+        let Scope { since, until, principal, caller, cluster, keeps_calls, keeps_denied: _ } = self;
         *keeps_calls || since.or(*until).is_some() || principal.is_some() || caller.is_some() || cluster.is_some()
     }
 
@@ -204,7 +206,7 @@ impl Ledger {
             let key = (Arc::clone(&first.principal), cause, Arc::clone(&first.action));
             self.add_refusals(key, Repeats { first, all: [one].into_iter().collect() });
         }
-        if scope.keeps_calls && !record.is_denied() {
+        if scope.keeps_calls && (scope.keeps_denied || !record.is_denied()) {
             let request = record.has_telling_parameters().then_some(request);
             let key =
                 digest((record.principal(), record.service(), record.operation(), text(&record.aws_region), request));
@@ -280,7 +282,7 @@ impl Ledger {
         denials.map(|(_, repeats)| repeats.all.len()).sum()
     }
 
-    /// The distinct calls that were not denied, oldest first.
+    /// The distinct calls that were kept, oldest first.
     pub fn recorded(&self) -> Vec<&Recorded> {
         let mut recorded: Vec<_> = self.calls.values().collect();
         recorded.sort_by_key(|each| &each.first);

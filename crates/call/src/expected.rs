@@ -16,6 +16,8 @@ pub struct Actor {
     pub credentials: Credentials,
     /// The name of the CredentialsRequest that speaks of it.
     pub request: Option<String>,
+    /// What that asks for, which is all that a role or a user made for it holds.
+    pub requested: Option<Arc<Policy>>,
 }
 
 /// Whom an actor's calls are authorised as. An ARN may have holes.
@@ -33,13 +35,15 @@ pub enum Credentials {
     Minted(Arn),
     /// A role that tightship makes, with this policy and boundary.
     Planned { arn: Arn, policy: Arc<Policy>, boundary: Option<Arn> },
+    /// A role that AWS keeps in each account. It has no policies, and grants allow what it does.
+    Builtin(Arn),
     /// A pod with a token from this provider, which is no principal of any account yet.
     WebIdentity(Arn),
 }
 
 impl Actor {
     pub fn new(name: &str, credentials: Credentials) -> Arc<Actor> {
-        Arc::new(Actor { name: name.to_owned(), credentials, request: None })
+        Arc::new(Actor { name: name.to_owned(), credentials, request: None, requested: None })
     }
 }
 
@@ -73,7 +77,7 @@ impl Phase {
 }
 
 /// How a call came to be known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
     /// It was seen from the real program.
@@ -101,6 +105,8 @@ pub enum Avoidable {
     Balancer,
     Minting,
     Link,
+    /// The deletion of the bootstrap machine's ignition.
+    Deletion,
 }
 
 /// The entry of the forecast's model that a call comes from.
@@ -120,6 +126,17 @@ pub enum Demand {
     Permission,
     /// A permission that upstream lists and no call is known to use. Only a certain refusal of it counts.
     Listed,
+    /// A permission that the installer's pre-check simulates, on `*` and with no key but the region.
+    Simulated,
+    /// A call that a key of AWS's own allows to the whole account, so that only a Deny or an SCP can refuse it.
+    Granted,
+}
+
+impl Demand {
+    /// Whether it is only asked for or asked about, and no call is made.
+    pub fn is_listed(self) -> bool {
+        matches!(self, Demand::Listed | Demand::Simulated)
+    }
 }
 
 /// A case outside of which a call is not made.
@@ -139,6 +156,8 @@ pub struct ExpectedCall {
     /// The input line behind it.
     pub origin: Span,
     pub only_if: Option<OnlyIf>,
+    /// What comes of a refusal, if the program goes on without the call.
+    pub tolerated: Option<&'static str>,
     /// Only a forecast call has these three.
     pub phase: Option<Phase>,
     pub provenance: Option<Provenance>,
@@ -149,7 +168,17 @@ impl ExpectedCall {
     /// A call that is certain and is no forecast: tightship's own, or one that a trail records.
     pub fn certain(actor: &Arc<Actor>, call: Call, origin: Span) -> ExpectedCall {
         let (actor, demand) = (Arc::clone(actor), Demand::Call);
-        ExpectedCall { actor, call, demand, origin, only_if: None, phase: None, provenance: None, avoidable: None }
+        ExpectedCall {
+            actor,
+            call,
+            demand,
+            origin,
+            only_if: None,
+            tolerated: None,
+            phase: None,
+            provenance: None,
+            avoidable: None,
+        }
     }
 
     /// The authorisations that it cannot do without.
@@ -161,26 +190,19 @@ impl ExpectedCall {
                 .split(['?', ':'])
                 .next()
                 .map(|path| path.trim_end_matches('/').to_owned());
-            let (action, resources) = (route.action.to_owned(), Vec::from_iter(resource));
-            return vec![Authorisation {
-                action,
-                resources,
-                context: Context::default(),
-                need: Need::Always,
-                keys_elsewhere: Vec::new(),
-            }];
+            return vec![Authorisation::bare(route.action.to_owned(), Vec::from_iter(resource), Context::default())];
+        }
+        if self.demand == Demand::Simulated {
+            let mut context = Context::default();
+            context.set_absent("*");
+            context.set("aws:RequestedRegion", &self.call.target.region);
+            return vec![Authorisation::bare(self.call.action(), vec!["*".into()], context)];
         }
         let mut all = expand(&self.call);
         all.retain(|each| each.need != Need::Welcome);
-        if self.demand != Demand::Call {
+        if matches!(self.demand, Demand::Permission | Demand::Listed) {
             let action = self.call.action();
             all.retain(|each| each.action == action);
-            // AWS's own ROSA policies allow a new rule only by its group's tags, so it may not always be asked about.
-            for each in
-                all.iter_mut().filter(|each| each.resources.iter().any(|arn| arn.contains(":security-group-rule/")))
-            {
-                each.need = Need::Maybe("AWS asks about the new rule too".into());
-            }
         }
         all
     }
@@ -188,6 +210,6 @@ impl ExpectedCall {
     /// Whether its resources and keys are known, and not only its action.
     pub fn has_context(&self) -> bool {
         let needs_none = || expand(&self.call).iter().all(|each| each.resources == ["*"]);
-        self.call.target.cloud == Cloud::Aws && (!self.call.partial || needs_none())
+        self.call.target.cloud == Cloud::Aws && (!self.call.partial || self.demand == Demand::Simulated || needs_none())
     }
 }

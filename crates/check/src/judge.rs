@@ -12,6 +12,8 @@ pub enum Outcome {
     Judged(Verdict),
     /// The program would not make it here, or only lists a permission that nothing is certain to refuse.
     Unneeded,
+    /// It is or may be refused, and its program goes on without it.
+    Tolerated,
     /// Nothing is known of the account that it goes to. An assumption says what to give.
     NotJudged,
 }
@@ -80,7 +82,16 @@ impl Judge<'_, '_> {
                 return Outcome::Unneeded;
             }
         }
-        Outcome::Judged(self.refusals.ask(principal, expected, number, Some(self.accounts)))
+        let verdict = match expected.demand {
+            Demand::Simulated => self.refusals.ask(&principal.simulated(), expected, number, None),
+            Demand::Granted => self.refusals.ask(&principal.granted(), expected, number, None),
+            _ => self.refusals.ask(principal, expected, number, Some(self.accounts)),
+        };
+        match verdict {
+            Verdict::Allowed if expected.demand == Demand::Simulated => Outcome::Unneeded,
+            Verdict::Denied | Verdict::Unknown if expected.tolerated.is_some() => Outcome::Tolerated,
+            _ => Outcome::Judged(verdict),
+        }
     }
 
     fn by_rulings(&mut self, expected: &ExpectedCall, number: usize) -> Outcome {

@@ -1,13 +1,14 @@
 //! The least that a caller must be allowed for some work, in its cloud's own form.
 
 use serde_json::Value as Json;
-use tightship_call::{Call, Cloud, Credentials, Reader, Seen, Session};
-use tightship_forecast::forecast;
+use tightship_call::{Call, Cloud, Reader, Seen, Session};
 use tightship_guardrails::Survey;
 use tightship_inputs::Cluster;
 use tightship_plan::aws::least;
 use tightship_plan::{Goal, Options, Plan, Work, azure, gcp};
 use tightship_source::{Finding, Rule, Span};
+
+use crate::installer_policy;
 
 /// Whose calls are to be allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,14 @@ pub struct Wanted<'a> {
     pub session: Session,
     /// Whether the reads that a proof makes are allowed too.
     pub with_proof: bool,
+}
+
+impl Wanted<'_> {
+    /// The clusters whose installer is to be allowed.
+    fn installs(self, work: &Work) -> impl Iterator<Item = &Cluster> {
+        let is_wanted = self.callers.contains(&Caller::Installer);
+        work.clusters().iter().filter(move |_| is_wanted)
+    }
 }
 
 /// The policies, or the custom role, and what planning found. With a live `reader` they also allow what the account
@@ -52,6 +61,7 @@ pub fn policies(
                 .cloned(),
         );
     }
+    findings.extend(wanted.installs(work).filter_map(installer_policy::unscoped));
     let policies = match work.sole_cloud()? {
         Some(cluster) if cluster.target.cloud != Cloud::Aws => custom_role(cluster, &plans, wanted)?,
         _ => for_aws(work, &plans, wanted),
@@ -68,10 +78,7 @@ fn for_aws(work: &Work, plans: &[Plan], wanted: Wanted<'_>) -> Vec<Json> {
         };
         Survey::new(&cluster.target, &mut note).everything_about(cluster.account().caller.as_ref());
     }
-    let clusters = work.clusters().iter().filter(|_| wanted.callers.contains(&Caller::Installer));
-    let forecasts = clusters.flat_map(|cluster| forecast(cluster, cluster.release()).calls);
-    let theirs = forecasts.filter(|each| matches!(each.actor.credentials, Credentials::Caller)).map(|each| each.call);
-    least::policies(&ours, &Vec::from_iter(theirs))
+    least::policies(&ours, wanted.installs(work).flat_map(installer_policy::grants).collect())
 }
 
 fn custom_role(cluster: &Cluster, plans: &[Plan], wanted: Wanted<'_>) -> Result<Vec<Json>, Finding> {

@@ -2,11 +2,14 @@
 //!
 //! Nothing here touches a network. This crate is internal to tightship and has no stable interface.
 
+pub mod against;
 mod coverage;
 mod explain;
+mod installer_policy;
 mod judge;
 pub mod kubernetes;
 pub mod least;
+mod precheck;
 mod proof;
 mod remedy;
 mod replay;
@@ -19,6 +22,7 @@ pub mod suggest;
 pub use coverage::{Conclusion, restated};
 pub use explain::suspects;
 pub use judge::{Judgement, Outcome, judge};
+pub use precheck::settled_forecast;
 pub use proof::{Proof, ProvenPlan, Surveyed};
 pub use remedy::{Exception, Remedy, remedies};
 pub use replay::replay;

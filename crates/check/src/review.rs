@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::{Actor, Cloud, Credentials, ExpectedCall, Release, Verdict};
-use tightship_forecast::{Forecast, Gap, existing_credentials, forecast};
+use tightship_call::{Actor, Cloud, Credentials, Evidence, ExpectedCall, Release, Verdict};
+use tightship_forecast::{Forecast, Gap, existing_credentials};
 use tightship_guardrails::Refusal;
 use tightship_inputs::{Cluster, Fleet, Manifests, Settings};
 use tightship_plan::job::{self, Hosted, Requests};
@@ -13,7 +13,7 @@ use tightship_tls::Component;
 
 use crate::kubernetes::{self, Held};
 use crate::rules::field_unsupported::refuses_unknown_fields;
-use crate::{Outcome, coverage, judge, remedies, remedy, rules, silence};
+use crate::{Outcome, coverage, judge, remedies, remedy, rules, settled_forecast, silence};
 
 /// How many of the forecast calls were judged, and how.
 #[derive(Debug, Default)]
@@ -22,8 +22,12 @@ pub struct Summary {
     pub calls: usize,
     /// How many of them were known with their resources and keys, and not only by their action.
     pub with_context: usize,
+    /// How many were seen from the real program.
+    pub recorded: usize,
     pub denied: usize,
     pub unknown: usize,
+    /// How many are or may be refused without stopping their program.
+    pub tolerated: usize,
 }
 
 #[derive(Debug, Default)]
@@ -203,7 +207,7 @@ impl Review {
     }
 
     fn forecast(&mut self, cluster: &Cluster) -> Vec<Finding> {
-        let Forecast { calls, assumptions, gaps } = forecast(cluster, cluster.release());
+        let (Forecast { calls, assumptions, gaps }, fallback) = settled_forecast(cluster);
         let judgement = judge(&calls, &cluster.accounts);
         self.assumptions.extend(assumptions.into_iter().chain(judgement.assumptions));
         self.coverage.extend(coverage::forecast(cluster, &calls, &judgement.outcomes));
@@ -212,28 +216,31 @@ impl Review {
         if !judgement.outcomes.contains(&Outcome::NotJudged) {
             self.summary.get_or_insert_default();
         }
-        for (each, verdict) in
-            calls.iter().zip(judgement.outcomes).filter_map(|(each, outcome)| Some((each, outcome.verdict()?)))
-        {
+        let is_counted = |(_, outcome): &(_, Outcome)| matches!(outcome, Outcome::Judged(_) | Outcome::Tolerated);
+        for (each, outcome) in calls.iter().zip(judgement.outcomes).filter(is_counted) {
             let summary = self.summary.get_or_insert_default();
             summary.actors.insert(each.actor.name.clone());
             summary.calls += 1;
             summary.with_context += usize::from(each.has_context());
-            summary.denied += usize::from(verdict == Verdict::Denied);
-            summary.unknown += usize::from(verdict == Verdict::Unknown);
+            summary.recorded += usize::from(each.provenance.is_some_and(|each| each.evidence == Evidence::Recorded));
+            summary.denied += usize::from(outcome == Outcome::Judged(Verdict::Denied));
+            summary.unknown += usize::from(outcome == Outcome::Judged(Verdict::Unknown));
+            summary.tolerated += usize::from(outcome == Outcome::Tolerated);
         }
         let stops_installer =
             |refusal: &Refusal| refusal.is_certain && refusal.actor == "installer" && refusal.policy().is_some();
         self.stops_installer |= judgement.refusals.iter().any(stops_installer);
         let refused = judgement.refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
-        rules::check(cluster).into_iter().chain(gaps.iter().map(Gap::finding)).chain(refused).collect()
+        rules::check(cluster).into_iter().chain(gaps.iter().map(Gap::finding)).chain(fallback).chain(refused).collect()
     }
 }
 
 /// Nothing but tightship, or its export, makes the roles that no `rolesRef` brings, so its calls for them count too.
 fn own_calls(cluster: &Cluster, options: &Options, steps: &[Step]) -> Vec<ExpectedCall> {
     let hosted = Hosted::of(cluster, options).into_iter().flat_map(|hosted| hosted.operator_roles());
-    let hosted = hosted.filter(|each| each.brought.is_none()).map(|each| each.role.origin);
+    let hosted = hosted
+        .filter(|each| each.brought.is_none() && !cluster.settings.programs.cli_makes_roles())
+        .map(|each| each.role.origin);
     let requested = Requests::of(cluster, options)
         .into_iter()
         .flat_map(|requests| requests.roles())

@@ -7,6 +7,7 @@ use tightship_call::{Fact, Observed, Reader, Reply, Session, Target};
 use tightship_forecast::{forecast, operator_role_names};
 use tightship_guardrails::Survey;
 use tightship_iam::Arn;
+use tightship_plan::job::Hosted;
 use tightship_plan::{Goal, Work, job};
 use tightship_source::{Finding, Rule, Span};
 
@@ -36,6 +37,8 @@ pub fn take<'a>(
         roles.push(pool.role.as_ref().map_or_else(made, |role| role.value.clone()));
     }
     roles.extend(work.clusters().iter().flat_map(operator_role_names));
+    let unnamed = work.clusters().iter().filter(|cluster| cluster.node_pools.iter().any(|pool| pool.profile.is_none()));
+    profiles.extend(unnamed.filter_map(|cluster| Some(Hosted::of(cluster, &work.options)?.default_profile())));
     let boundaries: BTreeSet<_> = work
         .fleet
         .manifests

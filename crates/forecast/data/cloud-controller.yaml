@@ -1,22 +1,24 @@
-# The cloud controller, which makes the load balancer of each Service.
+# The cloud controller, which makes the load balancer of each Service and initialises each node.
 actor: cloud-controller
 clusters: [standalone, hosted]
+phase: running
+source: seen
 sources:
+  seen:
+    recorded: kubernetes/cloud-provider-aws, in cloud-controller-*
   controller:
-    read: kubernetes/cloud-provider-aws pkg/providers/v1 @63ec440
+    read: openshift/cloud-provider-aws pkg/providers/v1, in each release's branch
   in-tree:
     read: kubernetes/legacy-cloud-providers aws v0.23.0 and v0.24.17; openshift/kubernetes PR 1412 fixed 4.12
 entries:
-- id: look-around
-  source: controller
-  phase: running
-  calls: >-
-    ec2:DescribeInstances ec2:DescribeRouteTables ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs
-    elb:DescribeLoadBalancers
+- {id: look-around, calls: ec2:DescribeInstances}
+- {id: find-zones, from: "4.13", calls: ec2:DescribeAvailabilityZones}
+- {id: find-topology, from: "4.20", calls: ec2:DescribeInstanceTopology, tolerated: nodes get no labels for their place in the network}
+- {id: find-subnets, when: services, calls: ec2:DescribeRouteTables ec2:DescribeSecurityGroups ec2:DescribeSubnets elb:DescribeLoadBalancers}
+
+# Security groups
 - &group
   id: create-group
-  source: controller
-  phase: running
   from: "4.12"
   each: services
   when: ownGroup
@@ -26,33 +28,27 @@ entries:
   tags: [$owned, $serviceTags]
   with: {}
   on: {vpc: $vpc}
-- {<<: *group, id: create-untagged-group, source: in-tree, from: null, until: "4.11", tags: []}
-- <<: *group
-  id: tag-group
-  source: in-tree
-  from: null
-  until: "4.11"
-  calls: ec2:CreateTags
-  types: null
-  with: {Resources: ["sg-{id}"]}
-  on: {security-group: {tags: []}}
+- &old {<<: *group, id: create-untagged-group, source: in-tree, from: null, until: "4.11", tags: []}
+- {<<: *old, id: tag-group, calls: ec2:CreateTags, types: null, tags: [$owned, $serviceTags], with: {Resources: ["sg-{id}"]}, on: {security-group: {tags: []}}}
 - &balancer
   id: open-group
-  source: controller
-  phase: running
   each: services
   when: ownGroup
   avoid: balancer
   calls: ec2:AuthorizeSecurityGroupIngress
   with: {}
   on: {security-group: {tags: [$owned, $serviceTags]}}
-- {<<: *balancer, id: open-nodes, when: null, on: {security-group: {some: [$nodeGroupTags]}}}
+- &nodes {<<: *balancer, id: open-nodes, when: null, on: {security-group: {some: [$nodeGroupTags]}}}
+- {<<: *nodes, id: close-nodes, onlyIf: &removed a Service is removed or changed, avoid: null, calls: ec2:RevokeSecurityGroupIngress}
+- {<<: *balancer, id: delete-group, onlyIf: *removed, avoid: null, calls: ec2:RevokeSecurityGroupIngress ec2:DeleteSecurityGroup}
+
+# A classic load balancer
 - <<: *balancer
   id: create-classic
   when: "!nlb"
   calls: elb:CreateLoadBalancer
   tags: [$balancerTags]
-  with: {LoadBalancerName: $name, Scheme: $scheme, Subnets: $subnets, SecurityGroups: ["sg-{id}"], Listeners: $listeners}
+  with: {LoadBalancerName: $name, Scheme: $scheme, Subnets: $subnets, SecurityGroups: $groups, Listeners: $ports}
   on: {}
 - &classic
   <<: *balancer
@@ -62,42 +58,84 @@ entries:
   with: {LoadBalancerName: $name}
   on: {loadbalancer: {tags: [$balancerTags]}}
 - {<<: *classic, id: set-proxy-protocol, when: "!nlb proxyProtocol", calls: elb:CreateLoadBalancerPolicy elb:SetLoadBalancerPoliciesForBackendServer}
+- <<: *classic
+  id: create-tls-policy
+  when: "!nlb tlsPolicy"
+  calls: elb:DescribeLoadBalancerPolicies elb:CreateLoadBalancerPolicy
+  with: {LoadBalancerName: $name, PolicyAttributes: [{AttributeName: Reference-Security-Policy, AttributeValue: $tlsPolicy}]}
+- {<<: *classic, id: set-tls-policy, when: "!nlb tlsPolicy endsTls", calls: elb:SetLoadBalancerPoliciesOfListener}
+- {<<: *classic, id: retag-classic, when: "!nlb serviceTags", avoid: null, onlyIf: "a Service is changed, or the controller restarts", calls: elb:AddTags, tags: [$serviceTags]}
+- &change
+  <<: *classic
+  id: replace-listeners
+  avoid: null
+  onlyIf: *removed
+  calls: elb:DeleteLoadBalancerListeners elb:CreateLoadBalancerListeners
+  with: {LoadBalancerName: $name, Listeners: $ports}
+- <<: *change
+  id: move-classic
+  source: controller
+  onlyIf: a Service's subnets or security groups change
+  calls: elb:AttachLoadBalancerToSubnets elb:DetachLoadBalancerFromSubnets elb:ApplySecurityGroupsToLoadBalancer
+  with: {LoadBalancerName: $name, Subnets: $subnets, SecurityGroups: $groups}
+- {<<: *classic, id: delete-classic, avoid: null, onlyIf: *removed, calls: elb:DeleteLoadBalancer}
+- {<<: *classic, id: deregister-nodes, avoid: null, onlyIf: &leaves a node is removed, calls: elb:DeregisterInstancesFromLoadBalancer}
+
+# A network load balancer. Each change of the nodes has the controller go over all of it.
 - <<: *balancer
   id: create-nlb
   when: nlb
   calls: elbv2:CreateLoadBalancer
   tags: [$balancerTags]
-  with: {Name: $name, Type: network, Scheme: $scheme, Subnets: $subnets}
+  with: {Name: $name, Type: network, Scheme: $scheme, Subnets: $subnets, SecurityGroups: $groups}
   on: {}
-- &targets {<<: *balancer, id: create-target-groups, when: nlb, from: "4.12", calls: elbv2:CreateTargetGroup, tags: [$balancerTags], with: {Name: "k8s-{id}"}, on: {}}
-- {<<: *targets, id: create-untagged-target-groups, source: in-tree, from: null, until: "4.11", tags: []}
-- {<<: *targets, id: tag-target-groups, source: in-tree, from: null, until: "4.11", calls: elbv2:AddTags, with: {}, on: {targetgroup: {tags: []}}}
+- &new-targets {<<: *balancer, id: create-target-groups, when: nlb, from: "4.12", calls: elbv2:CreateTargetGroup, tags: [$balancerTags], with: {Name: "k8s-{id}"}, on: {}}
+- &old-targets {<<: *new-targets, id: create-untagged-target-groups, source: in-tree, from: null, until: "4.11", tags: []}
+- {<<: *old-targets, id: tag-target-groups, calls: elbv2:AddTags, tags: [$balancerTags], with: {ResourceArns: [$targetGroupArn]}, on: {targetgroup: {tags: []}}}
 - &listener
-  <<: *targets
+  <<: *new-targets
   id: create-listeners
+  each: listeners
   calls: elbv2:CreateListener
-  with: {LoadBalancerArn: $arn, Listeners: $listeners, SslPolicy: $tlsPolicy}
+  with: {LoadBalancerArn: $arn, Protocol: $protocol, SslPolicy: $tlsPolicy}
   on: {loadbalancer: {tags: [$balancerTags]}}
 - {<<: *listener, id: create-untagged-listeners, source: in-tree, from: null, until: "4.11", tags: []}
-- <<: *balancer
+- &targets
+  <<: *balancer
   id: register-targets
   when: nlb
-  calls: elbv2:RegisterTargets elbv2:DescribeTargetGroups elbv2:DescribeTargetHealth elbv2:DescribeListeners
+  calls: >-
+    elbv2:RegisterTargets elbv2:DescribeTargetGroups elbv2:DescribeTargetHealth elbv2:DescribeListeners
+    elbv2:DescribeLoadBalancerAttributes
+  with: {TargetGroupArn: $targetGroupArn}
   on: {targetgroup: {tags: [$balancerTags]}}
-- &removal
+- {<<: *targets, id: set-health-checks, when: nlb checksByHttp, calls: elbv2:ModifyTargetGroup}
+- {<<: *targets, id: change-health-checks, when: "nlb !checksByHttp", avoid: null, onlyIf: *removed, calls: elbv2:ModifyTargetGroup}
+- {<<: *targets, id: read-target-attributes, source: controller, when: nlb targetAttributes, calls: elbv2:DescribeTargetGroupAttributes}
+- {<<: *targets, id: set-target-attributes, source: controller, when: nlb changesTargetAttributes, calls: elbv2:ModifyTargetGroupAttributes}
+- <<: *targets
+  id: restore-target-attributes
+  source: controller
+  when: "nlb targetAttributes !changesTargetAttributes"
+  onlyIf: a target group's attributes are not AWS's defaults
+  calls: elbv2:ModifyTargetGroupAttributes
+- &nlb
   <<: *balancer
-  id: close-nodes
-  when: null
-  onlyIf: a Service or a node is removed
-  avoid: null
-  calls: ec2:RevokeSecurityGroupIngress
-  on: {security-group: {some: [$owned]}}
-- {<<: *removal, id: delete-group, when: ownGroup, calls: ec2:DeleteSecurityGroup}
-- <<: *removal
-  id: delete-classic
-  when: "!nlb"
-  calls: elb:DeleteLoadBalancer elb:DeregisterInstancesFromLoadBalancer
-  with: {LoadBalancerName: $name}
+  id: set-nlb-attributes
+  source: controller
+  when: nlb balancerAttributes
+  calls: elbv2:ModifyLoadBalancerAttributes
+  with: {LoadBalancerArn: $arn}
   on: {loadbalancer: {tags: [$balancerTags]}}
-- {<<: *removal, id: delete-nlb, when: nlb, calls: elbv2:DeleteLoadBalancer, with: {LoadBalancerArn: $arn}, on: {loadbalancer: {tags: [$balancerTags]}}}
-- {<<: *removal, id: delete-target-groups, when: nlb, calls: elbv2:DeleteTargetGroup elbv2:DeregisterTargets, on: {targetgroup: {tags: [$balancerTags]}}}
+- &old-listener
+  id: delete-listeners
+  each: listeners
+  when: nlb
+  onlyIf: *removed
+  calls: elbv2:DeleteListener
+  with: {ListenerArn: $listenerArn}
+  on: {listener: {some: [$balancerTags]}}
+- {<<: *old-listener, id: change-listeners, source: controller, calls: elbv2:ModifyListener, with: {ListenerArn: $listenerArn, Protocol: $protocol, SslPolicy: $tlsPolicy}}
+- {<<: *nlb, id: delete-nlb, source: seen, when: nlb, avoid: null, onlyIf: *removed, calls: elbv2:DeleteLoadBalancer}
+- {<<: *targets, id: delete-target-groups, avoid: null, onlyIf: *removed, calls: elbv2:DeleteTargetGroup}
+- {<<: *targets, id: deregister-targets, avoid: null, onlyIf: *leaves, calls: elbv2:DeregisterTargets}

@@ -1,39 +1,75 @@
 # HyperShift's control plane operator, in the hosted cluster's account.
 actor: control-plane-operator
 clusters: [hosted]
+phase: install
+source: seen
 sources:
-  link:
-    read: openshift/hypershift control-plane-operator/controllers/awsprivatelink @3ee9615
-  group:
-    read: openshift/hypershift support/awsutil/sg.go @3ee9615
+  seen:
+    read: openshift/hypershift @3ee9615
+  operator:
+    read: openshift/hypershift control-plane-operator/controllers, in each release's branch
 entries:
-- &group
-  id: create-worker-group
-  source: group
-  phase: install
+# It makes nothing until this has shown that its role works, in a public cluster too.
+- {id: try-role, source: operator, calls: ec2:DescribeVpcEndpoints}
+
+# The workers' group
+- {id: look-around, calls: ec2:DescribeSecurityGroups ec2:DescribeVpcs}
+- {id: create-worker-group, calls: ec2:CreateSecurityGroup, types: security-group, tags: [$nodeGroupTags], with: {VpcId: $vpcId}}
+- &group {id: open-worker-group, calls: ec2:AuthorizeSecurityGroupIngress, with: {}, on: {security-group: {tags: [$nodeGroupTags]}}}
+- <<: *group
+  id: retag-worker-group
+  source: operator
+  from: "4.19"
+  phase: running
+  onlyIf: "`resourceTags` are changed"
+  calls: ec2:CreateTags ec2:DeleteTags
+  tags: ["{any}"]
+  with: {Resources: ["sg-{id}"]}
+  tolerated: the workers' group keeps its old tags
+- <<: *group
+  id: delete-worker-group
+  phase: destroy
+  calls: ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DeleteSecurityGroup
+  tolerated: the workers' group outlives the cluster
+
+# The endpoints of a private cluster
+- &link {id: find-endpoints, when: private, at: endpointAccess, avoid: link, calls: ec2:DescribeVpcEndpoints route53:ListHostedZones}
+- {<<: *link, id: find-endpoint-zones, from: "4.20", calls: ec2:DescribeSubnets, tolerated: two subnets of one zone cannot be told apart}
+- <<: *link
+  id: create-endpoint-groups
+  from: "4.17"
   calls: ec2:CreateSecurityGroup
   types: security-group
-  tags: [$owned, $named, $propagated]
+  tags: [$endpointGroupTags]
   with: {VpcId: $vpcId}
-- {<<: *group, id: open-worker-group, calls: ec2:AuthorizeSecurityGroupIngress, tags: [], with: {}, on: {security-group: {tags: [$owned, $named, $propagated]}}}
-- {<<: *group, id: delete-worker-group, phase: destroy, calls: ec2:DeleteSecurityGroup, tags: [], with: {}, on: {security-group: {tags: [$owned, $named, $propagated]}}}
-- {id: look-around, source: group, phase: install, calls: ec2:DescribeSecurityGroups ec2:DescribeVpcs}
-- &link
-  id: find-endpoints
-  source: link
-  phase: install
-  when: private
-  at: endpointAccess
-  avoid: link
-  calls: ec2:DescribeVpcEndpoints route53:ListHostedZones route53:ListResourceRecordSets
-- <<: *link
-  id: create-endpoint
+- &own {<<: *link, id: open-endpoint-groups, from: "4.17", calls: ec2:AuthorizeSecurityGroupIngress, with: {}, on: {security-group: {tags: [$endpointGroupTags]}}}
+- &endpoint
+  <<: *link
+  id: create-endpoints
+  from: "4.17"
   calls: ec2:CreateVpcEndpoint
   types: vpc-endpoint
-  tags: [$propagated, {Key: AWSEndpointService, Value: "{any}"}]
+  tags: &endpoint-tags [$resourceTags, $owned, {Key: AWSEndpointService, Value: "{id}"}]
   with: {VpcId: $vpcId, ServiceName: "com.amazonaws.vpce.{region}.vpce-svc-{id}", SubnetIds: ["subnet-{id}"], SecurityGroupIds: ["sg-{id}"]}
+  on: {security-group: {tags: [$endpointGroupTags]}}
+- {<<: *endpoint, id: create-endpoints-in-worker-group, source: operator, from: null, until: "4.16", on: {security-group: {tags: [$nodeGroupTags]}}}
 - <<: *link
-  id: write-api-record
+  id: move-endpoints
+  phase: running
+  onlyIf: a NodePool in another subnet is added or removed
+  calls: ec2:ModifyVpcEndpoint
+  with: {AddSubnetIds: ["subnet-{id}"]}
+  on: {vpc-endpoint: {tags: *endpoint-tags}}
+- &record
+  <<: *link
+  id: write-local-records
+  each: localRecords
   calls: route53:ChangeResourceRecordSets
-  with: {ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: "api.{name}.hypershift.local", Type: CNAME}}]}}
-- {<<: *link, id: delete-endpoint, phase: destroy, calls: ec2:DeleteVpcEndpoints, with: {}, on: {vpc-endpoint: {some: [$propagated]}}}
+  with: {ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: $record, Type: CNAME}}]}}
+- <<: *record
+  id: delete-local-records
+  phase: destroy
+  calls: route53:ListResourceRecordSets route53:ChangeResourceRecordSets
+  with: {ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: $record, Type: CNAME}}]}}
+- {<<: *link, id: delete-endpoints, phase: destroy, calls: ec2:DeleteVpcEndpoints, with: {}, on: {vpc-endpoint: {tags: *endpoint-tags}}}
+- {<<: *own, id: delete-endpoint-groups, phase: destroy, calls: ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DeleteSecurityGroup}

@@ -1,17 +1,31 @@
 # The ingress operator. Its DNS provider does not start if any of its first probes is refused.
 actor: ingress-operator
 clusters: [standalone, hosted]
+phase: running
+source: seen
 sources:
+  seen:
+    read: openshift/cluster-ingress-operator @acca964
   ingress:
-    read: openshift/cluster-ingress-operator pkg/dns/aws/dns.go @acca964
+    read: openshift/cluster-ingress-operator pkg/dns/aws/dns.go, in each release's branch
 entries:
-- {id: look-around, source: ingress, phase: running, when: dns, calls: elb:DescribeLoadBalancers route53:ListHostedZones}
-- {id: find-zones, source: ingress, phase: running, when: "dns !secretRegion", region: global, calls: tag:GetResources}
-- id: write-apps-record
-  source: ingress
-  phase: running
-  when: dns
-  each: zones
+- {id: look-around, when: dns, calls: elb:DescribeLoadBalancers route53:ListHostedZones}
+- {id: find-zones, when: "dns !secretRegion", region: global, calls: tag:GetResources}
+- {id: read-zones-tags, source: ingress, when: "dns secretRegion !hosted", calls: route53:ListTagsForResources}
+- &record
+  id: write-apps-record
+  when: "dns !dualStack"
+  each: appsRecords
   calls: route53:ChangeResourceRecordSets
-  with: {HostedZoneId: $zone, ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: "*.apps.{domain}", Type: "{id}"}}]}}
-- {id: assume-zone-role, source: ingress, phase: running, when: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
+  with: {HostedZoneId: $zone, ChangeBatch: {Changes: [&change {Action: UPSERT, ResourceRecordSet: {Name: "*.{appsDomain}", Type: $recordType}}]}}
+- <<: *record
+  id: write-dual-stack-apps-record
+  source: ingress
+  when: dns dualStack
+  with: {HostedZoneId: $zone, ChangeBatch: {Changes: [*change, {Action: UPSERT, ResourceRecordSet: {Name: "*.{appsDomain}", Type: AAAA}}]}}
+- <<: *record
+  id: delete-apps-record
+  when: dns
+  onlyIf: an IngressController is deleted
+  with: {HostedZoneId: $zone, ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: "*.{appsDomain}", Type: $recordType}}]}}
+- {id: assume-zone-role, source: ingress, when: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}

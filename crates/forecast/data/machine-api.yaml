@@ -1,40 +1,44 @@
 # The machine API. The installer writes the user's tags into its MachineSets, so they need no propagating.
 actor: machine-api
 clusters: [standalone]
+phase: install
+source: seen
 sources:
+  seen:
+    recorded: openshift/machine-api-provider-aws, in machine-api-*
   machines:
-    read: openshift/machine-api-provider-aws pkg/actuators/machine @1071858
-  ebs:
-    read: Amazon EBS user guide, on the permissions that an encrypted volume takes
+    read: openshift/machine-api-provider-aws pkg/actuators, in each release's branch
 entries:
 - id: look-around
-  source: machines
-  phase: install
   calls: >-
     ec2:DescribeAvailabilityZones ec2:DescribeDhcpOptions ec2:DescribeImages ec2:DescribeInstances
-    ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs elb:DescribeLoadBalancers elb:DescribeTargetGroups
-    elb:DescribeTargetHealth
-- id: launch-workers
-  source: machines
-  phase: install
-  each: computeMachines
+    ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs elbv2:DescribeLoadBalancers elbv2:DescribeTargetGroups
+    elbv2:DescribeTargetHealth
+- {id: read-instance-types, source: machines, from: "4.12", calls: ec2:DescribeInstanceTypes, tolerated: the autoscaler cannot scale a pool up from no machines}
+- &launch
+  id: launch-workers
+  each: poolMachines
+  when: "!controlPlane"
+  onlyIf: $case
   calls: ec2:RunInstances
   types: instance volume
-  tags: [$owned, $named, $user]
+  tags: &machine [$owned, $named, $user]
   with: $launch
-  on: {role: $role, subnet: $subnet, security-group: {some: [$user, $named]}}
-- id: use-root-volume-keys
-  source: ebs
-  phase: install
-  each: computeKeys
-  calls: kms:CreateGrant kms:Decrypt kms:DescribeKey kms:GenerateDataKeyWithoutPlaintext
-  with: {KeyId: $key}
-  on: {"*": $throughEc2}
-- id: end-workers
+  on: {role: $role, subnet: $subnet, security-group: {id: "sg-{id}", some: [$user, $named]}}
+- {<<: *launch, id: replace-control-plane, source: machines, phase: running, when: controlPlane}
+- {id: end-machines, phase: running, calls: ec2:TerminateInstances, with: {}, on: {instance: {some: *machine}}}
+- id: restore-tags
   source: machines
   phase: running
-  each: computeMachines
-  calls: ec2:TerminateInstances
-  with: {}
-  on: {instance: {tags: [$owned, $named, $user]}}
-- {id: register-targets, source: machines, phase: running, calls: elbv2:RegisterTargets elbv2:DeregisterTargets, with: {}, on: {targetgroup: {tags: [$made]}}}
+  onlyIf: a machine's tags are changed
+  calls: ec2:CreateTags
+  tags: ["{any}"]
+  with: {Resources: ["i-{id}"]}
+  on: {instance: {some: [$owned]}}
+- id: register-targets
+  source: machines
+  phase: running
+  onlyIf: a control plane machine is replaced
+  calls: elbv2:RegisterTargets elbv2:DeregisterTargets
+  with: {TargetGroupArn: $targetGroupArn}
+  on: {targetgroup: {tags: [$made]}}

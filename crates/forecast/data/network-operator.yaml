@@ -1,16 +1,18 @@
-# The network operator's cloud controller.
+# The network operator's cloud controller. It looks at every node, whether or not egress IPs are used.
 actor: network-operator
 clusters: [standalone, hosted]
+phase: running
+source: seen
 sources:
+  seen:
+    read: openshift/cloud-network-config-controller @2d69ad9
   network:
-    read: openshift/cluster-network-operator manifests/02-cncc-credentials.yaml @2a6a57f
+    read: openshift/cloud-network-config-controller pkg/cloudprovider/aws.go, in each release's branch
 entries:
-- id: look-around
-  source: network
-  phase: running
-  calls: ec2:DescribeInstances ec2:DescribeInstanceTypes ec2:DescribeNetworkInterfaces ec2:DescribeSubnets
-- id: assign-egress-addresses
-  source: network
-  phase: running
+- {id: look-around, calls: ec2:DescribeInstances ec2:DescribeInstanceTypes ec2:DescribeSubnets}
+- &assign
+  id: assign-egress-addresses
   onlyIf: the cluster uses egress IPs
   calls: ec2:AssignPrivateIpAddresses ec2:UnassignPrivateIpAddresses
+  with: {}
+- {<<: *assign, id: assign-egress-ipv6-addresses, source: network, when: dualStack, calls: ec2:AssignIpv6Addresses ec2:UnassignIpv6Addresses}

@@ -1,36 +1,25 @@
 # Cluster API, which launches the machines of a hosted cluster's NodePools.
 actor: node-pool
 clusters: [hosted]
+phase: install
+source: pools
 sources:
   pools:
-    read: openshift/hypershift hypershift-operator/controllers/nodepool/aws.go @3ee9615, through cluster-api-provider-aws @2cf09d7
-  ebs:
-    read: Amazon EBS user guide, on the permissions that an encrypted volume takes
+    read: openshift/hypershift hypershift-operator/controllers/nodepool/aws.go @3ee9615; openshift/cluster-api-provider-aws, in each release's branch
 entries:
-- {id: look-around, source: pools, phase: install, calls: ec2:DescribeImages ec2:DescribeInstances ec2:DescribeSubnets ec2:DescribeSecurityGroups}
-- id: launch-workers
-  source: pools
-  phase: install
+- {id: look-around, calls: ec2:DescribeImages ec2:DescribeInstances ec2:DescribeSubnets ec2:DescribeSecurityGroups ec2:DescribeNetworkInterfaces}
+- {id: find-domain, from: "4.14", calls: ec2:DescribeVpcs ec2:DescribeDhcpOptions}
+- &launch
+  id: launch-workers
+  from: "4.14"
   each: nodePools
   calls: ec2:RunInstances
   types: instance volume network-interface
   tags: [$poolTags]
   with: $launch
-  on: {role: $role}
-- id: tag-workers
-  source: pools
-  phase: install
-  each: nodePools
-  calls: ec2:CreateTags
-  tags: [$poolTags]
-  with: {Resources: ["i-{id}", "eni-{id}"]}
-  on: {"*": {some: [$poolTags]}}
-- {id: end-workers, source: pools, phase: running, each: nodePools, calls: ec2:TerminateInstances, with: {}, on: {instance: {tags: [$poolTags]}}}
-- id: use-root-volume-keys
-  source: ebs
-  phase: install
-  each: nodePools
-  when: key
-  calls: kms:CreateGrant kms:Decrypt kms:DescribeKey kms:GenerateDataKeyWithoutPlainText
-  with: {KeyId: $key}
-  on: {"*": $throughEc2}
+  on: {role: $role, security-group: {id: "sg-{id}", some: [$nodeGroupTags]}}
+- {<<: *launch, id: launch-workers-with-bare-volumes, from: null, until: "4.13", types: instance}
+- &retag {id: tag-workers, each: nodePools, calls: ec2:CreateTags, tags: [$givenTags], with: {Resources: ["i-{id}"]}, on: {"*": {some: [$poolTags]}}}
+- {<<: *retag, id: tag-interfaces, from: "4.14", tags: [$poolTags], with: {Resources: ["eni-{id}"]}}
+- {<<: *retag, id: tag-volumes, with: {Resources: ["vol-{id}"]}, tolerated: the volumes keep the tags of their launch}
+- {id: end-workers, phase: running, each: nodePools, calls: ec2:TerminateInstances, with: {}, on: {instance: {tags: [$poolTags]}}}

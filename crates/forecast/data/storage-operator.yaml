@@ -1,51 +1,51 @@
-# The EBS driver.
+# The EBS driver. What EC2 asks of KMS for it is in volume-keys.yaml.
 actor: storage-operator
 clusters: [standalone, hosted]
+phase: running
+source: seen
 sources:
-  storage:
-    read: kubernetes-sigs/aws-ebs-csi-driver pkg/cloud/cloud.go @429e202; openshift/csi-operator @f7f9dc5
-  ebs:
-    read: Amazon EBS user guide, on the permissions that an encrypted volume takes
+  seen:
+    read: openshift/aws-ebs-csi-driver @8b8c4ce
+  operator:
+    read: openshift/csi-operator pkg/driver/aws-ebs, in each release's branch
 entries:
-- id: use-volume-keys
-  source: ebs
-  phase: running
-  each: volumeClasses
-  when: key
-  calls: kms:CreateGrant kms:Decrypt kms:DescribeKey kms:GenerateDataKeyWithoutPlainText
-  with: {KeyId: $key}
-  on: {"*": $throughEc2}
 - id: create-volumes
-  source: storage
-  phase: running
   each: volumeClasses
   calls: ec2:CreateVolume
   types: volume
   tags:
+  - &own {Key: ebs.csi.aws.com/cluster, Value: "true"}
+  - &name {Key: Name, Value: "{infra}-dynamic-{id}"}
+  - {Key: KubernetesCluster, Value: "{infra}"}
+  - {Key: CSIVolumeName, Value: "pvc-{id}"}
+  - {Key: kubernetes.io/created-for/pvc/name, Value: "{id}"}
+  - {Key: kubernetes.io/created-for/pvc/namespace, Value: "{id}"}
+  - {Key: kubernetes.io/created-for/pv/name, Value: "pvc-{id}"}
   - $owned
-  - $named
   - $propagated
   - $classTags
-  - {Key: KubernetesCluster, Value: "{infra}"}
-  - {Key: CSIVolumeName, Value: "{any}"}
-  - {Key: ebs.csi.aws.com/cluster, Value: "true"}
-  - {Key: kubernetes.io/created-for/pvc/name, Value: "{any}"}
-  - {Key: kubernetes.io/created-for/pvc/namespace, Value: "{any}"}
-  - {Key: kubernetes.io/created-for/pv/name, Value: "{any}"}
   with: $volume
-- id: use-volumes
-  source: storage
-  phase: running
+- &use
+  id: use-volumes
   when: volumeClasses
-  calls: ec2:AttachVolume ec2:DetachVolume ec2:DeleteVolume ec2:ModifyVolume ec2:DescribeVolumes ec2:DescribeInstances
-  on: {"*": {some: [$owned, $propagated]}}
-- id: retag-volumes
-  source: storage
-  phase: running
+  calls: >-
+    ec2:AttachVolume ec2:DetachVolume ec2:DeleteVolume ec2:ModifyVolume ec2:DescribeVolumes ec2:DescribeVolumesModifications
+    ec2:DescribeInstances
+  with: {}
+  on: {instance: {some: [$owned, $propagated]}, "*": {some: [*own, *name, $owned, $propagated]}}
+- &snapshot {<<: *use, id: keep-snapshots, onlyIf: the cluster takes snapshots of volumes, calls: ec2:DescribeSnapshots ec2:DeleteSnapshot}
+- <<: *snapshot
+  id: create-snapshots
+  calls: ec2:CreateSnapshot
+  types: snapshot
+  tags: [*own, *name, {Key: CSIVolumeSnapshotName, Value: "snapshot-{id}"}, $owned, $propagated]
+  on: {volume: {some: [*own, *name, $owned, $propagated]}}
+- <<: *use
+  id: retag-volumes
+  source: operator
   from: "4.19"
-  when: volumeClasses propagated
+  when: hosted volumeClasses propagated
   onlyIf: the cluster's tags are changed after volumes exist
-  calls: ec2:CreateTags
+  calls: ec2:DescribeTags ec2:CreateTags
   tags: [$propagated]
   with: {Resources: ["vol-{id}"]}
-  on: {volume: {some: [$owned]}}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Release, expand};
+use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Phase, Release, expand};
 use tightship_iam::Arn;
 use tightship_inputs::{Cluster, CredentialsMode, Given};
 use tightship_source::{Coverage, Finding, Span, listed};
@@ -34,8 +34,17 @@ impl Gap {
 }
 
 pub fn forecast(cluster: &Cluster, release: Release) -> Forecast {
+    forecast_as(cluster, release, true)
+}
+
+/// The forecast for a config with no `credentialsMode`, once the installer has found that it may not make users.
+pub fn forecast_without_minting(cluster: &Cluster, release: Release) -> Forecast {
+    forecast_as(cluster, release, false)
+}
+
+fn forecast_as(cluster: &Cluster, release: Release, may_mint: bool) -> Forecast {
     let (mut forecast, mut actors) = (Forecast::default(), Vec::new());
-    if let Some(bound) = bind::cluster(cluster, release) {
+    if let Some(bound) = bind::cluster(cluster, release, may_mint) {
         actors.extend(bound.actors.iter().filter(|_| cluster.is_selected()).cloned());
         forecast.add_programs(cluster, release, bound);
         // A running cluster, or one that `--only` leaves out, is just the context of what is chosen.
@@ -63,10 +72,10 @@ pub fn forecast(cluster: &Cluster, release: Release) -> Forecast {
 impl Forecast {
     fn add_programs(&mut self, cluster: &Cluster, release: Release, bound: Bound) {
         for program in PROGRAMS.iter().filter(|program| program.clusters.contains(&bound.kind)) {
-            let actor = bound.actor(&program.actor);
-            for entry in program.entries.iter().filter(|entry| entry.holds_in(release)) {
-                let actor = actor.ok_or_else(|| UnboundError(program.actor.clone()));
-                match actor.and_then(|actor| program.expect(entry, actor, &bound.bindings, &cluster.target)) {
+            let target =
+                if program.in_management_account { cluster.management_target() } else { cluster.target.clone() };
+            for entry in program.entries_in(release) {
+                match program.expect(entry, &bound.actors, &bound.bindings, &target) {
                     Ok(calls) => self.calls.extend(calls),
                     Err(UnboundError(name)) => {
                         let coverage =
@@ -82,7 +91,13 @@ impl Forecast {
         }
         self.calls.extend(bound.listed);
         for each in self.calls.iter_mut().filter(|each| each.demand == Demand::Listed) {
-            each.only_if = bound.unused_if.map(|case| OnlyIf::Case(case.to_owned()));
+            if bound.simulates {
+                // It names the cluster's region even for the global services.
+                (each.demand, each.phase) = (Demand::Simulated, Some(Phase::Install));
+                each.call.target.region.clone_from(&cluster.target.region);
+            } else {
+                each.only_if = bound.unused_if.map(|case| OnlyIf::Case(case.to_owned()));
+            }
         }
         self.assumptions.extend(bound.assumptions);
     }
@@ -98,9 +113,8 @@ impl Forecast {
         {
             match operator.manual_credentials(cluster) {
                 None => unserved.push(operator.actor),
-                Some(Credentials::Planned { .. }) => drop(self.assumptions.insert(
-                    "`tightship apply` makes the operators' roles, and each CredentialsRequest asks for all that its \
-                     operator needs; if ccoctl makes them, give the Secrets that it writes".into(),
+                Some(Credentials::Planned { .. }) if cluster.settings.programs.ccoctl.is_none() => drop(self.assumptions.insert(
+                    "`tightship apply` makes the operators' roles; if ccoctl does, name it under `programs` in Settings".into(),
                 )),
                 Some(_) => {}
             }
@@ -111,24 +125,27 @@ impl Forecast {
                 listed(unserved)
             );
             let give = "give the CredentialsRequests from `oc adm release extract --credentials-requests --cloud aws`, \
-                        or the Secrets that ccoctl wrote for them";
+                        the Secrets that ccoctl wrote for them, or `programs.ccoctl` in Settings";
             let coverage = Coverage::of(cluster.spec.subject(), "the operators' own rights").omitted(why, give);
             self.gaps.push(Gap { coverage, span: config.place("credentialsMode") });
         }
     }
 
-    /// Keeps only those listed permissions that no certain call with the same credentials needs anyway.
+    /// Keeps only those listed permissions that no call with the same credentials uses, and each simulation once.
     fn drop_needed_permissions(&mut self) {
         let holder = |each: &ExpectedCall| {
             (!matches!(each.actor.credentials, Credentials::Caller)).then(|| each.actor.name.clone())
         };
-        let certain = self.calls.iter().filter(|each| each.demand != Demand::Listed && each.only_if.is_none());
         let needs = |each: &ExpectedCall| {
             expand(&each.call).into_iter().map(|row| (holder(each), row.action.to_lowercase())).collect::<Vec<_>>()
         };
-        let mut needed: BTreeSet<_> = certain.flat_map(needs).collect();
-        self.calls.retain(|each| {
-            each.demand != Demand::Listed || needed.insert((holder(each), each.call.action().to_lowercase()))
+        let mut needed: BTreeSet<_> =
+            self.calls.iter().filter(|each| each.demand == Demand::Call).flat_map(needs).collect();
+        let mut simulated = BTreeSet::new();
+        self.calls.retain(|each| match each.demand {
+            Demand::Listed => needed.insert((holder(each), each.call.action().to_lowercase())),
+            Demand::Simulated => simulated.insert(each.call.action()),
+            _ => true,
         });
     }
 }

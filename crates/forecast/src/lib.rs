@@ -9,5 +9,5 @@ mod forecast;
 mod model;
 
 pub use bind::{existing_credentials, operator_role_names};
-pub use forecast::{Forecast, Gap, forecast};
+pub use forecast::{Forecast, Gap, forecast, forecast_without_minting};
 pub use model::knows;

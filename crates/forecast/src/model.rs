@@ -22,9 +22,10 @@ macro_rules! programs {
 /// In the order in which their calls are listed.
 pub(crate) static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
     programs! {
-        "installer" "installer-azure" "installer-gcp" "node-pool" "control-plane-operator" "cloud-controller"
-        "machine-api" "ingress-operator" "storage-operator" "registry-operator" "network-operator"
-        "credentials-operator" "credentials-operator-gcp" "token-exchange" "installer-permissions"
+        "installer" "installer-cluster-api" "installer-terraform" "installer-destroy" "installer-azure" "installer-gcp"
+        "node-pool" "control-plane-operator" "kms-provider" "cloud-controller" "machine-api" "ingress-operator"
+        "storage-operator" "registry-operator" "network-operator" "credentials-operator" "credentials-operator-gcp"
+        "token-exchange" "volume-keys" "ccoctl" "hypershift-cli" "hypershift-operator" "installer-permissions"
     }
 });
 
@@ -38,14 +39,22 @@ pub(crate) enum ClusterKind {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Program {
+    /// An actor's name, or `$name` where each item of a list has its own.
     pub(crate) actor: String,
     pub(crate) clusters: Vec<ClusterKind>,
     /// Whether upstream only asks for these permissions, and no call is known to use them.
     #[serde(default)]
     listed: bool,
+    #[serde(default)]
+    pub(crate) in_management_account: bool,
+    from: Option<Release>,
+    until: Option<Release>,
     sources: BTreeMap<String, Source>,
+    /// Those of the entries that do not say.
+    source: Option<String>,
+    phase: Option<Phase>,
     pub(crate) entries: Vec<Entry>,
 }
 
@@ -60,8 +69,9 @@ enum Source {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Entry {
     pub(crate) id: String,
-    source: String,
-    phase: Phase,
+    source: Option<String>,
+    phase: Option<Phase>,
+    by: Option<String>,
     from: Option<Release>,
     until: Option<Release>,
     when: Option<String>,
@@ -69,6 +79,10 @@ pub(crate) struct Entry {
     at: Option<String>,
     avoid: Option<Avoidable>,
     only_if: Option<String>,
+    tolerated: Option<String>,
+    /// Whether a key that AWS manages allows the calls to the whole account.
+    #[serde(default)]
+    granted: bool,
     if_permitted: Option<String>,
     region: Option<Region>,
     calls: String,
@@ -93,7 +107,7 @@ enum Region {
 #[serde(untagged, deny_unknown_fields)]
 enum Known {
     Bound(Name),
-    Written { arns: Option<Json>, tags: Option<Json>, some: Option<Json>, keys: Option<Json> },
+    Written { id: Option<Json>, arns: Option<Json>, tags: Option<Json>, some: Option<Json>, keys: Option<Json> },
 }
 
 /// `$name`.
@@ -110,17 +124,18 @@ impl TryFrom<String> for Name {
 }
 
 impl Known {
-    /// A fact from `arns`, `keys`, and either `tags` (all that it has) or `some`.
+    /// A fact from `id`, `arns`, `keys`, and either `tags` (all that it has) or `some`.
     fn fact(&self, kind: &str, scope: Scope<'_>) -> Result<Fact, UnboundError> {
         let known = match self {
             Known::Bound(Name(name)) => scope.fill(name)?,
-            Known::Written { arns, tags, some, keys } => {
-                scope.fill(&json!({"arns": arns, "tags": tags, "some": some, "keys": keys}))?
+            Known::Written { id, arns, tags, some, keys } => {
+                scope.fill(&json!({"id": id, "arns": arns, "tags": tags, "some": some, "keys": keys}))?
             }
         };
         let pairs = known.at("tags").items().iter().chain(known.at("some").items());
         let key = |(key, value): &(String, Param)| (key.clone(), value.text().filter(|text| !text.is_empty()));
         Ok(Fact {
+            id: known.at("id").text(),
             arns: known.at("arns").items().iter().filter_map(Param::text).collect(),
             tags: Tags(pairs.filter_map(|tag| tag.at("Key").text().zip(tag.at("Value").text())).collect()),
             all_tags: *known.at("tags") != Param::Null,
@@ -131,10 +146,6 @@ impl Known {
 }
 
 impl Entry {
-    pub(crate) fn holds_in(&self, release: Release) -> bool {
-        self.from.is_none_or(|from| from <= release) && self.until.is_none_or(|until| release <= until)
-    }
-
     fn calls(&self, scope: Scope<'_>, target: &Target) -> Result<Vec<Call>, UnboundError> {
         let params = self.with.as_ref().map_or_else(|| Ok(params! {}), |with| scope.fill(with))?;
         let params = match (Some(scope.fill(&self.tags)?).filter(|tags| !tags.items().is_empty()), &self.types) {
@@ -158,34 +169,67 @@ impl Entry {
 }
 
 impl Program {
+    pub(crate) fn entries_in(&self, release: Release) -> impl Iterator<Item = &Entry> {
+        let holds = move |from: Option<Release>, until: Option<Release>| {
+            from.is_none_or(|from| from <= release) && until.is_none_or(|until| release <= until)
+        };
+        self.entries.iter().filter(move |entry| holds(self.from, self.until) && holds(entry.from, entry.until))
+    }
+
+    fn provenance(&'static self, entry: &'static Entry) -> Result<Provenance, UnboundError> {
+        let name = entry.source.as_ref().or(self.source.as_ref()).map_or("source", String::as_str);
+        let (evidence, source) = match self.sources.get(name).ok_or_else(|| UnboundError(name.to_owned()))? {
+            Source::Read(source) => (Evidence::Read, source),
+            Source::Recorded(source) => (Evidence::Recorded, source),
+        };
+        Ok(Provenance { id: &entry.id, source, evidence })
+    }
+
+    /// The calls of an entry for one item, whether or not its `when` holds.
+    fn expect_in(
+        &'static self,
+        entry: &'static Entry,
+        scope: Scope<'_>,
+        actors: &[Arc<Actor>],
+        target: &Target,
+    ) -> Result<Vec<ExpectedCall>, UnboundError> {
+        let text = |template: &str| Ok(scope.fill(&template.into())?.text());
+        let name = text(entry.by.as_ref().unwrap_or(&self.actor))?.ok_or_else(|| UnboundError(self.actor.clone()))?;
+        let actor = actors.iter().find(|actor| actor.name == name).ok_or(UnboundError(name))?;
+        let phase = entry.phase.or(self.phase).ok_or_else(|| UnboundError("phase".into()))?;
+        let origin = entry.at.as_deref().map_or(Ok(scope.inner.origin), |name| scope.outer.place_of(name))?;
+        let case = entry.only_if.as_deref().map_or(Ok(None), text)?;
+        let only_if = case.map(OnlyIf::Case).or(entry.if_permitted.clone().map(OnlyIf::Permitted));
+        let demand = match (self.listed, entry.granted) {
+            (true, _) => Demand::Listed,
+            (_, true) => Demand::Granted,
+            _ => Demand::Call,
+        };
+        let provenance = Some(self.provenance(entry)?);
+        let expected = |call| ExpectedCall {
+            demand,
+            only_if: only_if.clone(),
+            tolerated: entry.tolerated.as_deref(),
+            phase: Some(phase),
+            provenance,
+            avoidable: entry.avoid,
+            ..ExpectedCall::certain(actor, call, origin)
+        };
+        Ok(entry.calls(scope, target)?.into_iter().map(expected).collect())
+    }
+
     /// The calls that one of its entries comes to.
     pub(crate) fn expect(
         &'static self,
         entry: &'static Entry,
-        actor: &Arc<Actor>,
+        actors: &[Arc<Actor>],
         bindings: &Bindings,
         target: &Target,
     ) -> Result<Vec<ExpectedCall>, UnboundError> {
-        let (evidence, source) =
-            match self.sources.get(&entry.source).ok_or_else(|| UnboundError(entry.source.clone()))? {
-                Source::Read(source) => (Evidence::Read, source),
-                Source::Recorded(source) => (Evidence::Recorded, source),
-            };
-        let place = entry.at.as_deref().map(|name| bindings.place_of(name)).transpose()?;
         let mut all = Vec::new();
         for scope in bindings.scopes(entry.each.as_deref())? {
             if entry.when.as_ref().map_or(Ok(true), |words| scope.holds(words))? {
-                all.extend(entry.calls(scope, target)?.into_iter().map(|call| ExpectedCall {
-                    actor: Arc::clone(actor),
-                    call,
-                    demand: if self.listed { Demand::Listed } else { Demand::Call },
-                    origin: place.unwrap_or(scope.inner.origin),
-                    only_if:
-                        entry.only_if.clone().map(OnlyIf::Case).or(entry.if_permitted.clone().map(OnlyIf::Permitted)),
-                    phase: Some(entry.phase),
-                    provenance: Some(Provenance { id: &entry.id, source, evidence }),
-                    avoidable: entry.avoid,
-                }));
+                all.extend(self.expect_in(entry, scope, actors, target)?);
             }
         }
         Ok(all)
@@ -208,15 +252,21 @@ pub fn knows(action: &str) -> bool {
 #[cfg(test)]
 impl Program {
     /// Every fault of its entries under these bindings, whatever their releases and conditions.
-    pub(crate) fn faults(&'static self, bindings: &Bindings, target: &Target) -> Vec<String> {
+    pub(crate) fn faults(&'static self, actors: &[Arc<Actor>], bindings: &Bindings, target: &Target) -> Vec<String> {
         let examine = |entry: &'static Entry| {
-            self.expect(entry, &Actor::new("", tightship_call::Credentials::Caller), bindings, target)?;
-            let scopes: Vec<_> = bindings.scopes(entry.each.as_deref())?.collect();
-            let calls: Vec<_> = scopes.into_iter().map(|scope| entry.calls(scope, target)).collect::<Result<_, _>>()?;
-            let is_known = |call: &&Call| call.route().is_some() || tightship_call::is_referenced(&call.action());
-            match calls.first().and_then(|calls| calls.iter().find(|call| !is_known(call))) {
-                _ if calls.concat().is_empty() => Err(UnboundError("an item to try it with".into())),
-                Some(call) => Err(UnboundError(call.api())),
+            self.expect(entry, actors, bindings, target)?;
+            let each =
+                bindings.scopes(entry.each.as_deref())?.map(|scope| self.expect_in(entry, scope, actors, target));
+            let calls = each.collect::<Result<Vec<_>, _>>()?.concat();
+            let fault = |each: &ExpectedCall| match (&each.call, each.call.route()) {
+                (_, Some(_)) => None,
+                (call, _) if !tightship_call::is_referenced(&call.action()) => Some(call.api()),
+                (call, _) if self.listed || each.has_context() || tightship_call::is_read(&call.operation) => None,
+                (call, _) => Some(format!("the parameters of {}", call.api())),
+            };
+            match calls.iter().find_map(fault) {
+                _ if calls.is_empty() => Err(UnboundError("an item to try it with".into())),
+                Some(fault) => Err(UnboundError(fault)),
                 None => Ok(()),
             }
         };

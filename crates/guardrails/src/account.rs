@@ -82,7 +82,7 @@ impl Account {
             Some(entity) => Principal::new(name, arn).with_entity(entity).within(&organization),
             None => Principal::new(name, arn).presumed_capable().within(&organization),
         };
-        match &actor.credentials {
+        let mut principal = match &actor.credentials {
             Credentials::Caller => {
                 self.calling("installer", partition, true, notes).renamed(name).within(&organization)
             }
@@ -108,8 +108,20 @@ impl Account {
                 }
                 role
             }
+            Credentials::Builtin(arn) => Principal::new(name, arn).presumed_capable().within(&organization),
             Credentials::WebIdentity(provider) => Principal::web_identity(name, provider, &organization),
+        };
+        let is_made_for_request = match &actor.credentials {
+            Credentials::Principal(arn) | Credentials::Minted(arn) | Credentials::Planned { arn, .. } => {
+                self.snapshot.entity(arn).is_none()
+            }
+            Credentials::Unnamed => true,
+            _ => false,
+        };
+        if let Some(policy) = actor.requested.as_ref().filter(|_| is_made_for_request) {
+            principal.policies.identity.policies = vec![Arc::clone(policy)];
         }
+        principal
     }
 
     /// The organisation's guardrails: those that the snapshot has, and those given, as a level below them.

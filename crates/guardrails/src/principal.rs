@@ -122,6 +122,20 @@ impl Principal {
         Principal { policies: Policies { rcps, ..self.policies.clone() }, ..self.clone() }
     }
 
+    /// The same principal as the policy simulator sees it, which is without RCPs.
+    pub fn simulated(&self) -> Principal {
+        self.visiting(Vec::new())
+    }
+
+    /// The same principal, using a key that AWS manages. Its policy allows the account, and no RCP binds it.
+    pub fn granted(&self) -> Principal {
+        let mut user = self.visiting(Vec::new());
+        for layer in [Some(&mut user.policies.identity), user.policies.boundary.as_mut()].into_iter().flatten() {
+            layer.policies.insert(0, Policy::allow_all("the key's policy").into());
+        }
+        user
+    }
+
     pub fn renamed(&self, name: &str) -> Principal {
         Principal { name: name.to_owned(), ..self.clone() }
     }

@@ -16,6 +16,8 @@ pub struct Refusal {
     /// The actor's account.
     pub account: String,
     pub is_certain: bool,
+    /// Whether the program goes on without each of these calls. Such a refusal is never certain to stop anything.
+    pub is_tolerated: bool,
     pub ground: Ground,
     /// INVARIANT: there is at least one.
     pub hits: Vec<Hit>,
@@ -51,7 +53,10 @@ pub struct PolicyGround {
 pub(crate) enum Doubt {
     Key(String),
     Resource,
-    Path,
+    /// The resource is one of several, and not all of them are refused.
+    Choice,
+    /// The statement tests a key that the installer's pre-check leaves out.
+    Simulator,
     OnlyIf(String),
 }
 
@@ -212,8 +217,10 @@ impl Refusals {
     }
 
     fn add(&mut self, (actor, account): (&str, &str), is_certain: bool, ground: Ground, hit: Hit) {
-        match self.gathered.iter_mut().find(|other| other.is_certain == is_certain && other.has_source(actor, &ground))
-        {
+        let is_tolerated = hit.expected.tolerated.is_some();
+        let is_certain = is_certain && !is_tolerated;
+        let is_alike = |other: &Refusal| (other.is_certain, other.is_tolerated) == (is_certain, is_tolerated);
+        match self.gathered.iter_mut().find(|other| is_alike(other) && other.has_source(actor, &ground)) {
             Some(other) => other.hits.push(hit),
             None => {
                 let (actor, account) = (actor.to_owned(), account.to_owned());
@@ -221,6 +228,7 @@ impl Refusals {
                     actor,
                     account,
                     is_certain,
+                    is_tolerated,
                     ground,
                     hits: vec![hit],
                     perhaps: BTreeSet::new(),
@@ -254,7 +262,9 @@ impl Refusals {
                 (Need::Maybe(case), _) | (_, Some(OnlyIf::Case(case))) => Some(case),
                 _ => None,
             };
-            let is_certain = all(Truth::No) && only_if.is_none();
+            let mut causes = outcomes.iter().flat_map(|(_, outcome)| &outcome.causes);
+            let is_the_simulators = expected.demand == Demand::Simulated && causes.all(is_conditional_scp);
+            let is_certain = all(Truth::No) && only_if.is_none() && !is_the_simulators;
             for (resource, outcome) in &outcomes {
                 for cause in outcome.causes.iter().filter(|cause| cause.why != Why::Allows) {
                     let mut hit = Hit::bare(&shared, number, &authorisation.action, resource).with_keys(
@@ -264,7 +274,8 @@ impl Refusals {
                     );
                     hit.doubts.extend(only_if.cloned().map(Doubt::OnlyIf));
                     hit.doubts
-                        .extend((outcome.decision.truth() == Truth::No && !all(Truth::No)).then_some(Doubt::Path));
+                        .extend((outcome.decision.truth() == Truth::No && !all(Truth::No)).then_some(Doubt::Choice));
+                    hit.doubts.extend(is_the_simulators.then_some(Doubt::Simulator));
                     let ground = Ground::Policy(Box::new(PolicyGround::new(principal, cause)));
                     self.add((&principal.name, &principal.account), is_certain, ground, hit);
                 }
@@ -285,16 +296,34 @@ impl Refusals {
         if is_sure { worst } else { worst.max(Verdict::Unknown) }
     }
 
-    /// The refusals, certain ones first. A statement that certainly refuses an actor is not also said to maybe do so.
-    pub fn finish(self) -> Vec<Refusal> {
-        let (mut all, doubts): (Vec<_>, Vec<_>) = self.gathered.into_iter().partition(|refusal| refusal.is_certain);
-        let certain = all.len();
-        for doubt in doubts {
-            match all.iter_mut().take(certain).find(|denial| denial.has_source(&doubt.actor, &doubt.ground)) {
-                Some(denial) => denial.perhaps.extend(doubt.hits.into_iter().map(|hit| hit.action)),
-                None => all.push(doubt),
+    /// The refusals: certain ones, then doubtful ones, then tolerated ones. A statement is named once for each actor,
+    /// with the worst that it does.
+    pub fn finish(mut self) -> Vec<Refusal> {
+        self.gathered.sort_by_key(|refusal| (!refusal.is_certain, refusal.is_tolerated));
+        let mut all: Vec<Refusal> = Vec::new();
+        for mut refusal in self.gathered {
+            // What a call is refused need not be said of its simulation too.
+            let called: BTreeSet<_> = refusal
+                .hits
+                .iter()
+                .filter(|hit| !hit.expected.demand.is_listed())
+                .map(|hit| hit.action.to_lowercase())
+                .collect();
+            refusal
+                .hits
+                .retain(|hit| hit.expected.demand != Demand::Simulated || !called.contains(&hit.action.to_lowercase()));
+            match all.iter_mut().find(|worse| worse.has_source(&refusal.actor, &refusal.ground)) {
+                Some(worse) => worse.perhaps.extend(refusal.hits.into_iter().map(|hit| hit.action)),
+                None => all.push(refusal),
             }
         }
         all
     }
+}
+
+/// Whether a cause is an SCP's test of the request itself. AWS does not say what its policy simulator makes of one.
+fn is_conditional_scp(cause: &Cause<'_>) -> bool {
+    let is_known =
+        |key: &str| ["aws:Principal*", "aws:RequestedRegion"].iter().any(|known| text::like_action(known, key));
+    cause.kind == LayerKind::Scp && cause.statement.is_some_and(|(.., statement)| !statement.keys().all(is_known))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::Phase;
+use tightship_call::{Demand, Phase};
 use tightship_iam::text::{self, shown};
 use tightship_iam::{LayerKind, Statement, Why};
 use tightship_source::{Finding, Rule, Span, count, listed};
@@ -43,6 +43,10 @@ impl Refusal {
         if actions.len() <= room { listed(&actions) } else { count(actions.len(), "action") }
     }
 
+    fn is_surely_tolerated(&self) -> bool {
+        self.is_tolerated && self.hits.iter().all(|hit| hit.doubts.is_empty())
+    }
+
     pub fn message(&self) -> String {
         let (actor, what) = (&self.actor, self.what());
         let ground = match &self.ground {
@@ -50,7 +54,8 @@ impl Refusal {
             Ground::Ruling(ruling) => return format!("{what} by the {actor} cannot be proved: {ruling}"),
             Ground::Policy(ground) => ground,
         };
-        let (source, is) = (ground.source(), if self.is_certain { "is" } else { "may be" });
+        let (source, is) =
+            (ground.source(), if self.is_certain || self.is_surely_tolerated() { "is" } else { "may be" });
         match (ground.why, &ground.unread) {
             (_, Some(unread)) => format!("{what} by the {actor} cannot be proved: {unread}"),
             (Why::LacksAllow, _) => format!("the {actor} {is} refused {what}: {source} has no Allow for it"),
@@ -61,9 +66,13 @@ impl Refusal {
 
     /// The finding, without its help.
     pub fn finding(&self) -> Finding {
-        let rule = if self.is_certain { Rule::CallDenied } else { Rule::CallUnknown };
+        let (rule, message) = match (self.is_certain, self.is_tolerated) {
+            (true, _) => (Rule::CallDenied, self.message()),
+            (_, true) => (Rule::CallTolerated, format!("{}, and goes on without it", self.message())),
+            _ => (Rule::CallUnknown, self.message()),
+        };
         let first = self.calls().next().map_or(Span::NOWHERE, |each| each.origin);
-        let mut finding = Finding::new(rule, self.message(), first);
+        let mut finding = Finding::new(rule, message, first);
         match self.policy() {
             Some(ground) if ground.why == Why::Unread => {}
             Some(ground) => {
@@ -101,7 +110,10 @@ impl Refusal {
         if let Some(request) = self.calls().find_map(|each| each.actor.request.as_deref()) {
             finding = finding.field("credentialsRequest", request);
         }
-        let finding = finding
+        let evidence = self.calls().filter_map(|each| each.provenance).map(|each| each.evidence).min();
+        let finding = evidence
+            .iter()
+            .fold(finding, |finding, evidence| finding.field("evidence", evidence.name()))
             .field("actor", self.actor.as_str())
             .field("account", Some(self.account.as_str()).filter(|account| !text::has_holes(account)))
             .field("actions", Vec::from_iter(self.actions()));
@@ -144,6 +156,17 @@ impl Refusal {
         });
         let doubts = self.hits.iter().flat_map(|hit| hit.doubts.iter().map(move |each| doubt(each, hit)));
         notes.extend(doubts.chain(ground.unread.clone()).collect::<BTreeSet<_>>().into_iter().take(4));
+        notes.extend(
+            self.calls().filter_map(|each| each.tolerated).collect::<BTreeSet<_>>().into_iter().map(str::to_owned),
+        );
+        let simulated = self.hits.iter().filter(|hit| hit.expected.demand == Demand::Simulated);
+        let simulated: BTreeSet<_> = simulated.map(|hit| hit.action.as_str()).collect();
+        notes.extend((!simulated.is_empty()).then(|| {
+            format!(
+                "with no `credentialsMode`, the installer first simulates {} on `*`, and stops if refused",
+                abridged(simulated)
+            )
+        }));
         let perhaps: BTreeSet<_> =
             self.perhaps.iter().map(String::as_str).filter(|action| !actions.contains(action)).collect();
         notes.extend((!perhaps.is_empty()).then(|| format!("it may also refuse {}", abridged(perhaps))));
@@ -165,7 +188,12 @@ fn doubt(doubt: &Doubt, hit: &Hit) -> String {
     match doubt {
         Doubt::Key(key) => format!("`{key}` is not known beforehand"),
         Doubt::Resource => format!("the resource is only known to be like `{}`", shown(&hit.resource)),
-        Doubt::Path => "it depends on a path that only the account knows".into(),
+        Doubt::Choice if hit.resource.contains(":iam:") => "it depends on a path that only the account knows".into(),
+        Doubt::Choice => format!("it matters only if the call is on `{}`", shown(&hit.resource)),
+        Doubt::Simulator => {
+            "the simulation has no key but the region, and AWS is reported to apply such a statement all the same"
+                .into()
+        }
         Doubt::OnlyIf(case) => format!("it matters only if {case}"),
     }
 }

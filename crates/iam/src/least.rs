@@ -20,6 +20,9 @@ pub struct Grant {
     pub conditions: Conditions,
 }
 
+/// Goes before a key of [`Conditions`] that has many values, all of which must fit.
+pub const FOR_ALL_VALUES: &str = "ForAllValues:";
+
 pub type Conditions = BTreeMap<String, String>;
 type Names = BTreeSet<String>;
 
@@ -124,10 +127,14 @@ fn statement(actions: &[String], resources: &[String], conditions: &Conditions) 
     statement.insert("Effect".into(), "Allow".into());
     statement.insert("Action".into(), json!(actions));
     statement.insert("Resource".into(), if let [one] = resources { json!(one) } else { json!(resources) });
-    let mut blocks: BTreeMap<&str, BTreeMap<&str, String>> = BTreeMap::new();
+    let mut blocks: BTreeMap<String, BTreeMap<&str, String>> = BTreeMap::new();
     for (key, value) in conditions {
         let operator = if has_holes(value) { "StringLike" } else { "StringEquals" };
-        blocks.entry(operator).or_default().insert(key, pattern(&value.replace('*', "\0")).replace('\0', "${*}"));
+        let (set, key) = key.strip_prefix(FOR_ALL_VALUES).map_or(("", key.as_str()), |key| (FOR_ALL_VALUES, key));
+        blocks
+            .entry(format!("{set}{operator}"))
+            .or_default()
+            .insert(key, pattern(&value.replace('*', "\0")).replace('\0', "${*}"));
     }
     if !blocks.is_empty() {
         statement.insert("Condition".into(), json!(blocks));

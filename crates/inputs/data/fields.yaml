@@ -19,7 +19,7 @@ InstallConfig:
   platform.aws: >-
     amiID region subnets vpc@4.19 hostedZone hostedZoneRole?@4.12 userTags serviceEndpoints defaultMachinePlatform
     propagateUserTags@4.12 experimentalPropagateUserTags lbType@4.12 preserveBootstrapIgnition@4.14
-    bestEffortDeleteIgnition@4.17 publicIpv4Pool@4.16 userProvisionedDNS@4.18 ipFamily@4.22
+    bestEffortDeleteIgnition@4.16 publicIpv4Pool@4.16 userProvisionedDNS@4.18 ipFamily@4.22
   platform.aws.vpc: subnets
   platform.aws.vpc.subnets: id roles
   platform.aws.defaultMachinePlatform: &machine >-
@@ -51,13 +51,15 @@ HostedCluster:
     region cloudProviderConfig serviceEndpoints rolesRef resourceTags endpointAccess additionalAllowedPrincipals
     multiArch sharedVPC terminationHandlerQueueURL?
   spec.platform.aws.cloudProviderConfig: subnet zone vpc
-  spec.secretEncryption: type aescbc kms?
+  spec.secretEncryption: type aescbc kms
+  spec.secretEncryption.kms: provider aws
 NodePool:
   spec: >-
     clusterName release platform replicas management autoScaling config nodeDrainTimeout nodeVolumeDetachTimeout
     nodeLabels taints pausedUntil tuningConfig arch osImageStream
   spec.platform.aws: >-
-    instanceType instanceProfile subnet ami imageType securityGroups rootVolume resourceTags placement?
+    instanceType instanceProfile subnet ami imageType securityGroups rootVolume resourceTags placement
+  spec.platform.aws.placement: tenancy capacityReservation marketType spot
   spec.platform.aws.rootVolume: size type iops encrypted encryptionKey
 AWSEndpointService:
   spec: networkLoadBalancerName subnetIDs resourceTags

@@ -8,11 +8,11 @@ use tightship_guardrails::{Account, Accounts, Snapshot};
 use tightship_iam::text::has_holes;
 use tightship_source::{Finding, Span};
 
-use crate::hosted_cluster::{EndpointRequest, HostedCluster, NodePool};
+use crate::hosted_cluster::{EndpointRequest, HostedCluster};
 use crate::tags::GivenTag;
 use crate::{
-    CredentialsRequest, Given, Ignition, InstallConfig, Only, OperatorSecret, Pool, PublicKey, Service, Settings,
-    StorageClass,
+    CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret, Pool, PublicKey, Service,
+    Settings, StorageClass,
 };
 
 /// The document that makes a cluster one.

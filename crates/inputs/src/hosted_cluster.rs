@@ -1,4 +1,4 @@
-//! HyperShift's HostedCluster, NodePool and AWSEndpointService.
+//! HyperShift's HostedCluster and AWSEndpointService.
 
 use tightship_call::Release;
 use tightship_iam::Arn;
@@ -85,6 +85,69 @@ pub struct HostedCluster {
     /// Whether the API server is reached through the router.
     pub api_is_routed: bool,
     pub public_addresses: bool,
+    /// Whether its owner signs its tokens' keys and publishes them, and not HyperShift's operator.
+    pub has_signing_key: bool,
+    /// The keys of those of `tags` to which a NodePool may give another value.
+    pub overridable_tags: Vec<String>,
+    pub router: Router,
+    pub secret_encryption: Option<SecretEncryption>,
+}
+
+/// The default router, as HyperShift sets it up.
+#[derive(Clone, Debug)]
+pub struct Router {
+    /// The domain of the cluster's applications.
+    pub domain: String,
+    pub is_published: bool,
+    pub nlb: bool,
+    pub internal: bool,
+}
+
+impl Router {
+    fn read(root: Field<'_>, is_only_private: bool) -> Router {
+        let (ingress, dns) = (root.path("spec.configuration.ingress"), root.path("spec.dns"));
+        // An empty prefix is a choice of its own, and not the default.
+        let prefix = dns.at("baseDomainPrefix").text().or(root.path("metadata.name").text());
+        let labels =
+            [Some("apps"), prefix, dns.at("baseDomain").text()].into_iter().flatten().filter(|label| !label.is_empty());
+        let chosen = ingress.at("appsDomain").set_text().or(ingress.at("domain").set_text());
+        let annotation = |name| root.path("metadata.annotations").at(name).text();
+        let nlb = ingress.path("loadBalancer.platform.aws.type").text() == Some("NLB");
+        let scope = annotation("hypershift.openshift.io/ingress-controller-load-balancer-scope");
+        let own = Router {
+            domain: chosen.map_or_else(|| Vec::from_iter(labels).join("."), str::to_owned),
+            is_published: annotation("hypershift.openshift.io/private-ingress-controller") != Some("true"),
+            nlb,
+            internal: nlb && (is_only_private || scope == Some("Internal")),
+        };
+        match root.path("spec.operatorConfiguration.ingressOperator.endpointPublishingStrategy") {
+            strategy if strategy.exists() => Router {
+                is_published: strategy.at("type").text() == Some("LoadBalancerService"),
+                nlb: strategy.path("loadBalancer.providerParameters.aws.type").text() == Some("NLB"),
+                internal: strategy.path("loadBalancer.scope").text() == Some("Internal"),
+                ..own
+            },
+            _ => own,
+        }
+    }
+}
+
+/// The KMS keys with which the API server encrypts Secrets, and the role as which it uses them.
+#[derive(Clone, Debug)]
+pub struct SecretEncryption {
+    pub keys: Vec<Given>,
+    pub role: Option<Arn>,
+}
+
+impl SecretEncryption {
+    fn read(field: Field<'_>) -> Option<SecretEncryption> {
+        let aws = Some(field.path("kms.aws")).filter(|aws| aws.exists() && field.at("type").text() == Some("kms"))?;
+        let keys = [Some(Given::required(aws.path("activeKey.arn"))), Given::text(aws.path("backupKey.arn"))];
+        Some(SecretEncryption {
+            keys: keys.into_iter().flatten().collect(),
+            role: aws.path("auth.awsKms").parse("a role's ARN"),
+        })
+    }
 }
 
 pub(crate) fn resource_tags(list: Field<'_>) -> Vec<GivenTag> {
@@ -96,7 +159,7 @@ pub(crate) fn resource_tags(list: Field<'_>) -> Vec<GivenTag> {
     list.items().map(tag).collect()
 }
 
-fn namespace(root: Field<'_>) -> String {
+pub(crate) fn namespace(root: Field<'_>) -> String {
     root.path("metadata.namespace").set_text().unwrap_or("clusters").to_owned()
 }
 
@@ -188,49 +251,13 @@ impl HostedCluster {
                 .at("hypershift.openshift.io/aws-machine-public-ips")
                 .text()
                 == Some("true"),
-        })
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct NodePool {
-    pub name: Given,
-    pub namespace: String,
-    pub cluster: String,
-    pub instance_type: Option<String>,
-    pub profile: Option<Given>,
-    pub requires_tokens: bool,
-    pub encrypted: Option<bool>,
-    pub key: Option<String>,
-    pub disk_size: Option<i64>,
-    pub disk_type: Option<String>,
-    pub tags: Vec<GivenTag>,
-}
-
-impl NodePool {
-    pub const TOKENS: &str = "hypershift.openshift.io/ec2-instance-metadata-http-tokens";
-
-    /// Nothing, if it is for another platform.
-    pub(crate) fn read(root: Field<'_>) -> Option<NodePool> {
-        let aws = root.path("spec.platform.aws").without_slips(&[
-            "instanceType",
-            "instanceProfile",
-            "rootVolume",
-            "resourceTags",
-        ]);
-        let (disk, text) = (aws.at("rootVolume"), |field: Field<'_>| field.set_text().map(str::to_owned));
-        aws.exists().then(|| NodePool {
-            name: dns_name(root.path("metadata.name")),
-            namespace: namespace(root),
-            cluster: root.path("spec.clusterName").required_text().to_owned(),
-            instance_type: text(aws.at("instanceType")),
-            profile: Given::text(aws.at("instanceProfile")),
-            requires_tokens: root.path("metadata.annotations").at(NodePool::TOKENS).text() == Some("required"),
-            encrypted: disk.at("encrypted").flag().or(disk.at("encryptionKey").set_text().map(|_| true)),
-            key: text(disk.at("encryptionKey")),
-            disk_size: disk.at("size").parse("a number"),
-            disk_type: text(disk.at("type")).or(disk.exists().then(|| "gp3".into())),
-            tags: resource_tags(aws.at("resourceTags")),
+            has_signing_key: spec.at("serviceAccountSigningKey").exists(),
+            overridable_tags: (aws.at("resourceTags").items())
+                .filter(|tag| tag.at("overridePolicy").text() == Some("Allow"))
+                .filter_map(|tag| Some(tag.at("key").text()?.to_owned()))
+                .collect(),
+            router: Router::read(root, mode == "Private"),
+            secret_encryption: SecretEncryption::read(spec.at("secretEncryption")),
         })
     }
 }

@@ -22,6 +22,7 @@ pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallCo
         base_domain: base_domain.to_owned(),
         region: region(aws.at("region")),
         pools: vec![Pool::control_plane(profile)],
+        default_key: None,
         user_tags: hosted_cluster::resource_tags(aws.at("resourceTags")),
         propagate: true,
         propagate_legacy: None,

@@ -20,6 +20,8 @@ pub struct InstallConfig {
     pub region: Given,
     /// The control plane, then the compute pools. One that the file leaves out is here too.
     pub pools: Vec<Pool>,
+    /// The KMS key of `defaultMachinePlatform`, which the default storage classes get too.
+    pub default_key: Option<Given>,
     pub user_tags: Vec<GivenTag>,
     /// `propagateUserTags`, and where its older spelling is set.
     pub propagate: bool,
@@ -108,6 +110,7 @@ impl InstallConfig {
             base_domain: dns_name(root.at("baseDomain")).value.trim_end_matches('.').to_owned(),
             region: if matches!(kind, Platform::Aws) { region(aws.at("region")) } else { dns_name(own.at("region")) },
             pools: pools(root, &kind),
+            default_key: Given::text(aws.path("defaultMachinePlatform.rootVolume.kmsKeyARN")),
             // GCP's are a list, and a service account takes none.
             user_tags: if matches!(kind, Platform::Gcp { .. }) { Vec::new() } else { tags::read(own.at("userTags")) },
             propagate: flag("propagateUserTags"),

@@ -11,10 +11,11 @@ use tightship_rbac::Object;
 use tightship_source::{Document, Finding, Problems, Span};
 
 use crate::fields::INSTALL_CONFIG;
-use crate::hosted_cluster::{self, EndpointRequest, HostedCluster, NodePool, control_plane_namespace};
+use crate::hosted_cluster::{self, EndpointRequest, HostedCluster, control_plane_namespace};
 use crate::{
-    Cluster, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, Only, OperatorSecret, PublicKey,
-    Purpose, Service, Settings, Spec, StorageClass, agree, dns_name, infrastructure, ingress_controller, stream,
+    Cluster, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret,
+    PublicKey, Purpose, Service, Settings, Spec, StorageClass, agree, dns_name, infrastructure, ingress_controller,
+    stream,
 };
 
 #[derive(Clone, Debug)]

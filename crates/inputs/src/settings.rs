@@ -9,6 +9,7 @@ use tightship_iam::text::like;
 use tightship_iam::{Arn, Truth};
 use tightship_source::{Field, Finding, Problems, Rule, Span};
 
+use crate::programs::Programs;
 use crate::tags::{self, GivenTag};
 use crate::{Given, is_spelt_with};
 
@@ -28,6 +29,8 @@ pub struct Settings {
     pub issuer: Option<Given>,
     #[schemars(with = "Option<Azure>")]
     pub azure: Azure,
+    #[schemars(with = "Option<Programs>")]
+    pub programs: Programs,
     pub tls: Option<tightship_tls::Policy>,
     #[schemars(with = "Option<Rbac>")]
     pub rbac: Rbac,
@@ -147,6 +150,7 @@ impl Default for Settings {
             rbac: Rbac::default(),
             issuer: None,
             azure: Azure::default(),
+            programs: Programs::default(),
         }
     }
 }
@@ -173,7 +177,19 @@ pub struct Roles {
 
 impl Settings {
     pub(crate) fn read(root: Field<'_>) -> Settings {
-        root.only(&["apiVersion", "kind", "metadata", "roles", "tags", "tls", "silence", "issuerURL", "rbac", "azure"]);
+        root.only(&[
+            "apiVersion",
+            "kind",
+            "metadata",
+            "roles",
+            "tags",
+            "tls",
+            "silence",
+            "issuerURL",
+            "rbac",
+            "azure",
+            "programs",
+        ]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
         for open in root.at("tags").entries().filter(|tag| tag.node().and_then(|node| node.text()) == Some(OPEN_VALUE))
@@ -188,6 +204,7 @@ impl Settings {
         Settings {
             span: root.at("kind").span(),
             roles: Roles::read(root.at("roles")),
+            programs: Programs::read(root.at("programs")),
             tags: tags::read(root.at("tags")),
             silence: root.at("silence").items().map(Silence::read).collect(),
             tls: tightship_tls::Policy::read(root.at("tls")),

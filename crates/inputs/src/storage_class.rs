@@ -9,6 +9,8 @@ pub struct StorageClass {
     /// Where it is not said, the account's default decides.
     pub encrypted: Option<bool>,
     pub volume_type: String,
+    pub iops: Option<String>,
+    pub throughput: Option<String>,
     pub key: Option<String>,
     pub tags: Tags,
 }
@@ -30,6 +32,8 @@ impl StorageClass {
             span: parameter("encrypted").unwrap_or(root.path("metadata.name")).span(),
             encrypted: parameter("encrypted").and_then(Field::flag),
             volume_type: parameter("type").and_then(Field::set_text).unwrap_or("gp3").to_owned(),
+            iops: parameter("iops").and_then(Field::set_text).map(str::to_owned),
+            throughput: parameter("throughput").and_then(Field::set_text).map(str::to_owned),
             key: parameter("kmsKeyId").and_then(Field::set_text).map(str::to_owned),
             tags: Tags(specifications.filter_map(|field| field.text()?.split_once('=')).map(tag).collect()),
         })

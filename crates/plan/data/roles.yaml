@@ -75,6 +75,7 @@ aws-ebs-csi-driver-controller:
     optional: true
     actions: >-
       kms:Decrypt kms:Encrypt kms:GenerateDataKey kms:GenerateDataKeyWithoutPlainText kms:DescribeKey
+      kms:ReEncryptFrom kms:ReEncryptTo
   - why: EC2 is granted the use of that key
     optional: true
     condition: {Bool: {"kms:GrantIsForAWSResource": "true"}}
@@ -96,6 +97,10 @@ cloud-controller:
     ec2:AttachVolume ec2:CreateVolume ec2:DeleteVolume ec2:DetachVolume ec2:ModifyVolume ec2:DescribeVolumes
     ec2:DescribeImages ec2:DescribeRegions ec2:ModifyInstanceAttribute iam:CreateServiceLinkedRole kms:DescribeKey
   also:
+  - why: it labels the nodes of some instance types with their place in the network
+    optional: true
+    actions: >-
+      ec2:DescribeInstanceTopology
   - why: it may manage routes, scaling groups and the groups of network load balancers
     optional: true
     actions: >-
@@ -139,7 +144,7 @@ node-pool:
   - why: root volumes may be encrypted with a key of your own
     optional: true
     actions: >-
-      kms:Decrypt kms:GenerateDataKeyWithoutPlainText kms:DescribeKey
+      kms:Decrypt kms:GenerateDataKeyWithoutPlainText kms:DescribeKey kms:ReEncryptFrom kms:ReEncryptTo
   - why: EC2 is granted the use of that key
     optional: true
     condition: {Bool: {"kms:GrantIsForAWSResource": "true"}}

@@ -136,6 +136,15 @@ pub(crate) struct AuditArgs {
     /// Replay the calls under a snapshot among the paths; giving a policy by its flag implies this
     #[arg(long)]
     pub(crate) replay: bool,
+    /// Hold the trail to the forecast for the cluster in these files, in a report that names no account or resource
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "replay")]
+    pub(crate) against: Vec<PathBuf>,
+    /// The release that the cluster was installed with, such as 4.18
+    #[arg(long, value_name = "X.Y", requires = "against")]
+    pub(crate) release: Option<Release>,
+    /// The cluster's infra id [default: from metadata.json or --cluster]
+    #[arg(long, value_name = "ID", requires = "against")]
+    pub(crate) infra_id: Option<String>,
     #[command(flatten)]
     pub(crate) aws: AwsArgs,
 }

@@ -1,13 +1,13 @@
 //! EC2's authorisations: one for each resource that a call names or makes, and the implied tagging.
 
-use tightship_iam::text::{ANY, ID};
+use tightship_iam::text::ID;
 
-use super::iam;
 use super::rows::{Row, Rows, implies_tagging, is_bare_permission};
+use super::{Need, ec2_keys, iam};
 use crate::{Call, Param, Tags};
 
 /// The prefix of each resource type's ids, a longer one before any that it begins with.
-const ID_PREFIXES: [(&str, &str); 21] = [
+const ID_PREFIXES: [(&str, &str); 24] = [
     ("vpc-endpoint-service", "vpce-svc-"),
     ("vpc-endpoint", "vpce-"),
     ("vpc", "vpc-"),
@@ -29,6 +29,9 @@ const ID_PREFIXES: [(&str, &str); 21] = [
     ("launch-template", "lt-"),
     ("network-acl", "acl-"),
     ("dedicated-host", "h-"),
+    ("ipv4pool-ec2", "ipv4pool-ec2-"),
+    ("capacity-reservation", "cr-"),
+    ("vpc-peering-connection", "pcx-"),
 ];
 
 /// The keys that hold a resource's own id.
@@ -48,7 +51,7 @@ fn kind_of(id: &str) -> Option<&'static str> {
 /// The ids among the parameters. Those inside a rule or a filter are not authorised.
 fn gather_ids(param: &Param, ids: &mut Vec<String>) {
     for (name, value) in param.entries().iter().filter(|(name, _)| name != "IpPermissions" && name != "Filters") {
-        let holds_ids = ["Id", "Ids", "Groups", "Resources"].iter().any(|end| name.ends_with(end));
+        let holds_ids = ["Id", "Ids", "Groups", "Resources", "Pool"].iter().any(|end| name.ends_with(end));
         for item in value.items() {
             ids.extend(item.text().filter(|id| holds_ids && kind_of(id).is_some()));
             gather_ids(item, ids);
@@ -123,18 +126,20 @@ fn direct_tagging(row: &mut Row<'_>, call: &Call) {
 fn existing(rows: &mut Rows<'_>, kind: &str, id: &str) {
     let call = rows.call;
     rows.id = Some(id.to_owned());
-    let mut row = rows.own(kind, vec![arn(rows, kind, id)]);
+    let mut row = rows.own(kind, rows.arns(kind, || vec![arn(rows, kind, id)]));
     if let Some((_, key)) = ID_KEYS.iter().find(|(known, _)| *known == kind) {
         row.offer(key, Some(id));
     }
     if kind == "image" && call.operation == "RunInstances" {
         row.context().set("aws:ResourceAccount", &ID.to_string());
     }
+    ec2_keys::of_request(&mut row, call);
     direct_tagging(&mut row, call);
 }
 
 fn created(rows: &mut Rows<'_>, kind: &str) {
     let call = rows.call;
+    rows.id = None;
     let specifications = call.params.at("TagSpecifications");
     let none = Param::List(Vec::new());
     let tags = match specifications.items().iter().find(|each| each.at("ResourceType").text().as_deref() == Some(kind))
@@ -147,53 +152,15 @@ fn created(rows: &mut Rows<'_>, kind: &str) {
     let mut row = rows.own(kind, vec![resource.clone()]);
     row.request_tags(tags);
     row.resource_tags(&Tags::default(), true);
-    describe(&mut row, kind, call);
+    ec2_keys::of_request(&mut row, call);
+    ec2_keys::of_new(&mut row, kind, call);
+    // AWS's own policies for ROSA allow a rule without tags by its group alone.
+    if kind == "security-group-rule" && tags.items().is_empty() {
+        row.authorisation.need = Need::Welcome;
+    }
     if implies_tagging(call, tags) {
         let mut row = rows.add("ec2:CreateTags", kind, vec![resource]);
         row.tagging(tags);
         row.context().set("ec2:CreateAction", &call.operation);
-    }
-}
-
-/// The keys of a new resource that come from the call's parameters.
-fn describe(row: &mut Row<'_>, kind: &str, call: &Call) {
-    let params = &call.params;
-    let first = |list: &str, path: &str| params.at(list).items().first().map_or(&Param::Null, |item| item.at(path));
-    // What is not sent comes from the image, the subnet or the account's defaults, and so stays unknown.
-    let mut offer = |key: &str, param: &Param| {
-        if let Some(value) = param.text() {
-            row.offer(key, Some(&value));
-        }
-    };
-    match (call.operation.as_str(), kind) {
-        ("RunInstances", "instance") => {
-            offer("ec2:InstanceType", params.at("InstanceType"));
-            offer("ec2:MetadataHttpTokens", params.at("MetadataOptions/HttpTokens"));
-            offer("ec2:MetadataHttpEndpoint", params.at("MetadataOptions/HttpEndpoint"));
-            offer("ec2:MetadataHttpPutResponseHopLimit", params.at("MetadataOptions/HttpPutResponseHopLimit"));
-            if let Some(name) = params.at("IamInstanceProfile/Name").text() {
-                offer(
-                    "ec2:InstanceProfile",
-                    &(&call.target.iam_arn("instance-profile", &format!("/{ANY}"), &name)).into(),
-                );
-            }
-        }
-        ("RunInstances", "network-interface") => {
-            offer("ec2:AssociatePublicIpAddress", first("NetworkInterfaces", "AssociatePublicIpAddress"));
-        }
-        ("RunInstances" | "CreateVolume", "volume") => {
-            let volume = if call.operation == "CreateVolume" { params } else { first("BlockDeviceMappings", "Ebs") };
-            offer("ec2:Encrypted", volume.at("Encrypted"));
-            offer("ec2:VolumeSize", volume.at("VolumeSize"));
-            offer("ec2:VolumeType", volume.at("VolumeType"));
-            offer("ec2:VolumeIops", volume.at("Iops"));
-            offer("ec2:VolumeThroughput", volume.at("Throughput"));
-            offer("ec2:KmsKeyId", volume.at("KmsKeyId"));
-        }
-        ("CreateVpcEndpoint", _) => offer("ec2:VpceServiceName", params.at("ServiceName")),
-        ("CreateVpcEndpointServiceConfiguration", _) => {
-            row.sent("ec2:VpceServicePrivateDnsName", params.at("PrivateDnsName"))
-        }
-        _ => {}
     }
 }

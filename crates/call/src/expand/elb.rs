@@ -29,23 +29,25 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
         let items = call.params.at(list).items().iter();
         items.filter_map(|item| inner.map_or(item, |name| item.at(name)).text()).collect()
     };
+    let protocols = [texts("Listeners", Some("Protocol")), texts("Protocol", None)].concat();
     for (key, values) in [
         ("Subnet", [texts("Subnets", None), texts("SubnetMappings", Some("SubnetId"))].concat()),
         ("SecurityGroup", texts("SecurityGroups", None)),
-        ("ListenerProtocol", [texts("Listeners", Some("Protocol")), texts("Protocol", None)].concat()),
-        ("SecurityPolicy", texts("SslPolicy", None)),
+        ("ListenerProtocol", protocols.iter().map(|protocol| protocol.to_uppercase()).collect()),
+        ("SecurityPolicy", [texts("SslPolicy", None), Vec::from_iter(referenced_policy(&call.params))].concat()),
     ] {
         let key = format!("{SERVICE}:{key}");
         match values.is_empty() {
             _ if row.context().lacks(&key) => {}
             false => row.context().set_many(&key, values),
-            // A classic policy names its ciphers in attributes, which are not followed here.
-            true if call.partial || call.operation.contains("Polic") => {}
+            // A classic listener is given a policy by its name, which does not say what it is.
+            true if call.partial || call.operation == "SetLoadBalancerPoliciesOfListener" => {}
             true => row.context().set_absent(&key),
         }
     }
     if call.operation == "CreateLoadBalancer" {
-        row.sent("elasticloadbalancing:Scheme", call.params.at("Scheme"));
+        let scheme = call.params.at("Scheme").text().or((!call.partial).then(|| "internet-facing".into()));
+        scheme.iter().for_each(|scheme| row.context().set("elasticloadbalancing:Scheme", scheme));
         first_use(rows);
     }
     if creates && implies_tagging(call, tags) {
@@ -58,6 +60,12 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
         row.context().set("elasticloadbalancing:CreateAction", &call.operation);
         row.resource_tags(&Tags::default(), false);
     }
+}
+
+/// The predefined TLS policy that a classic load balancer's policy refers to.
+fn referenced_policy(params: &Param) -> Option<String> {
+    let refers = |each: &&Param| each.at("AttributeName").text().as_deref() == Some("Reference-Security-Policy");
+    params.at("PolicyAttributes").items().iter().find(refers)?.at("AttributeValue").text()
 }
 
 /// The kind and ARN of what the call acts on.

@@ -3,6 +3,7 @@
 //! The proof, the forecast and the least policy all use this one expansion.
 
 mod ec2;
+mod ec2_keys;
 mod elb;
 mod iam;
 mod other;

@@ -2,7 +2,8 @@
 
 use tightship_iam::text::{ANY, ID};
 
-use super::rows::Rows;
+use super::rows::{Row, Rows};
+use crate::Call;
 
 pub(super) fn expand(rows: &mut Rows<'_>) {
     let call = rows.call;
@@ -28,7 +29,14 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
             ("role", rows.text("RoleArn").unwrap_or_else(|| format!("arn:{partition}:iam::{ID}:role/{ANY}")))
         }
         _ => {
-            rows.own_unplaced().request_tags(call.params.at("Tags"));
+            let mut row = rows.own_unplaced();
+            row.request_tags(call.params.at("Tags"));
+            match call.params.at("VPC/VPCId").text().zip(call.params.at("VPC/VPCRegion").text()) {
+                Some((id, region)) => {
+                    row.context().set_many("route53:VPCs", [format!("VPCId={id},VPCRegion={region}")])
+                }
+                None => row.unsent("route53:VPCs"),
+            }
             // Route 53 looks a private zone's VPC up with the caller's permissions.
             if let Some(region) = call.params.at("VPC/VPCRegion").text() {
                 let mut row = rows.add("ec2:DescribeVpcs", "", vec!["*".into()]);
@@ -40,9 +48,8 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
     let mut row = rows.own(kind, vec![resource.clone()]);
     let born = call.params.at("CreateBucketConfiguration/Tags");
     row.request_tags(if born.items().is_empty() { call.params.at("Tags") } else { born });
-    if call.operation == "PutObject" {
-        row.sent("s3:x-amz-server-side-encryption", call.params.at("ServerSideEncryption"));
-        row.sent("s3:x-amz-acl", call.params.at("ACL"));
+    if call.service == "s3" {
+        s3_headers(&mut row, call);
     }
     let changes = call.params.at("ChangeBatch/Changes").items();
     if !changes.is_empty() {
@@ -57,5 +64,33 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
         rows.add("s3:TagResource", kind, vec![resource]).request_tags(born);
     } else if call.operation == "PutObject" && !call.params.at("Tagging").items().is_empty() {
         rows.add("s3:PutObjectTagging", kind, vec![resource]);
+    }
+}
+
+/// The keys that S3 takes from a request's headers.
+fn s3_headers(row: &mut Row<'_>, call: &Call) {
+    row.offer("s3:ResourceAccount", Some(&call.target.account));
+    for (key, path) in [
+        ("s3:x-amz-server-side-encryption", "ServerSideEncryption"),
+        ("s3:x-amz-server-side-encryption-aws-kms-key-id", "SSEKMSKeyId"),
+        ("s3:x-amz-server-side-encryption-customer-algorithm", "SSECustomerAlgorithm"),
+        ("s3:x-amz-acl", "ACL"),
+        ("s3:x-amz-object-ownership", "ObjectOwnership"),
+        ("s3:x-amz-storage-class", "StorageClass"),
+        ("s3:locationconstraint", "CreateBucketConfiguration/LocationConstraint"),
+    ] {
+        if !row.context().lacks(key) {
+            row.sent(key, call.params.at(path));
+        }
+    }
+    // No program here grants by header, redirects or locks an object.
+    row.unsent("s3:x-amz-grant-full-control s3:x-amz-grant-read s3:x-amz-grant-read-acp s3:x-amz-grant-write");
+    row.unsent("s3:x-amz-grant-write-acp s3:x-amz-website-redirect-location s3:object-lock-mode");
+    row.unsent("s3:RequestObjectTag/* s3:RequestObjectTagKeys");
+    let tags = call.params.at("Tagging").items().iter().filter(|_| call.operation == "PutObject");
+    let tags: Vec<_> = tags.filter_map(|tag| tag.at("Key").text().zip(tag.at("Value").text())).collect();
+    tags.iter().for_each(|(key, value)| row.context().set(&format!("s3:RequestObjectTag/{key}"), value));
+    if !tags.is_empty() {
+        row.context().set_many("s3:RequestObjectTagKeys", tags.iter().map(|(key, _)| key));
     }
 }

@@ -18,12 +18,27 @@ pub enum Need {
 #[derive(Clone, Debug)]
 pub struct Authorisation {
     pub action: String,
+    /// The resource's type in AWS's reference; empty where it has none, or that is not known.
+    pub kind: String,
     /// The resource is one of these.
     pub resources: Vec<String>,
     pub context: Context,
     pub need: Need,
     /// Keys that this action has for its other resources, and never for this one.
     pub keys_elsewhere: Vec<&'static str>,
+}
+
+impl Authorisation {
+    pub(crate) fn bare(action: String, resources: Vec<String>, context: Context) -> Authorisation {
+        Authorisation {
+            action,
+            kind: String::new(),
+            resources,
+            context,
+            need: Need::Always,
+            keys_elsewhere: Vec::new(),
+        }
+    }
 }
 
 /// The authorisations of one call, as they are gathered.
@@ -91,8 +106,11 @@ impl<'a> Rows<'a> {
         keys_elsewhere.retain(|key| possible.as_ref().is_some_and(|possible| !possible.contains(key)));
         let general = self.fact("*");
         let (fact, partial) = (self.fact(kind).or(general), self.call.partial);
-        let authorisation =
-            Authorisation { action: action.to_owned(), resources, context, need: Need::Always, keys_elsewhere };
+        let authorisation = Authorisation {
+            kind: kind.to_owned(),
+            keys_elsewhere,
+            ..Authorisation::bare(action.to_owned(), resources, context)
+        };
         let mut row = Row { authorisation: self.rows.push_mut(authorisation), partial };
         row.offer("ec2:Region", Some(&target.region));
         if let Some(fact) = fact {
@@ -124,6 +142,11 @@ impl Row<'_> {
             Some(value) => self.context().set(key, value),
             None => self.context().set_absent(key),
         }
+    }
+
+    /// Says that these keys are absent, unless the call may have more parameters than are known.
+    pub(super) fn unsent(&mut self, keys: &str) {
+        keys.split_whitespace().filter(|_| !self.partial).for_each(|key| self.authorisation.context.set_absent(key));
     }
 
     /// Sets a key from a parameter. A parameter that is not sent leaves the key absent.

@@ -1,11 +1,11 @@
 //! What was judged of one cluster, and what was left out because it was never given.
 
 use tightship_call::{Cloud, Credentials, ExpectedCall};
+use tightship_guardrails::Account;
 use tightship_iam::LayerKind;
 use tightship_iam::text::has_holes;
 use tightship_inputs::{Cluster, CredentialsMode, InstallConfig, Pool};
 use tightship_source::Coverage;
-use tightship_guardrails::Account;
 
 use crate::Outcome;
 

@@ -1,8 +1,8 @@
 //! Which remedies suit a refusal.
 
-use tightship_call::{Avoidable, Demand};
+use tightship_call::{Avoidable, Demand, ExpectedCall};
 use tightship_guardrails::{Ground, Refusal, Ruling};
-use tightship_iam::Why;
+use tightship_iam::{LayerKind, Why};
 use tightship_inputs::{Cluster, Spec};
 
 use super::{hosted, own, standalone};
@@ -17,6 +17,14 @@ pub fn remedies(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
     if ground.why == Why::Unread || refusal.calls().all(|each| each.provenance.is_none()) {
         return own::remedies(refusal, ground);
     }
+    if refusal.calls().all(|each| each.demand == Demand::Simulated) {
+        return vec![Remedy::SkipPrecheck, Remedy::Ask(Exception::of(refusal, ground))];
+    }
+    let is_requested =
+        |each: &ExpectedCall| each.actor.requested.as_ref().is_some_and(|own| ground.policies == [own.name.clone()]);
+    if ground.kind == LayerKind::Identity && refusal.calls().all(is_requested) {
+        return vec![Remedy::AmendRequest];
+    }
     let in_files = || match &cluster.spec {
         // A request's permissions are no calls of the cluster's programs, so its config has no say in them.
         _ if refusal.calls().all(|each| each.demand == Demand::Permission) => None,
@@ -30,9 +38,11 @@ pub fn remedies(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
     first.into_iter().chain([Remedy::Ask(Exception::of(refusal, ground))]).collect()
 }
 
-/// What the cluster could do without so that none of the refused calls is made.
+/// What the cluster could do without so that none of the calls is made that are refused first.
 fn avoidable(refusal: &Refusal) -> Option<Avoidable> {
-    let mut each = refusal.calls().filter(|each| each.demand != Demand::Listed).map(|each| each.avoidable);
+    let made = || refusal.calls().filter(|each| !each.demand.is_listed());
+    let phase = made().map(|each| each.phase).min()?;
+    let mut each = made().filter(|each| each.phase == phase).map(|each| each.avoidable);
     let first = each.next()?;
     first.filter(|_| each.all(|other| other == first))
 }

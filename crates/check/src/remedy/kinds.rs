@@ -45,6 +45,11 @@ pub enum Remedy {
     },
     BringAccounts,
     StopMinting(Cloud),
+    /// Any `credentialsMode` has the installer leave its simulation out.
+    SkipPrecheck,
+    AmendRequest,
+    /// This field has the installer go on without deleting the bootstrap machine's ignition.
+    KeepIgnition(&'static str),
     /// `apply` makes the nodes' roles, once one of each list of `obstacles` has cleared its own way.
     ApplyRoles {
         obstacles: Vec<Vec<Remedy>>,

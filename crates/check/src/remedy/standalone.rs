@@ -18,15 +18,21 @@ pub(super) fn remedy(
     config: &InstallConfig,
     avoidable: Option<Avoidable>,
 ) -> Option<Remedy> {
-    let avoid = |what| match what {
-        Avoidable::Network => Remedy::BringNetwork(InstallConfig::subnets_field(cluster.release())),
-        Avoidable::Zone => Remedy::BringZone,
-        Avoidable::Identities => identities(cluster),
-        Avoidable::Balancer => Remedy::ApplyBalancer { or_upgrade: cluster.release() < Release::four(12) },
-        Avoidable::Minting => Remedy::StopMinting(Cloud::Aws),
-        Avoidable::Link => Remedy::ApplyLink,
+    let release = cluster.release();
+    let avoid = |what| {
+        Some(match what {
+            Avoidable::Network => Remedy::BringNetwork(InstallConfig::subnets_field(release)),
+            Avoidable::Zone => Remedy::BringZone,
+            Avoidable::Identities => identities(cluster),
+            Avoidable::Balancer => Remedy::ApplyBalancer { or_upgrade: release < Release::four(12) },
+            Avoidable::Minting => Remedy::StopMinting(Cloud::Aws),
+            Avoidable::Link => Remedy::ApplyLink,
+            Avoidable::Deletion if release < Release::four(14) => return None,
+            Avoidable::Deletion if release < Release::four(16) => Remedy::KeepIgnition("preserveBootstrapIgnition"),
+            Avoidable::Deletion => Remedy::KeepIgnition("bestEffortDeleteIgnition"),
+        })
     };
-    machines(refusal, cluster, config).or_else(|| tags(refusal, cluster, config)).or_else(|| avoidable.map(avoid))
+    machines(refusal, cluster, config).or_else(|| tags(refusal, cluster, config)).or_else(|| avoid(avoidable?))
 }
 
 /// Remedies in the settings of the pools whose machines are refused.
@@ -40,7 +46,7 @@ fn machines(refusal: &Refusal, cluster: &Cluster, config: &InstallConfig) -> Opt
         return refusal.tests("ec2:Encrypted").then_some(Remedy::EncryptStorageClass);
     }
     if refusal.tests("ec2:MetadataHttpTokens") {
-        if cluster.release() < Release::four(14) && pools.iter().any(|pool| pool.is_control_plane()) {
+        if cluster.release() < Release::four(12) && pools.iter().any(|pool| pool.is_control_plane()) {
             return Some(Remedy::ReleaseWithTokens);
         }
         let lacking =

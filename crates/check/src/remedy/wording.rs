@@ -3,7 +3,7 @@
 use tightship_call::Cloud;
 use tightship_guardrails::{PolicyGround, Refusal};
 use tightship_iam::text::{has_holes, shown};
-use tightship_inputs::hosted_cluster::NodePool;
+use tightship_inputs::NodePool;
 use tightship_source::{Finding, listed};
 
 use crate::{Exception, Remedy};
@@ -45,7 +45,7 @@ fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
         Remedy::PublishInternally => "set `publish: Internal`, and make each Service and IngressController internal".into(),
         Remedy::EncryptStorageClass => "set `encrypted: \"true\"` among the StorageClass's parameters".into(),
         Remedy::ReleaseWithTokens => {
-            "use 4.14 or later with `metadataService.authentication: Required`; before it the bootstrap machine ignores that".into()
+            "use 4.12 or later with `metadataService.authentication: Required`; before it the bootstrap machine ignores that".into()
         }
         Remedy::RequireTokens { .. } => "set `metadataService.authentication: Required` under the pool's `platform.aws`".into(),
         Remedy::PoolField { field, accepted, .. } => {
@@ -73,6 +73,9 @@ fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
             "set `credentialsMode: Manual` and give the operators roles; `tightship apply` makes them from CredentialsRequests".into()
         }
         Remedy::StopMinting(_) => "set `credentialsMode` to Manual or Passthrough".into(),
+        Remedy::SkipPrecheck => "set `credentialsMode` to Mint, Passthrough or Manual, which skips the simulation".into(),
+        Remedy::AmendRequest => "allow it in the CredentialsRequest's `statementEntries`, or give the request of the release that you install".into(),
+        Remedy::KeepIgnition(field) => format!("set `platform.aws.{field}: true`, so that the install goes on without deleting the bootstrap ignition"),
         Remedy::ApplyRoles { obstacles } if obstacles.is_empty() => APPLY.into(),
         Remedy::ApplyRoles { obstacles } => {
             format!("{}; then {APPLY}", Vec::from_iter(obstacles.iter().map(|ways| help(ways, refusal))).join(", and "))

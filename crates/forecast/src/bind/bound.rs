@@ -14,17 +14,15 @@ pub(crate) struct Bound {
     pub(crate) actors: Vec<Arc<Actor>>,
     /// Permissions that upstream gives the cluster's roles, beside those that the model lists.
     pub(crate) listed: Vec<ExpectedCall>,
-    /// The case in which a listed permission matters, unless a pre-check makes it certain to.
+    /// The case in which a listed permission matters.
     pub(crate) unused_if: Option<&'static str>,
+    /// Whether the installer's pre-check simulates every permission that it lists.
+    pub(crate) simulates: bool,
     pub(crate) assumptions: Vec<String>,
 }
 
 impl Bound {
     pub(super) fn new(kind: ClusterKind, bindings: Bindings, actors: Vec<Arc<Actor>>) -> Bound {
-        Bound { kind, bindings, actors, listed: Vec::new(), unused_if: None, assumptions: Vec::new() }
-    }
-
-    pub(crate) fn actor(&self, name: &str) -> Option<&Arc<Actor>> {
-        self.actors.iter().find(|actor| actor.name == name)
+        Bound { kind, bindings, actors, listed: Vec::new(), unused_if: None, simulates: false, assumptions: Vec::new() }
     }
 }

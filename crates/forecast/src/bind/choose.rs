@@ -8,12 +8,12 @@ use tightship_plan::job::Hosted;
 use super::{Bound, azure, gcp, hosted, standalone};
 
 /// Nothing for a cluster of which only the name is known.
-pub(crate) fn cluster(cluster: &Cluster, release: Release) -> Option<Bound> {
+pub(crate) fn cluster(cluster: &Cluster, release: Release, may_mint: bool) -> Option<Bound> {
     let Some(config) = cluster.spec.config() else {
         return Hosted::of(cluster, &Options::default()).map(|hosted| hosted::bind(cluster, &hosted, release));
     };
     let mut bound = match &config.platform {
-        Platform::Aws => return Some(standalone::bind(cluster, config, release)),
+        Platform::Aws => return Some(standalone::bind(cluster, config, release, may_mint)),
         Platform::Azure { group, .. } => azure::bind(cluster, config, group.as_ref()),
         Platform::Gcp { host_project, .. } => gcp::bind(cluster, config, host_project.as_ref()),
     };
@@ -44,7 +44,7 @@ mod tests {
         let file = sources.add("", text);
         parse(&mut sources, file).unwrap().iter().for_each(|document| inputs.take(document, &Problems::default()));
         let only = inputs.bind(&Scope::default()).unwrap().clusters.remove(0);
-        let bound = cluster(&only, Release::DEFAULT).unwrap();
+        let bound = cluster(&only, Release::DEFAULT, true).unwrap();
         (only, bound)
     }
 
@@ -54,8 +54,12 @@ mod tests {
         for (cluster, bound) in CLUSTERS.map(bound) {
             let mut ids = BTreeSet::new();
             for program in PROGRAMS.iter().filter(|program| program.clusters.contains(&bound.kind)) {
-                assert!(bound.actor(&program.actor).is_some(), "nobody is the {}", program.actor);
-                assert_eq!(program.faults(&bound.bindings, &cluster.target), [""; 0], "{}", program.actor);
+                assert_eq!(
+                    program.faults(&bound.actors, &bound.bindings, &cluster.target),
+                    [""; 0],
+                    "{}",
+                    program.actor
+                );
                 program
                     .entries
                     .iter()
@@ -76,15 +80,19 @@ mod tests {
             let text = format!("{{actor: installer, clusters: [], sources: {{s: {{read: x}}}}, entries: [{entry}]}}");
             load::typed::<Program>(&text).map_or_else(
                 |fault| vec![fault],
-                |program| Box::leak(Box::new(program)).faults(&bound.bindings, &cluster.target),
+                |program| Box::leak(Box::new(program)).faults(&bound.actors, &bound.bindings, &cluster.target),
             )
         };
         assert_eq!(
-            faults("source: s, calls: ec2:CreateVpc, when: newVpc, tags: [$made], on: {vpc: {some: [$user]}}"),
+            faults(
+                "source: s, calls: ec2:CreateVpc, when: newVpc, tags: [$made], with: {}, on: {vpc: {some: [$user]}}"
+            ),
             [""; 0]
         );
         for (slip, named) in [
             ("source: s, calls: ec2:CreateVcp", "ec2:CreateVcp"),
+            ("source: s, calls: ec2:CreateVpc", "the parameters"),
+            ("source: s, calls: ec2:CreateVpc, by: instaler", "instaler"),
             ("source: t, calls: ec2:CreateVpc", "a: t"),
             ("source: s, calls: ec2:CreateVpc, wehn: newVpc", "wehn"),
             ("source: s, calls: ec2:CreateVpc, when: secretRegion newVcp", "newVcp"),

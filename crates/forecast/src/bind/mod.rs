@@ -2,13 +2,17 @@
 
 mod azure;
 mod bound;
+mod ccoctl;
 mod choose;
 mod common;
 mod gcp;
 mod hosted;
+mod hypershift;
 mod operators;
 mod roles;
+mod services;
 mod standalone;
+mod volumes;
 
 pub(crate) use bound::Bound;
 pub(crate) use choose::cluster;

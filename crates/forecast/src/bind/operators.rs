@@ -1,19 +1,25 @@
 //! The operators of a standalone cluster, and the role that each really has.
 
-use tightship_call::Credentials;
+use std::sync::Arc;
+
+use tightship_call::{Credentials, Needs};
 use tightship_guardrails::Entity;
 use tightship_iam::{Arn, Policy};
 use tightship_inputs::{Cluster, CredentialsMode, CredentialsRequest};
 use tightship_plan::Options;
+use tightship_plan::aws::Role;
 use tightship_plan::job::Requests;
+use tightship_source::Span;
+
+use super::ccoctl;
 
 /// An operator, with its CredentialsRequest in a release and the Secret that this names.
 #[derive(Debug)]
 pub(crate) struct Operator {
     pub(crate) actor: &'static str,
     pub(super) request: &'static str,
-    namespace: &'static str,
-    secret: &'static str,
+    pub(super) namespace: &'static str,
+    pub(super) secret: &'static str,
     /// A service account that assumes its role.
     account: &'static str,
 }
@@ -70,10 +76,10 @@ impl<'a> Mount<'a> {
         Mount { namespace: &request.secret_namespace, secret: &request.secret_name, account }
     }
 
-    /// The names that ccoctl gives the role if its `--name` is the cluster's name or its infra id.
+    /// The names that ccoctl gives the role under the `--name` in Settings, or else under the cluster's name or its infra id.
     fn ccoctl_names(self, cluster: &Cluster) -> [String; 2] {
-        [cluster.name(), cluster.id_or_name()]
-            .map(|name| format!("{name}-{}-{}", self.namespace, self.secret).chars().take(64).collect())
+        let names = ccoctl::name(cluster).map_or([cluster.name(), cluster.id_or_name()], |name| [name; 2]);
+        names.map(|name| ccoctl::role_name(name, self.namespace, self.secret))
     }
 
     /// The one role of the snapshot that lets this cluster's service account in, or else the one with ccoctl's name.
@@ -113,19 +119,21 @@ impl Operator {
         cluster.credentials_requests.iter().find(|request| self.is_served_by(request))
     }
 
-    /// Its credentials in Manual mode: those that exist, or else the role that tightship makes for its request.
+    /// Its credentials in Manual mode: those that exist, or else the role that is made for it.
     pub(crate) fn manual_credentials(&self, cluster: &Cluster) -> Option<Credentials> {
-        self.mount().existing(cluster).or_else(|| {
+        let requested = || {
             let roles = Requests::of(cluster, &Options::default())?.roles();
-            let (_, role, arn) = roles.into_iter().find(|(request, ..)| self.is_served_by(request))?;
-            // The request is what upstream says that the operator needs, so it is not the request that is on trial.
-            Some(Credentials::Planned {
-                arn,
-                policy: Policy::allow_all(&role.policy_name).into(),
-                boundary: role.boundary,
-            })
-        })
+            let (request, role, arn) = roles.into_iter().find(|(request, ..)| self.is_served_by(request))?;
+            Some(to_be_made(request, cluster, &role, arn))
+        };
+        let by_ccoctl = || ccoctl::role(cluster, self.namespace, self.secret).map(Credentials::Principal);
+        self.mount().existing(cluster).or_else(requested).or_else(by_ccoctl)
     }
+}
+
+/// The role for a request: ccoctl's if that is run, and else the one that tightship makes, with this ARN.
+pub(super) fn to_be_made(request: &CredentialsRequest, cluster: &Cluster, role: &Role, arn: Arn) -> Credentials {
+    planned(role, ccoctl::role(cluster, &request.secret_namespace, &request.secret_name).unwrap_or(arn))
 }
 
 /// The credentials that someone has made for a request already, so that tightship need not.
@@ -147,4 +155,15 @@ pub fn operator_role_names(cluster: &Cluster) -> Vec<String> {
 /// Whether the Secrets hold users' keys, so that no pod exchanges a token for a role.
 pub(super) fn all_have_keys(cluster: &Cluster) -> bool {
     OPERATORS.iter().all(|each| cluster.secret(each.namespace, each.secret).is_some_and(|secret| secret.role.is_none()))
+}
+
+/// The readers refuse statements that make no policy. One with none at all allows nothing.
+pub(super) fn policy_of(name: &str, needs: &Needs) -> Arc<Policy> {
+    let empty = |_| Policy { name: name.to_owned(), statements: Vec::new(), span: Span::NOWHERE };
+    Policy::from_json(name, &needs.policy()).unwrap_or_else(empty).into()
+}
+
+/// A role that is still to be made holds the policy and the boundary that we would give it.
+pub(super) fn planned(role: &Role, arn: Arn) -> Credentials {
+    Credentials::Planned { arn, policy: policy_of(&role.policy_name, &role.needs), boundary: role.boundary.clone() }
 }

@@ -2,26 +2,14 @@
 
 use std::sync::Arc;
 
-use tightship_call::{Actor, Credentials, Demand, Evidence, ExpectedCall, Phase, Provenance, Target};
-use tightship_iam::{Arn, Policy};
+use tightship_call::{Actor, Demand, Evidence, ExpectedCall, Phase, Provenance, Target};
+use tightship_iam::Arn;
 use tightship_inputs::{Cluster, CredentialsRequest};
 use tightship_plan::Options;
 use tightship_plan::aws::Role;
 use tightship_plan::job::Requests;
-use tightship_source::Span;
 
-use super::operators::{OPERATORS, existing_credentials};
-
-/// A role that is still to be made holds the policy and the boundary that we would give it.
-pub(super) fn planned(role: &Role, arn: Arn) -> Credentials {
-    // The readers refuse statements that make no policy. One with none at all allows nothing.
-    let policy = Policy::from_json(&role.policy_name, &role.needs.policy()).unwrap_or_else(|_| Policy {
-        name: role.policy_name.clone(),
-        statements: Vec::new(),
-        span: Span::NOWHERE,
-    });
-    Credentials::Planned { arn, policy: policy.into(), boundary: role.boundary.clone() }
-}
+use super::operators::{OPERATORS, existing_credentials, to_be_made};
 
 /// A role's permissions, as calls of which only the action is known.
 pub(super) fn permissions(
@@ -53,14 +41,14 @@ pub(crate) fn requests(cluster: &Cluster, forecast: &[Arc<Actor>]) -> Vec<Expect
         {
             Some(actor) => permissions(actor, &role, Demand::Listed, provenance, &cluster.target),
             None => {
-                let credentials = existing_credentials(request, cluster).unwrap_or_else(|| planned(&role, arn));
-                permissions(
-                    &Actor::new(&request.name.value, credentials),
-                    &role,
-                    Demand::Permission,
-                    provenance,
-                    &cluster.target,
-                )
+                let issued =
+                    forecast.iter().find(|actor| actor.name == request.name.value && operator.is_none()).cloned();
+                let own = || {
+                    let credentials = existing_credentials(request, cluster)
+                        .unwrap_or_else(|| to_be_made(request, cluster, &role, arn));
+                    Actor::new(&request.name.value, credentials)
+                };
+                permissions(&issued.unwrap_or_else(own), &role, Demand::Permission, provenance, &cluster.target)
             }
         }
     };

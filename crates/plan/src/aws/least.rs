@@ -8,7 +8,7 @@ use tightship_iam::text::ANY;
 use crate::Plan;
 
 /// The keys that scope a grant wherever a request is sure to carry them.
-const SCOPING_KEYS: [&str; 5] = [
+pub const SCOPING_KEYS: [&str; 5] = [
     "ec2:CreateAction",
     "elasticloadbalancing:CreateAction",
     "iam:AWSServiceName",
@@ -21,10 +21,10 @@ pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
     plan.calls().filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session)
 }
 
-/// Managed policies that allow `ours` and as little else as can be said, and `theirs`. Usually there is one.
-pub fn policies(ours: &[Call], theirs: &[Call]) -> Vec<Json> {
+/// Managed policies that allow `ours` and as little else as can be said, and make `more` grants. Usually there is one.
+pub fn policies(ours: &[Call], more: Vec<Grant>) -> Vec<Json> {
     let scoped = ours.iter().flat_map(|call| expand(call).into_iter().flat_map(|each| grants(call, each)));
-    least::policies(scoped.chain(theirs.iter().flat_map(expand).map(by_action)), least::MANAGED_POLICY_LIMIT)
+    least::policies(scoped.chain(more), least::MANAGED_POLICY_LIMIT)
 }
 
 /// Managed policies that allow these calls to be made again, on resources of the same kinds. The ids of what a cluster
@@ -43,15 +43,6 @@ pub fn for_recorded<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<Json> {
         expand(call).into_iter().filter(|each| each.need == Need::Always).flat_map(move |each| grants(call, each))
     };
     least::policies(calls.flat_map(made).map(widened), least::MANAGED_POLICY_LIMIT)
-}
-
-/// Another program's call is granted by its action, since no model of it is exact enough to scope it by more.
-/// The exceptions are the two actions that could hand out other rights, which are tied to their service.
-fn by_action(authorisation: Authorisation) -> Grant {
-    let services = ["iam:PassedToService", "iam:AWSServiceName"].into_iter();
-    let conditions =
-        services.filter_map(|key| Some((key.to_owned(), authorisation.context.value(key)?.to_owned()))).collect();
-    Grant { action: authorisation.action, resource: "*".into(), conditions }
 }
 
 fn grants(call: &Call, authorisation: Authorisation) -> Vec<Grant> {

@@ -5,7 +5,7 @@ use tightship_iam::Arn;
 use tightship_iam::text::{ANY, ID};
 use tightship_inputs::hosted_cluster::{CONTROL_PLANE, HostedCluster, Operator};
 use tightship_inputs::tags::{self, Dialect, GivenTag};
-use tightship_inputs::{Cluster, Given};
+use tightship_inputs::{Cluster, Given, NodePool};
 use tightship_source::{Change, Finding, Key, Rule};
 
 use super::issuer::Issuer;
@@ -73,14 +73,39 @@ impl<'a> Hosted<'a> {
         )
     }
 
+    /// What HyperShift launches a pool with that names no profile.
+    pub fn default_profile(&self) -> String {
+        format!("{}-worker-profile", self.owner.cluster)
+    }
+
+    /// A pool's own profile, or else the default if a snapshot has it, or else the one that it is told to name.
+    pub fn profile_of(&self, pool: &NodePool) -> Given {
+        let default = Some(self.default_profile()).filter(|name| self.cluster.snapshot().profiles.contains_key(name));
+        pool.profile
+            .clone()
+            .unwrap_or_else(|| Given { value: default.unwrap_or_else(|| self.profile_name()), span: pool.name.span })
+    }
+
     /// The profiles that node pools bring.
-    fn brought_profiles(&self) -> Vec<&'a Given> {
-        self.cluster
-            .node_pools
-            .iter()
-            .filter_map(|pool| pool.profile.as_ref())
-            .filter(|profile| profile.value != self.profile_name())
-            .collect()
+    fn brought_profiles(&self) -> Vec<Given> {
+        let all = self.cluster.node_pools.iter().map(|pool| self.profile_of(pool));
+        all.filter(|profile| profile.value != self.profile_name()).collect()
+    }
+
+    fn warn_of_unnamed_profiles(&self, cx: &mut Planner<'_, '_>) {
+        let (default, own) = (self.default_profile(), self.profile_name());
+        for pool in
+            self.cluster.node_pools.iter().filter(|pool| pool.profile.is_none() && self.profile_of(pool).value == own)
+        {
+            let message = format!(
+                "NodePool `{}` names no profile, so its machines will ask for `{default}`, which is not known to exist",
+                pool.name.value
+            );
+            let help = format!(
+                "set `platform.aws.instanceProfile: {own}`, the profile that tightship and HyperShift's CLI make"
+            );
+            cx.report(Finding::new(Rule::ProfileNotNamed, message, pool.name.span).help(help));
+        }
     }
 
     /// The role in the profile of this name, as far as it is known.
@@ -100,8 +125,7 @@ impl<'a> Hosted<'a> {
         let zone = |id: &str| format!("arn:{}:route53:::hostedzone/{id}", partition.name);
         let zones: Vec<_> = self.spec.zones.iter().map(|id| zone(id)).collect();
         // Upstream lets the node pools pass any `*-worker-role`. Naming the real roles works under any naming scheme.
-        let profiles =
-            self.brought_profiles().into_iter().map(|profile| profile.value.clone()).chain([self.profile_name()]);
+        let profiles = self.brought_profiles().into_iter().map(|profile| profile.value).chain([self.profile_name()]);
         let workers: std::collections::BTreeSet<_> =
             profiles.map(|profile| self.role_in(&profile).to_string()).collect();
         let values = [
@@ -155,6 +179,7 @@ impl<'a> Hosted<'a> {
         }
 
         tags::check(&self.spec.tags, Dialect::HyperShift).into_iter().for_each(|finding| cx.report(finding));
+        self.warn_of_unnamed_profiles(cx);
         let operators = self.operator_roles();
         let made: Vec<_> =
             operators.iter().filter(|each| each.brought.is_none()).map(|each| &each.role).chain(&worker).collect();
@@ -183,7 +208,7 @@ impl<'a> Hosted<'a> {
             profile.ensure(cx, &site, &role);
         }
         let own = Given { value: profile.name, span: profile.origin };
-        for given in self.brought_profiles().into_iter().chain(is_brought.then_some(&own)) {
+        for given in self.brought_profiles().iter().chain(is_brought.then_some(&own)) {
             roles.verify_profile(cx, given, &needs::of_role("worker", &[]));
         }
         self.amend(cx, &operators);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tightship_call::{Cloud, Reader};
 use tightship_inputs::tags::{self, Dialect};
-use tightship_inputs::{Cluster, Fleet};
+use tightship_inputs::{Cluster, CredentialsMode, Fleet};
 use tightship_rbac::Object;
 use tightship_source::{Finding, Rule};
 
@@ -171,7 +171,10 @@ fn plan_contents(cx: &mut Planner<'_, '_>, cluster: &Cluster, options: &Options)
         let ready = if cluster.is_selected() { hosted.plan(cx) } else { Vec::new() };
         private_link::plan(cx, &hosted, options, &ready);
     }
-    if let Some(requests) = Requests::of(cluster, options) {
+    // Where the credentials operator or ccoctl serves the requests, the install does not wait for tightship's roles.
+    let is_served = cluster.settings.programs.ccoctl.is_some()
+        || cluster.to_install_on_aws().is_some_and(|config| config.mode != CredentialsMode::Manual);
+    if let Some(requests) = Requests::of(cluster, options).filter(|_| !(options.is_check && is_served)) {
         requests.plan(cx);
     }
     for service in cluster.services().into_iter().filter(|_| cluster.target.cloud == Cloud::Aws) {

@@ -6,7 +6,7 @@ use tightship_call::Call;
 use tightship_check::{replay, suspects};
 use tightship_iam::Arn;
 use tightship_source::load::{files, not_named_as};
-use tightship_source::{Finding, Found, Problems, Rule, Severity, Span, count, read_log, Coverage};
+use tightship_source::{Coverage, Finding, Found, Problems, Rule, Severity, Span, count, read_log};
 
 use crate::cli::{AuditArgs, ExplainArgs, Format, InputArgs};
 use crate::load::load;
@@ -14,6 +14,9 @@ use crate::report::{Report, Stop};
 use crate::trail;
 
 pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Result<(), Stop> {
+    if !args.against.is_empty() {
+        return super::against::run(args, report);
+    }
     let scope = Scope {
         since: args.since,
         until: args.until,
@@ -21,6 +24,7 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
         caller: args.aws.caller.clone(),
         cluster: args.cluster.clone(),
         keeps_calls: args.replay || args.aws.has_policies(),
+        keeps_denied: false,
     };
     let ledger = trail::read(&args.paths, &scope, &args.aws, report)?;
     let inputs = load(&InputArgs { aws: args.aws.clone(), ..InputArgs::of(&ledger.others) }, None, report)?;
@@ -54,7 +58,11 @@ pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Resu
     let of = |what| Coverage::of("the trail", what);
     let (why, give) = ("no guardrail was given to replay them under", "`--scp`, or `--replay` with a snapshot");
     let covered = vec![
-        of("the recorded refusals and tags").omitted_unless(events > 0, "no record was audited", "a trail with records"),
+        of("the recorded refusals and tags").omitted_unless(
+            events > 0,
+            "no record was audited",
+            "a trail with records",
+        ),
         of("the calls under other guardrails").omitted_unless(scope.keeps_calls, why, give),
     ];
     report.cover(covered, events == 0);

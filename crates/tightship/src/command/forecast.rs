@@ -1,6 +1,6 @@
 //! `tightship forecast`.
 
-use tightship_forecast::forecast;
+use tightship_check::settled_forecast;
 
 use crate::Report;
 use crate::cli::ForecastArgs;
@@ -15,6 +15,8 @@ pub(crate) fn run(args: &ForecastArgs, report: &mut Report) -> Result<(), Stop> 
     if work.clusters().is_empty() {
         return Err(stages.nothing_to_do());
     }
-    report.forecasts(work.clusters().iter().map(|cluster| (cluster, forecast(cluster, cluster.release()))));
+    let (forecasts, fallbacks): (Vec<_>, Vec<_>) = work.clusters().iter().map(settled_forecast).unzip();
+    report.findings.extend(fallbacks.into_iter().flatten());
+    report.forecasts(work.clusters().iter().zip(forecasts));
     Ok(())
 }

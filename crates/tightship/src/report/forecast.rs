@@ -51,12 +51,14 @@ fn entry(cluster: &Cluster, expected: &ExpectedCall, authorisation: &Authorisati
         "phase": expected.phase.map(Phase::name),
         "account": Some(&target.account).filter(|account| !has_holes(account)),
         "region": target.region,
+        "operation": expected.call.api(),
         "action": authorisation.action,
         "resource": resources.first(),
         "resources": resources,
         "context": authorisation.context.present().map(|(key, value)| (pattern(key), patterns(value))).collect::<Json>(),
         "hasFullContext": expected.has_context(),
         "onlyIf": only_if(expected, authorisation),
+        "ifRefused": expected.tolerated,
         "evidence": provenance.map(|each| each.evidence.name()),
         "source": provenance.map(|each| each.source),
     })
@@ -70,9 +72,10 @@ fn holder(credentials: &Credentials, cluster: &Cluster) -> String {
             .as_ref()
             .map_or("whoever runs the installer".into(), |caller| pattern(caller.as_str())),
         Credentials::Unnamed => "a principal that the inputs do not name".into(),
-        Credentials::Principal(arn) | Credentials::Minted(arn) | Credentials::Planned { arn, .. } => {
-            pattern(arn.as_str())
-        }
+        Credentials::Principal(arn)
+        | Credentials::Builtin(arn)
+        | Credentials::Minted(arn)
+        | Credentials::Planned { arn, .. } => pattern(arn.as_str()),
         Credentials::WebIdentity(_) => "a pod with a service account token".into(),
     }
 }
@@ -100,13 +103,17 @@ fn lines<'c>(calls: impl Iterator<Item = &'c ExpectedCall>, target: &Target) -> 
             Some(&expected.call.target.region).filter(|region| **region != target.region && each.resources == ["*"]);
         let place =
             |resource: &String| region.iter().fold(short(resource, target), |any, region| format!("{any} in {region}"));
-        rows.entry((each.action.clone(), only_if(expected, &each)))
+        let remarks = [
+            only_if(expected, &each).map(|case| format!(" (only if {case})")),
+            expected.tolerated.map(|_| " (it can do without)".into()),
+            expected.provenance.filter(|each| each.evidence == Evidence::Read).map(|_| " †".into()),
+        ];
+        rows.entry((each.action.clone(), remarks.into_iter().flatten().collect()))
             .or_default()
             .extend(each.resources.iter().map(place));
     }
-    let row = |((action, case), resources): ((String, Option<String>), BTreeSet<String>)| {
-        let rest =
-            Vec::from_iter(resources).join(", ") + &case.map_or(String::new(), |case| format!(" (only if {case})"));
+    let row = |((action, remarks), resources): ((String, String), BTreeSet<String>)| {
+        let rest = Vec::from_iter(resources).join(", ") + &remarks;
         format!("    {action:COLUMN$} {}\n", wrapped_to(64, &rest, &" ".repeat(COLUMN + 5)))
     };
     rows.into_iter().map(row).collect()
@@ -127,16 +134,20 @@ fn page(cluster: &Cluster, forecast: &Forecast) -> Result<String, fmt::Error> {
         let own = || forecast.calls.iter().filter(|each| each.actor.name == actor.name);
         writeln!(page, "\n{bold}{}{bold:#}, as {}", inert(&actor.name), inert(&holder(&actor.credentials, cluster)))?;
         for phase in Phase::ALL {
-            let lines = lines(own().filter(|each| each.phase == Some(phase) && each.demand != Demand::Listed), target);
+            let lines = lines(own().filter(|each| each.phase == Some(phase) && !each.demand.is_listed()), target);
             if !lines.is_empty() {
                 write!(page, "  {}\n{lines}", phase.when())?;
             }
         }
-        let listed: BTreeSet<_> =
-            own().filter(|each| each.demand == Demand::Listed).map(|each| each.call.action()).collect();
-        if !listed.is_empty() {
-            let listed = wrapped_to(110, &Vec::from_iter(listed).join(", "), "    ");
-            writeln!(page, "  upstream also asks for these permissions, which no known call uses\n    {listed}")?;
+        for (demand, title) in [
+            (Demand::Listed, "upstream also asks for these permissions, which no known call uses"),
+            (Demand::Simulated, "before anything else it simulates these permissions, and stops if it lacks one"),
+        ] {
+            let actions: BTreeSet<_> =
+                own().filter(|each| each.demand == demand).map(|each| each.call.action()).collect();
+            if !actions.is_empty() {
+                writeln!(page, "  {title}\n    {}", wrapped_to(110, &Vec::from_iter(actions).join(", "), "    "))?;
+            }
         }
     }
     Ok(page + "\n")
@@ -149,7 +160,7 @@ impl Report {
         for (cluster, forecast) in forecasts {
             self.head.extend(page(cluster, &forecast));
             for expected in &forecast.calls {
-                let into = if expected.demand == Demand::Listed { &mut listed } else { &mut calls };
+                let into = if expected.demand.is_listed() { &mut listed } else { &mut calls };
                 into.extend(
                     expected
                         .authorisations()
@@ -157,7 +168,7 @@ impl Report {
                         .filter(|_| self.format == Format::Json)
                         .map(|each| entry(cluster, expected, each)),
                 );
-                if let Some(provenance) = expected.provenance.filter(|_| expected.demand != Demand::Listed) {
+                if let Some(provenance) = expected.provenance.filter(|_| !expected.demand.is_listed()) {
                     actors.insert(expected.actor.name.clone());
                     *evidence.entry(provenance.evidence.name()).or_default() += 1;
                 }
@@ -169,7 +180,7 @@ impl Report {
         let (recorded, read) = (of(Evidence::Recorded), of(Evidence::Read));
         self.say("A resource is in the cluster's account and region unless it says otherwise, and `*` is not known beforehand.");
         self.say(format!(
-            "{} by {}: {recorded} recorded from the real program, {read} read from its source.",
+            "{} by {}: {recorded} recorded from the real program, {read} read from its source (†).",
             count(recorded + read, "call"),
             count(actors.len(), "program")
         ));

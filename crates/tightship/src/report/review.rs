@@ -30,18 +30,27 @@ impl Report {
         self.silenced = review.silenced;
     }
 
-    fn summarise(&mut self, Summary { actors, calls, with_context, denied, unknown }: Summary) {
+    fn summarise(&mut self, Summary { actors, calls, with_context, recorded, denied, unknown, tolerated }: Summary) {
+        let spared =
+            if tolerated == 0 { String::new() } else { format!(", {tolerated} that their programs can do without") };
         self.say(format!(
-            "Forecast {} by {}: {denied} refused, {unknown} unknown.",
+            "Forecast {} by {}: {denied} refused, {unknown} unknown{spared}.",
             count(calls, "call"),
             count(actors.len(), "program")
         ));
+        let evidence = format!(
+            "{recorded} were recorded from the real programs, and {} read from their source.",
+            calls - recorded
+        );
         self.say(match calls - with_context {
-            0 => "All had their full context.".into(),
-            _ if with_context == 0 => "Of each, only the action is known.".into(),
-            rest => format!("{with_context} had their full context; for the other {rest} only the action is known."),
+            0 => evidence,
+            _ if with_context == 0 => "Of each, only the action is known, as read from its program's source.".into(),
+            rest => format!("{evidence} Of {rest}, only the action is known."),
         });
-        let summary = json!({"calls": calls, "withFullContext": with_context, "denied": denied, "unknown": unknown, "actors": actors});
+        let summary = json!({
+            "calls": calls, "withFullContext": with_context, "recorded": recorded,
+            "denied": denied, "unknown": unknown, "tolerated": tolerated, "actors": actors,
+        });
         self.fields.insert("summary".into(), summary);
     }
 

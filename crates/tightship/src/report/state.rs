@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 
 use serde_json::{Map, Value as Json};
 use tightship_cloud::Failure;
-use tightship_source::{Finding, Rule, Severity, Sources, Span, Coverage};
+use tightship_source::{Coverage, Finding, Rule, Severity, Sources, Span};
 
 use super::html::Node;
 use super::text::inert;
