@@ -1,8 +1,6 @@
-"""`simulate iam` beside iam-simulate, on 20,000 questions. Needs Node.js and npm."""
+"""`simulate iam` beside iam-simulate, on 20,000 questions."""
 
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 from measure import BED, ROOT, TIGHTSHIP, measure
@@ -10,13 +8,10 @@ from measure import BED, ROOT, TIGHTSHIP, measure
 
 def run(scratch: Path) -> None:
     peer = BED / "iam-simulate"
-    if not (peer / "node_modules").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", peer, "@cloud-copilot/iam-simulate@0.1.173"], check=True)
-    shutil.copy(ROOT / "bench" / "iam_peer.mjs", peer)
     questions = scratch / "questions.jsonl"
     questions.write_text((ROOT / "tests" / "cases" / "iam.jsonl").read_text() * 25)
     ours = measure("tightship simulate iam", [TIGHTSHIP, "simulate", "iam", questions])
-    theirs = measure("iam-simulate", ["node", peer / "iam_peer.mjs", questions], runs=1)
+    theirs = measure("iam-simulate", [BED / "programs/bin/node", peer / "iam_peer.mjs", questions], runs=1)
     decisions = [json.loads(line)["decision"].lower()[:7] for line in ours.output.splitlines()]
     agreed = sum(mine == other.lower()[:7] for mine, other in zip(decisions, theirs.output.split(), strict=True))
     print(f"  CPU time: 1/{theirs.cpu / ours.cpu:.0f} of the peer's; {agreed} of {len(decisions)} answers agree")

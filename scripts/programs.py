@@ -18,6 +18,7 @@ PACKAGES = [
     "kustomize",
     "openssl",
     "curl",
+    "nodejs 22.*",
 ]
 
 

@@ -62,6 +62,9 @@ def test_every_format_has_the_verdict_and_what_was_left_out(cli, inputs, verdict
         ({}, list(yaml.safe_load_all((EXAMPLES / "rbac-pki-role.yaml").read_text())), "--as"),
         ({}, [{**PLAINTEXT, "parameters": {"outpostPlacement": "x"}}], "outpostPlacement"),
         ({"quantumLinks": True}, [], "quantumLinks"),
+        ({}, [settings(azure={"identityResourceGroup": "identities"})], "`azure` in Settings"),
+        ({}, [settings(programs={"ccoctl": {}})], "`programs.ccoctl`"),
+        ({}, [settings(programs={"hypershiftCLI": {}})], "`programs.hypershiftCLI`"),
     ],
 )
 def test_what_was_given_and_not_judged_fails_strict(cli, aws, more, named):
@@ -120,6 +123,35 @@ def test_an_operator_has_the_role_that_a_snapshot_shows(cli):
     assert denials(check(cli, MANAGED, snapshot, caller=CALLER)) == {("ingress-operator", None, "route53:ChangeResourceRecordSets")}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("111122223333:role/platform/corp-ledger-ingress", "444455556666:role/platform/corp-ledger-ingress", "444455556666"),
+        ("arn:aws:iam::111122223333:role/platform/corp-ledger-ingress", "corp-ledger-ingress", "not the ARN"),
+        ("web_identity_token_file", "token", "`web_identity_token_file`"),
+    ],
+)
+def test_a_secret_that_gives_no_credentials_is_an_error(cli, old, new, named):
+    result = check(cli, READY / "install-config.yaml", cli.variant(READY / "secrets.yaml", old, new), caller=CALLER)
+    assert named in result.findings("secret-unusable")[0]["message"]
+
+
+@pytest.mark.parametrize(("account", "is_trusted"), [("ingress-operator", True), ("*", True), ("router", False), (None, False)])
+def test_an_operators_role_must_trust_its_service_account(cli, account, is_trusted):
+    subject = {"StringLike": {"issuer.example.com:sub": f"system:serviceaccount:openshift-ingress-operator:{account}"}}
+    provider = {"Federated": "arn:aws:iam::111122223333:oidc-provider/issuer.example.com"}
+    trust = {"Effect": "Allow", "Action": "sts:*", "Principal": provider if account else {"Service": "ec2.amazonaws.com"}, "Condition": subject}
+    role = {"arn": "arn:aws:iam::111122223333:role/platform/corp-ledger-ingress", "trust": policy(trust)}
+    role["policies"] = [{"name": "all", "document": policy(allow())}]
+    snapshot = cli.file("roles.json", {"apiVersion": "tightship/v1", "kind": "Snapshot", "account": "111122223333", "principals": [role]})
+    assert bool(check(cli, READY, snapshot, caller=CALLER).findings("role-trust")) != is_trusted
+
+
+def test_a_caller_that_the_snapshot_lacks_fails_strict(cli):
+    result = cli.json("check", READY, ACCOUNT, "--caller", "arn:aws:iam::111122223333:role/platform/other", "--strict", code=1)
+    assert "role/platform/other" in json.dumps(result.findings("not-judged"))
+
+
 def machines(**fields):
     return {"defaultMachinePlatform": fields}
 
@@ -143,7 +175,16 @@ def subnets(*roles):
         (machines(rootVolume={"kmsKeyARN": "arn:aws:kms:eu-west-2:111122223333:key/k"}), {}, "a key in `eu-west-2`"),
         ({"serviceEndpoints": [{"name": "ec2", "url": "http://ec2.example.com"}]}, {}, "`url`"),
         ({}, {"fips": True, "sshKey": "ssh-ed25519 AAAA"}, "Ed25519"),
+        ({}, {"fips": "Yes", "sshKey": "ssh-ed25519 AAAA"}, "Ed25519"),
         ({}, {"capabilities": {"baselineCapabilitySet": "None"}}, "`CloudCredential`"),
+        ({}, {"networking": {"machineNetwork": [{"cidr": "10.130.0.0/16"}]}}, "`clusterNetwork` of `10.128.0.0/14`"),
+        ({}, {"networking": {"serviceNetwork": ["10.0.0.0/8"]}}, "`serviceNetwork`"),
+        ({}, {"controlPlane": {"name": "master", "replicas": 0}}, "0 replicas"),
+        ({"subnets": ["private-a"]}, {}, "`private-a` as a subnet"),
+        (machines(additionalSecurityGroupIDs=["nodes"]), {}, "`nodes` as a security group"),
+        (machines(rootVolume={"size": -1}), {}, "negative"),
+        ({"region": "us-east-1", **machines(zones=["us-east-1"])}, {}, "the zone `us-east-1`"),
+        ({"region": "us-gov-west-1"}, {}, "`aws-us-gov`"),
     ],
 )
 def test_what_the_installer_refuses_before_its_first_call(cli, aws, top, named):
@@ -197,6 +238,8 @@ def flat(arguments):
 
 def open_questions(result):
     of_programs = (each for each in result.findings("call-unknown") if each["actor"] != "caller")
+    # A CredentialsRequest is a policy too, and may refuse what is called only in some case.
+    of_programs = (each for each in of_programs if not str(each["policy"]).startswith("CredentialsRequest"))
     return {(each["actor"], each["policy"], each["sid"], action) for each in of_programs for action in each["actions"]}
 
 

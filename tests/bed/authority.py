@@ -21,6 +21,7 @@ PREFIXES = {
     "eipalloc-": "elastic-ip",
     "i-": "instance",
     "ami-": "image",
+    "eni-": "network-interface",
 }
 MAKES = {
     "RunInstances": ["instance", "volume", "network-interface"],
@@ -38,6 +39,7 @@ MAKES = {
 S3_ACTIONS = {
     "GetBucketEncryption": "GetEncryptionConfiguration",
     "PutBucketEncryption": "PutEncryptionConfiguration",
+    "HeadObject": "GetObject",
     "ListObjectsV2": "ListBucket",
     "PutPublicAccessBlock": "PutBucketPublicAccessBlock",
     "GetPublicAccessBlock": "GetBucketPublicAccessBlock",
@@ -192,14 +194,17 @@ def applies(statement, action, resource, context):
     return fits("Action", action) and fits("Resource", resource) and all(holds(op, context.get(key), listed(w)) for op, key, w in tests)
 
 
+def authorisations(request, client):
+    """The action, the resource and the keys of each authorisation that a request takes."""
+    derive = {"ec2": of_ec2, "elb": of_elb, "elbv2": of_elb, "iam": of_iam, "s3": of_s3, "route53": of_route53}.get(request.service)
+    rows = derive(request, client) if derive else [(request.action, f"arn:aws:{request.service}::{ACCOUNT}:any", {})]
+    return [(action, resource, {"aws:RequestedRegion": request.region} | context) for action, resource, context in rows]
+
+
 def authorise(request, client, policies, caller):
     """Refuses the request unless `policies`, which may include deny-only SCPs, allow all that it takes."""
-    derive = {"ec2": of_ec2, "elb": of_elb, "elbv2": of_elb, "iam": of_iam, "s3": of_s3, "route53": of_route53}.get(request.service)
     statements = [statement for policy in policies for statement in policy["Statement"]]
-    for action, resource, context in (
-        derive(request, client) if derive else [(request.action, f"arn:aws:{request.service}::{ACCOUNT}:any", {})]
-    ):
-        context = {"aws:RequestedRegion": request.region, "aws:PrincipalArn": caller} | context
-        effects = {each["Effect"] for each in statements if applies(each, action, resource, context)}
+    for action, resource, context in authorisations(request, client):
+        effects = {each["Effect"] for each in statements if applies(each, action, resource, context | {"aws:PrincipalArn": caller})}
         if effects != {"Allow"} and action != "sts:GetCallerIdentity":
             raise Refusal("UnauthorizedOperation" if request.service == "ec2" else "AccessDenied", f"{action} on {resource}", 403)

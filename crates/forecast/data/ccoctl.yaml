@@ -54,11 +54,13 @@ entries:
     cloudfront:ListDistributions cloudfront:ListTagsForResource cloudfront:UpdateDistribution cloudfront:DeleteDistribution
     cloudfront:ListCloudFrontOriginAccessIdentities cloudfront:GetCloudFrontOriginAccessIdentity
     cloudfront:DeleteCloudFrontOriginAccessIdentity
-- <<: *search
+- &look
+  <<: *search
   id: look-for-distribution
   when: "ccoctl !privateBucket"
-  calls: cloudfront:ListDistributions cloudfront:ListTagsForResource cloudfront:ListCloudFrontOriginAccessIdentities
+  calls: cloudfront:ListDistributions cloudfront:ListCloudFrontOriginAccessIdentities
   tolerated: ccoctl logs an error, and has nothing to delete there
+- {<<: *look, id: read-other-distributions, onlyIf: the account has a distribution, calls: cloudfront:ListTagsForResource}
 - {<<: *bucket, id: read-every-role, phase: destroy, calls: iam:ListRoles iam:GetRole, with: {}}
 - {<<: *role, id: delete-roles, phase: destroy, calls: iam:ListRolePolicies iam:DeleteRolePolicy iam:DeleteRole}
 - {<<: *provider, id: delete-provider, phase: destroy, calls: iam:DeleteOpenIDConnectProvider, on: {oidc-provider: {tags: [$ccoctlTags]}}}

@@ -2,9 +2,9 @@
 actor: control-plane-operator
 clusters: [hosted]
 phase: install
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/hypershift @3ee9615
   operator:
     read: openshift/hypershift control-plane-operator/controllers, in each release's branch

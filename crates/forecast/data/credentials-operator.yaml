@@ -3,9 +3,9 @@
 actor: credentials-operator
 clusters: [standalone]
 phase: install
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/cloud-credential-operator @b187fee
   mint:
     read: openshift/cloud-credential-operator pkg/aws and pkg/operator/secretannotator, in each release's branch

@@ -2,9 +2,9 @@
 actor: hypershift-cli
 clusters: [hosted]
 phase: install
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/hypershift @3ee9615
   cli:
     read: openshift/hypershift cmd/infra/aws @3ee9615

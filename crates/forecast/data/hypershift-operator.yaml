@@ -3,9 +3,9 @@ actor: hypershift-operator
 clusters: [hosted]
 inManagementAccount: true
 phase: install
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/hypershift @3ee9615
   operator:
     read: openshift/hypershift hypershift-operator/controllers @3ee9615

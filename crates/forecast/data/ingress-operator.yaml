@@ -2,9 +2,9 @@
 actor: ingress-operator
 clusters: [standalone, hosted]
 phase: running
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/cluster-ingress-operator @acca964
   ingress:
     read: openshift/cluster-ingress-operator pkg/dns/aws/dns.go, in each release's branch

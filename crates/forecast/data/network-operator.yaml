@@ -2,9 +2,9 @@
 actor: network-operator
 clusters: [standalone, hosted]
 phase: running
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/cloud-network-config-controller @2d69ad9
   network:
     read: openshift/cloud-network-config-controller pkg/cloudprovider/aws.go, in each release's branch

@@ -2,9 +2,9 @@
 actor: registry-operator
 clusters: [standalone, hosted]
 phase: running
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/cluster-image-registry-operator @02bb5c2
   operator:
     read: openshift/cluster-image-registry-operator pkg/operator/awstagcontroller.go, in each release's branch

@@ -2,9 +2,9 @@
 actor: storage-operator
 clusters: [standalone, hosted]
 phase: running
-source: seen
+source: commit
 sources:
-  seen:
+  commit:
     read: openshift/aws-ebs-csi-driver @8b8c4ce
   operator:
     read: openshift/csi-operator pkg/driver/aws-ebs, in each release's branch

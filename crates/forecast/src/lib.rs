@@ -8,6 +8,6 @@ mod bindings;
 mod forecast;
 mod model;
 
-pub use bind::{existing_credentials, operator_role_names};
+pub use bind::{Mount, existing_credentials, mounts, operator_role_names};
 pub use forecast::{Forecast, Gap, forecast, forecast_without_minting};
 pub use model::knows;

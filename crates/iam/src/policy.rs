@@ -162,6 +162,12 @@ impl Statement {
         }
     }
 
+    /// The identity providers that its `Principal` names.
+    pub fn federated(&self) -> impl Iterator<Item = &str> {
+        let names = self.principals.iter().flat_map(|principals| &principals.names);
+        names.filter(|(kind, _)| kind == "Federated").map(|(_, name)| name.as_str())
+    }
+
     pub fn names_principals(&self) -> bool {
         self.principals.is_some()
     }

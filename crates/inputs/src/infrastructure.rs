@@ -32,6 +32,8 @@ pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallCo
         machine_ranges: Vec::new(),
         subnets: Vec::new(),
         internal: false,
+        fips: false,
+        inner_ranges: Vec::new(),
         nlb: false,
         installed_as: Some(id),
         platform: Platform::Aws,

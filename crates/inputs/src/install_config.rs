@@ -32,8 +32,11 @@ pub struct InstallConfig {
     /// The optional components, if the config chooses them one by one.
     pub(crate) capabilities: Option<Vec<String>>,
     pub machine_ranges: Vec<Given<IpNet>>,
+    /// The ranges of pods and of Services, each with the name of its field.
+    pub inner_ranges: Vec<(&'static str, Given<IpNet>)>,
     pub subnets: Vec<Subnet>,
     pub internal: bool,
+    pub fips: bool,
     /// Whether the default ingress is an NLB.
     pub nlb: bool,
     /// The infra id, if this stands in for the config of a cluster that is running.
@@ -126,8 +129,10 @@ impl InstallConfig {
             capabilities: (root.path("capabilities.baselineCapabilitySet").text() == Some("None"))
                 .then(|| root.path("capabilities.additionalEnabledCapabilities").texts()),
             machine_ranges: machine_ranges(root.at("networking")),
+            inner_ranges: inner_ranges(root.at("networking")),
             subnets: subnets(aws),
             internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
+            fips: root.at("fips").flag() == Some(true),
             nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),
             installed_as: None,
             platform: kind,
@@ -225,15 +230,30 @@ impl InstallConfig {
     }
 }
 
-fn machine_ranges(networking: Field<'_>) -> Vec<Given<IpNet>> {
-    let listed: Vec<_> = networking.at("machineNetwork").items().map(|each| each.at("cidr")).collect();
-    let fields = if listed.is_empty() { vec![networking.at("machineCIDR")] } else { listed };
+/// The ranges that are `listed`, or else the one in the `legacy` field, or else the `default`.
+fn ranges(listed: Vec<Field<'_>>, legacy: Field<'_>, default: &str) -> Vec<Given<IpNet>> {
+    let fields = if listed.is_empty() { vec![legacy] } else { listed };
     let range = |field: Field<'_>| {
         Some(Given { value: field.parse::<IpNet>("a range such as `10.0.0.0/16`")?.trunc(), span: field.span() })
     };
     let ranges: Vec<_> = fields.into_iter().filter(|field| field.set_text().is_some()).filter_map(range).collect();
-    let default = || Vec::from_iter("10.0.0.0/16".parse().map(|value| Given { value, span: networking.span() }));
+    let default = || Vec::from_iter(default.parse().map(|value| Given { value, span: legacy.span() }));
     if ranges.is_empty() { default() } else { ranges }
+}
+
+fn machine_ranges(networking: Field<'_>) -> Vec<Given<IpNet>> {
+    let listed = networking.at("machineNetwork").items().map(|each| each.at("cidr")).collect();
+    ranges(listed, networking.at("machineCIDR"), "10.0.0.0/16")
+}
+
+fn inner_ranges(networking: Field<'_>) -> Vec<(&'static str, Given<IpNet>)> {
+    let pods = networking.at("clusterNetwork").or(networking.at("clusterNetworks"));
+    let pods =
+        ranges(pods.items().map(|each| each.at("cidr")).collect(), networking.at("clusterCIDR"), "10.128.0.0/14");
+    let services =
+        ranges(networking.at("serviceNetwork").items().collect(), networking.at("serviceCIDR"), "172.30.0.0/16");
+    let named = |name, all: Vec<_>| all.into_iter().map(move |range| (name, range));
+    named("clusterNetwork", pods).chain(named("serviceNetwork", services)).collect()
 }
 
 fn subnets(aws: Field<'_>) -> Vec<Subnet> {

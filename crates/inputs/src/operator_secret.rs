@@ -12,6 +12,8 @@ pub struct OperatorSecret {
     pub span: Span,
     /// Nothing if it holds a user's keys, which do not say whose they are.
     pub role: Option<Arn>,
+    /// Why the AWS SDK gets no credentials from it.
+    pub fault: Option<&'static str>,
 }
 
 impl OperatorSecret {
@@ -29,11 +31,15 @@ impl OperatorSecret {
             pairs.filter(|(key, _)| key.trim() == name).map(|(_, value)| value.trim()).next()
         };
         let role = setting("role_arn").and_then(|arn| arn.parse::<Arn>().ok()).filter(|arn| arn.is("role"));
-        if role.is_none() && setting(KEY_ID).is_none() && value(KEY_ID).is_none() {
-            return None;
-        }
+        let sources = ["web_identity_token_file", "source_profile", "credential_source"];
+        let fault = match (setting("role_arn"), &role) {
+            (None, _) => setting(KEY_ID).map(drop).or(value(KEY_ID).map(drop)).map(|()| None)?,
+            (Some(_), None) => Some("its `role_arn` is not the ARN of a role"),
+            _ if sources.into_iter().all(|key| setting(key).is_none()) => Some("it has no `web_identity_token_file`"),
+            _ => None,
+        };
         let name = metadata.entry("name")?;
         let namespace = metadata.text_at("namespace")?.to_owned();
-        Some(OperatorSecret { namespace, name: name.value.text()?.to_owned(), span: name.key_span, role })
+        Some(OperatorSecret { namespace, name: name.value.text()?.to_owned(), span: name.key_span, role, fault })
     }
 }

@@ -161,6 +161,7 @@ fn created(rows: &mut Rows<'_>, kind: &str) {
     if implies_tagging(call, tags) {
         let mut row = rows.add("ec2:CreateTags", kind, vec![resource]);
         row.tagging(tags);
+        row.resource_tags(&Tags::default(), true);
         row.context().set("ec2:CreateAction", &call.operation);
     }
 }

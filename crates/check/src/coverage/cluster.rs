@@ -101,9 +101,14 @@ fn of_config(cluster: &Cluster, config: &InstallConfig) -> Vec<Coverage> {
     let is_known = cluster.account().caller.is_some() || config.mode == CredentialsMode::Manual;
     let why = "nothing says who runs the installer, and a role would need `credentialsMode: Manual`";
     let credentials = (!is_known).then(|| of("the installer's credentials").omitted(why, "`--caller`"));
+    let is_past = !cluster.ignitions.is_empty() && cluster.infra_id.is_some() && config.mode != CredentialsMode::Manual;
+    let kept = is_past.then(|| {
+        of("the credentials that the cluster keeps")
+            .omitted("they are in the Ignition configs", "the inputs without those")
+    });
     let network = (!config.subnets.is_empty()).then(|| {
         of("the brought network and its endpoints' policies")
             .omitted("tightship does not read them", "a check by the network's owner")
     });
-    credentials.into_iter().chain(network).collect()
+    credentials.into_iter().chain(kept).chain(network).collect()
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tightship_inputs::{Fleet, Manifests, Settings};
+use tightship_call::Cloud;
+use tightship_inputs::{Cluster, CredentialsMode, Fleet, Manifests, Settings};
 use tightship_source::{Coverage, Finding, Span, count, listed};
 
 /// One warning for each kind of policy, naming those that are not among the `consulted`.
@@ -43,14 +44,49 @@ pub(crate) fn settings(fleet: &Fleet, has_components: impl Fn(usize) -> bool) ->
         for (part, place) in [
             ("roles", of_roles.chain(roles.boundary.as_ref().map(|given| given.span)).min()),
             ("tags", settings.tags.first().map(|tag| tag.span)),
-            ("issuerURL", settings.issuer.as_ref().map(|given| given.span)),
-            ("azure", settings.azure.identity_group.as_ref().map(|given| given.span)),
         ] {
             warn(
                 part,
                 place,
                 has_cluster,
                 "no cluster is there for it to apply to",
+                "give the cluster's config beside it",
+            );
+        }
+        let has = |fits: &dyn Fn(&Cluster) -> bool| {
+            fleet.clusters.iter().any(|each| each.settings.span == span && fits(each))
+        };
+        let (on_aws, on_azure) = [Cloud::Aws, Cloud::Azure].map(|cloud| has(&|each| each.target.cloud == cloud)).into();
+        let is_manual =
+            |each: &Cluster| each.to_install_on_aws().is_some_and(|config| config.mode == CredentialsMode::Manual);
+        let (programs, is_hosted) = (&settings.programs, has(&|each| each.spec.hosted().is_some()));
+        for (part, place, is_met, whose) in [
+            ("issuerURL", settings.issuer.as_ref().map(|given| given.span), on_aws, "cluster on AWS"),
+            ("azure", settings.azure.identity_group.as_ref().map(|given| given.span), on_azure, "cluster on Azure"),
+            (
+                "programs.ccoctl",
+                programs.ccoctl.as_ref().map(|own| own.span),
+                has(&is_manual),
+                "install in Manual mode",
+            ),
+            (
+                "programs.hypershiftCLI",
+                programs.hypershift_cli.as_ref().map(|own| own.span),
+                is_hosted,
+                "HostedCluster",
+            ),
+            (
+                "programs.hypershiftOperator",
+                programs.hypershift_operator.as_ref().map(|own| own.span),
+                is_hosted,
+                "HostedCluster",
+            ),
+        ] {
+            warn(
+                part,
+                place,
+                is_met,
+                &format!("no {whose} is there for it to apply to"),
                 "give the cluster's config beside it",
             );
         }

@@ -19,11 +19,17 @@ macro_rules! rules {
     };
 }
 
+mod caller_missing;
 pub(crate) mod field_unsupported;
 mod installer_refuses;
 mod operator_role_missing;
+mod operator_role_trust;
 mod principal_has_path;
 mod roles_partly_brought;
+mod secret_unusable;
 pub(crate) mod tags_not_propagated;
 
-rules! { installer_refuses operator_role_missing tags_not_propagated roles_partly_brought field_unsupported principal_has_path }
+rules! {
+    installer_refuses caller_missing secret_unusable operator_role_missing operator_role_trust
+    tags_not_propagated roles_partly_brought field_unsupported principal_has_path
+}

@@ -17,5 +17,5 @@ mod volumes;
 pub(crate) use bound::Bound;
 pub(crate) use choose::cluster;
 pub(crate) use operators::OPERATORS;
-pub use operators::{existing_credentials, operator_role_names};
+pub use operators::{Mount, existing_credentials, mounts, operator_role_names};
 pub(crate) use roles::requests;

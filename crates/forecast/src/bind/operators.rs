@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tightship_call::{Credentials, Needs};
 use tightship_guardrails::Entity;
 use tightship_iam::{Arn, Policy};
-use tightship_inputs::{Cluster, CredentialsMode, CredentialsRequest};
+use tightship_inputs::{Cluster, CredentialsMode, CredentialsRequest, OperatorSecret};
 use tightship_plan::Options;
 use tightship_plan::aws::Role;
 use tightship_plan::job::Requests;
@@ -64,9 +64,9 @@ pub(crate) const OPERATORS: [Operator; 5] = [
 
 /// Where an operator looks for its credentials.
 #[derive(Clone, Copy, Debug)]
-struct Mount<'a> {
-    namespace: &'a str,
-    secret: &'a str,
+pub struct Mount<'a> {
+    pub namespace: &'a str,
+    pub secret: &'a str,
     account: Option<&'a str>,
 }
 
@@ -74,6 +74,15 @@ impl<'a> Mount<'a> {
     fn of(request: &'a CredentialsRequest) -> Mount<'a> {
         let account = request.accounts.first().map(String::as_str);
         Mount { namespace: &request.secret_namespace, secret: &request.secret_name, account }
+    }
+
+    pub fn is(self, secret: &OperatorSecret) -> bool {
+        (secret.namespace.as_str(), secret.name.as_str()) == (self.namespace, self.secret)
+    }
+
+    /// The subject of its service account's tokens.
+    pub fn subject(self) -> Option<String> {
+        Some(format!("system:serviceaccount:{}:{}", self.namespace, self.account?))
     }
 
     /// The names that ccoctl gives the role under the `--name` in Settings, or else under the cluster's name or its infra id.
@@ -84,9 +93,8 @@ impl<'a> Mount<'a> {
 
     /// The one role of the snapshot that lets this cluster's service account in, or else the one with ccoctl's name.
     fn stored(self, cluster: &Cluster) -> Option<&Entity> {
-        let trusting = cluster.issuer().zip(self.account).and_then(|(issuer, account)| {
+        let trusting = cluster.issuer().zip(self.subject()).and_then(|(issuer, subject)| {
             let key = format!("{}:sub", issuer.value.trim_start_matches("https://").trim_end_matches('/'));
-            let subject = format!("system:serviceaccount:{}:{account}", self.namespace);
             let trusts = |entity: &&Entity| {
                 let statements = entity.trust.iter().flat_map(|trust| &trust.statements).filter(|each| each.allows);
                 statements.flat_map(|statement| statement.values_for(&key)).any(|value| value == subject)
@@ -98,7 +106,7 @@ impl<'a> Mount<'a> {
     }
 
     /// The credentials that someone has made already, as a Secret or a snapshot shows.
-    fn existing(self, cluster: &Cluster) -> Option<Credentials> {
+    pub fn existing(self, cluster: &Cluster) -> Option<Credentials> {
         match cluster.secret(self.namespace, self.secret) {
             Some(secret) => Some(secret.role.clone().map_or(Credentials::Unnamed, Credentials::Principal)),
             None => self.stored(cluster).map(|entity| Credentials::Principal(entity.arn.clone())),
@@ -107,7 +115,7 @@ impl<'a> Mount<'a> {
 }
 
 impl Operator {
-    fn mount(&self) -> Mount<'static> {
+    fn mount(&self) -> Mount<'_> {
         Mount { namespace: self.namespace, secret: self.secret, account: Some(self.account) }
     }
 
@@ -129,6 +137,12 @@ impl Operator {
         let by_ccoctl = || ccoctl::role(cluster, self.namespace, self.secret).map(Credentials::Principal);
         self.mount().existing(cluster).or_else(requested).or_else(by_ccoctl)
     }
+}
+
+/// The mounts of the cluster's CredentialsRequests, and of the known operators that have none among the inputs.
+pub fn mounts(cluster: &Cluster) -> Vec<Mount<'_>> {
+    let others = OPERATORS.iter().filter(|each| each.request_in(cluster).is_none()).map(|each| each.mount());
+    others.chain(cluster.credentials_requests.iter().map(Mount::of)).collect()
 }
 
 /// The role for a request: ccoctl's if that is run, and else the one that tightship makes, with this ARN.

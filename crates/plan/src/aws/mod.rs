@@ -4,4 +4,5 @@ pub mod least;
 pub mod needs;
 pub(crate) mod resource;
 
+pub use resource::brought_role::admits_service_account;
 pub use resource::role::Role;

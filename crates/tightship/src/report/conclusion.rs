@@ -13,18 +13,18 @@ use super::Report;
 /// The room for a list, in characters. Three lines of what was left out and one verdict are among a report's last five.
 const ROOM: usize = 270;
 
-/// The items, or as many as there is room for.
-fn abridged(items: Vec<String>) -> String {
+/// The items, or as many as there is `room` for.
+fn abridged(items: Vec<String>, separator: &str, room: usize) -> String {
     let mut seen = BTreeSet::new();
     let (items, mut length): (Vec<_>, _) = (items.into_iter().filter(|item| seen.insert(item.clone())).collect(), 0);
     let fits = |item: &&String| {
         length += item.len() + 2;
-        length < ROOM - 20
+        length < room - 20
     };
     let shown: Vec<_> = items.iter().take_while(fits).cloned().collect();
     match items.len() - shown.len() {
-        0 => shown.join("; "),
-        rest => [shown, vec![count(rest, "more thing")]].concat().join("; "),
+        0 => shown.join(separator),
+        rest => [shown, vec![format!("{rest} more")]].concat().join(separator),
     }
 }
 
@@ -67,10 +67,26 @@ impl Report {
         let counts = [Severity::Error, Severity::Warning].map(|each| count(of(each).count(), each.name())).join(", ");
         let silenced =
             if self.silenced.is_empty() { String::new() } else { format!(", {} silenced", self.silenced.len()) };
+        let refused: BTreeSet<_> =
+            of(Severity::Error).filter_map(|finding| finding.fields.get("cluster")?.as_str()).collect();
+        let is_of_some =
+            self.is_of_several_clusters && of(Severity::Error).all(|finding| finding.fields.contains_key("cluster"));
         let meaning = match verdict {
-            Verdict::Denied => "Do not go ahead",
-            Verdict::Unknown => "Nothing is known to be refused, but questions are open",
-            Verdict::Allowed => "Nothing that was judged stands in the way",
+            Verdict::Denied if is_of_some => {
+                format!(
+                    "Do not go ahead with {}",
+                    abridged(refused.into_iter().map(|name| format!("`{name}`")).collect(), ", ", 60)
+                )
+            }
+            Verdict::Denied => "Do not go ahead".into(),
+            Verdict::Unknown if self.silenced.iter().any(|(finding, _)| finding.severity == Severity::Error) => {
+                "Settings silence what would be an error".into()
+            }
+            Verdict::Unknown => "Nothing is known to be refused, but questions are open".into(),
+            Verdict::Allowed if of(Severity::Warning).next().is_some() => {
+                "Nothing that was judged stops the work, but read the warnings".into()
+            }
+            Verdict::Allowed => "Nothing that was judged stands in the way".into(),
         };
         format!("Verdict: {}. {meaning}: {counts}{silenced}.", verdict.name())
     }
@@ -90,7 +106,7 @@ impl Report {
         };
         for (title, items) in [("Judged", judged), ("Not judged", left_out.iter().map(with_flag).collect())] {
             if !items.is_empty() {
-                self.closing.push(format!("{title}: {}.", abridged(items)));
+                self.closing.push(format!("{title}: {}.", abridged(items, "; ", ROOM)));
             }
         }
         let fixable = self.findings.iter().filter(|finding| !finding.fix.is_empty()).count();

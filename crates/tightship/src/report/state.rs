@@ -60,6 +60,7 @@ pub(crate) struct Report {
     /// What was judged, in a report that ends with a verdict.
     pub(super) covered: Option<Vec<Coverage>>,
     pub(super) has_unknown_calls: bool,
+    pub(super) is_of_several_clusters: bool,
     /// Findings that are shown as `not-judged`. JSON has them under their own rules too, for those who read it by rule.
     pub(super) restated: Vec<Finding>,
     pub(super) was_interrupted: bool,
@@ -83,6 +84,7 @@ impl Report {
             is_unfinished: false,
             covered: None,
             has_unknown_calls: false,
+            is_of_several_clusters: false,
             restated: Vec::new(),
             was_interrupted: false,
             guardrails: BTreeSet::new(),

@@ -8,9 +8,16 @@ use super::rule::refuses;
 
 pub(super) fn check(cluster: &Cluster, config: &InstallConfig) -> Vec<Finding> {
     let (mut findings, place) = (Vec::new(), |key| config.place(key));
-    // Ignition configs show that the installer has been past this already, with other credentials.
-    let caller = cluster.account().caller.as_ref().filter(|_| cluster.ignitions.is_empty());
-    let temporary = caller.filter(|arn| ["role", "assumed-role", "federated-user"].contains(&arn.kind()));
+    // Ignition configs and an infra id show that the installer has been past this already, with other credentials.
+    let is_past = !cluster.ignitions.is_empty() && cluster.infra_id.is_some();
+    let caller = cluster.account().caller.as_ref();
+    let partition = cluster.target.partition().name;
+    if let Some(caller) = caller.filter(|arn| arn.partition() != partition) {
+        let what = format!("credentials of `{}` in a region of `{partition}`", caller.partition());
+        findings.push(refuses(what, config.region.span, "use an account of the region's partition"));
+    }
+    let temporary =
+        caller.filter(|_| !is_past).filter(|arn| ["role", "assumed-role", "federated-user"].contains(&arn.kind()));
     if let Some(caller) = temporary.filter(|_| config.mode != CredentialsMode::Manual) {
         let help = "set `credentialsMode: Manual` and give the operators roles, which `tightship apply` makes from \
                     CredentialsRequests; or install with a user's access key";
@@ -52,7 +59,7 @@ fn ssh_key(config: &InstallConfig) -> Option<Finding> {
         key.split_whitespace().find(|word| ["ssh-", "ecdsa-", "sk-"].iter().any(|start| word.starts_with(start)));
     match kind {
         None => Some(refuses("an `sshKey` that is no public key", place, "give the text of the `.pub` file")),
-        Some(kind) if kind.contains("ed25519") && root.text_at("fips") == Some("true") => {
+        Some(kind) if kind.contains("ed25519") && config.fips => {
             Some(refuses("an Ed25519 `sshKey` with `fips: true`", place, "give an RSA or ECDSA key"))
         }
         Some(_) => None,

@@ -20,7 +20,7 @@ pub(super) fn check(config: &InstallConfig, pool: &Pool, release: Release) -> Ve
             refuses("a pool that has both `iamRole` and `iamProfile`, one of them by default", profile.span, help);
         findings.push(finding.related(role.span, "the role is here"));
     }
-    for zone in machine.zones.iter().filter(|zone| !zone.starts_with(region.as_str())) {
+    for zone in machine.zones.iter().filter(|zone| zone.strip_prefix(region.as_str()).is_none_or(str::is_empty)) {
         let finding = refuses(
             format!("the zone `{zone}` in the region `{region}`"),
             config.place_in(pool, "zones"),
@@ -42,6 +42,17 @@ pub(super) fn check(config: &InstallConfig, pool: &Pool, release: Release) -> Ve
             group.span,
             format!("{bring_subnets}, in the groups' VPC"),
         ));
+    }
+    for group in machine.groups.iter().filter(|group| !group.value.starts_with("sg-")) {
+        let what = format!("`{}` as a security group", group.value);
+        findings.push(refuses(what, group.span, "give its id, which starts with `sg-`"));
+    }
+    if let Some(replicas) = machine.replicas.filter(|replicas| *replicas < i64::from(pool.is_control_plane())) {
+        findings.push(refuses(format!("{replicas} replicas of `{}`", pool.name), pool.span, "ask for at least one"));
+    }
+    if [machine.disk_size, machine.disk_iops, machine.disk_throughput].into_iter().flatten().any(i64::is_negative) {
+        let place = config.place_in(pool, "rootVolume");
+        findings.push(refuses("a negative number in `rootVolume`", place, "give a positive one, or take it out"));
     }
     let most = if release < Release::four(16) { 15 } else { 10 };
     if let Some(group) = machine.groups.get(most) {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use ipnet::IpNet;
 use tightship_call::Release;
-use tightship_inputs::{InstallConfig, Subnet};
+use tightship_inputs::{Given, InstallConfig, Subnet};
 use tightship_source::{Finding, Node, listed, nearest};
 
 use super::rule::refuses;
@@ -47,7 +48,28 @@ pub(super) fn check(config: &InstallConfig, release: Release) -> Vec<Finding> {
         findings
             .extend(config.subnets.iter().filter_map(|subnet| roles_of(subnet, config)).chain(roles_in_all(config)));
     }
-    findings.extend(endpoints(config));
+    for Subnet { id, .. } in config.subnets.iter().filter(|each| !each.id.value.starts_with("subnet-")) {
+        findings.push(refuses(
+            format!("`{}` as a subnet", id.value),
+            id.span,
+            "give its id, which starts with `subnet-`",
+        ));
+    }
+    findings.extend(overlaps(config).into_iter().chain(endpoints(config).into_iter().map(Finding::unquoted)));
+    findings
+}
+
+fn overlaps(config: &InstallConfig) -> Vec<Finding> {
+    let mut earlier: Vec<_> = config.machine_ranges.iter().map(|range| ("machineNetwork", range)).collect();
+    let mut findings = Vec::new();
+    for (name, range) in &config.inner_ranges {
+        let meets = |other: &Given<IpNet>| range.value.contains(&other.value) || other.value.contains(&range.value);
+        if let Some((other_name, other)) = earlier.iter().find(|(_, other)| meets(other)) {
+            let what = format!("a `{name}` of `{}`, which overlaps the `{other_name}` `{}`", range.value, other.value);
+            findings.push(refuses(what, range.span, format!("set `networking.{name}` to a range of its own")));
+        }
+        earlier.push((name, range));
+    }
     findings
 }
 

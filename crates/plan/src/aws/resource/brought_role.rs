@@ -104,19 +104,8 @@ impl BroughtRole<'_> {
     }
 
     /// A trust policy that does not test `:sub` lets any pod of the cluster take the role.
-    fn check_not_too_trusting(&self, cx: &mut Planner<'_, '_>, trust: &Policies, provider: &Arn, entity: &Entity) {
-        let mut context = Context::default();
-        context.set(&Trust::key(provider, "sub"), "system:serviceaccount:default:default");
-        context.set(&Trust::key(provider, "aud"), "openshift");
-        let (principal, action) = (&Principal::Federated(provider.clone()), "sts:AssumeRoleWithWebIdentity");
-        let request = Request {
-            principal,
-            action,
-            resource: entity.arn.as_str(),
-            resource_account: entity.arn.account(),
-            context: &context,
-        };
-        if trust.evaluate(request).decision.truth() == Truth::Yes {
+    fn check_not_too_trusting(&self, cx: &mut Planner<'_, '_>, provider: &Arn, entity: &Entity) {
+        if admits_service_account(entity, provider, "system:serviceaccount:default:default") == Truth::Yes {
             let finding = cx.finding(
                 Rule::RoleTrust,
                 format!("the role `{}` trusts every service account of the cluster", self.name),
@@ -130,42 +119,22 @@ impl BroughtRole<'_> {
     }
 
     fn check_trust(&self, cx: &mut Planner<'_, '_>, site: &Site, entity: &Entity) {
-        let mut open = Context::default();
-        open.set_unknown("*");
         let askers = match &self.trust {
             Trust::Ec2 => {
                 let service = site.target.partition().ec2_principal();
-                vec![(format!("`{service}`"), Principal::Service(service), "sts:AssumeRole", open)]
+                let is_admitted = admits(entity, &Principal::Service(service.clone()), "sts:AssumeRole", |_| {});
+                vec![(format!("`{service}`"), is_admitted)]
             }
             Trust::Federated { provider, subjects } => {
+                self.check_not_too_trusting(cx, provider, entity);
                 let asker = |subject: &String| {
-                    let mut context = open.clone();
-                    context.set_absent(&Trust::key(provider, "*"));
-                    context.set(&Trust::key(provider, "sub"), subject);
-                    context.set(&Trust::key(provider, "aud"), "openshift");
-                    (
-                        format!("`{subject}` of `{provider}`"),
-                        Principal::Federated(provider.clone()),
-                        "sts:AssumeRoleWithWebIdentity",
-                        context,
-                    )
+                    (format!("`{subject}` of `{provider}`"), admits_service_account(entity, provider, subject))
                 };
                 subjects.iter().map(asker).collect()
             }
         };
-        let trust =
-            entity.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
-        let policies = Policies { resource: Some(trust), ..Policies::default() };
-        if let Trust::Federated { provider, .. } = &self.trust {
-            self.check_not_too_trusting(cx, &policies, provider, entity);
-        }
-        for (who, principal, action, context) in &askers {
-            let (resource, resource_account) = (entity.arn.as_str(), entity.arn.account());
-            let finding = match policies
-                .evaluate(Request { principal, action, resource, resource_account, context })
-                .decision
-                .truth()
-            {
+        for (who, is_admitted) in askers {
+            let finding = match is_admitted {
                 Truth::Yes => continue,
                 Truth::No => cx.finding(Rule::RoleTrust, format!("the role `{}` does not trust {who}", self.name)),
                 Truth::Unknown => {
@@ -178,6 +147,27 @@ impl BroughtRole<'_> {
             )));
         }
     }
+}
+
+/// Whether the trust policy of `role` lets `principal` in. Every key is unknown but those that `describe` sets.
+fn admits(role: &Entity, principal: &Principal, action: &str, describe: impl FnOnce(&mut Context)) -> Truth {
+    let mut context = Context::default();
+    context.set_unknown("*");
+    describe(&mut context);
+    let trust =
+        role.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
+    let (resource, resource_account) = (role.arn.as_str(), role.arn.account());
+    let request = Request { principal, action, resource, resource_account, context: &context };
+    Policies { resource: Some(trust), ..Policies::default() }.evaluate(request).decision.truth()
+}
+
+/// Whether `role` can be had for an OpenShift token of `provider` with this subject.
+pub fn admits_service_account(role: &Entity, provider: &Arn, subject: &str) -> Truth {
+    admits(role, &Principal::Federated(provider.clone()), "sts:AssumeRoleWithWebIdentity", |context| {
+        context.set_absent(&Trust::key(provider, "*"));
+        context.set(&Trust::key(provider, "sub"), subject);
+        context.set(&Trust::key(provider, "aud"), "openshift");
+    })
 }
 
 /// Reports what `role`, the planner's subject, lacks of `needs`. Only its own policies and boundary are asked.

@@ -1,0 +1,4 @@
+apiVersion: tightship/v1
+kind: Settings
+programs:
+  ccoctl: {name: demo}
