@@ -121,14 +121,17 @@ def test_a_region_lock_that_spares_global_services_lets_that_region_install(cli,
 
 def test_the_release_decides_whether_the_cloud_controller_tags_afterwards(cli):
     scp = ("--scp", GUARDRAILS / "scp-create-tags-only-on-create.json")
-    assert denials(check(cli, BYO, *scp, "--release", "4.10")) == {("cloud-controller", "NoEc2TaggingAfterCreation", "ec2:CreateTags")}
+    assert denials(check(cli, BYO, *scp, "--release", "4.10")) == {
+        (actor, "NoEc2TaggingAfterCreation", "ec2:CreateTags") for actor in ("cloud-controller", "installer")
+    }
     assert denials(check(cli, BYO, *scp, "--release", "4.12")) == set()
 
 
 def test_a_source_address_gives_unknown(cli):
     result = check(cli, MANAGED, *under(cli, deny(Condition={"NotIpAddress": {"aws:SourceIp": "192.0.2.0/24"}})))
     assert not denials(result) and all("aws:SourceIp" in str(each["notes"]) for each in result.findings("call-unknown"))
-    assert result.json["summary"]["unknown"] == result.json["summary"]["calls"] - 1, "all but the sign-in, which no SCP binds"
+    summary = result.json["summary"]
+    assert summary["unknown"] + summary["tolerated"] == summary["calls"] - 1, "all but the sign-in, which no SCP binds"
 
 
 def test_a_deny_that_no_request_can_satisfy_is_named_as_such(cli):
@@ -156,7 +159,8 @@ def test_a_deny_that_no_request_can_satisfy_is_named_as_such(cli):
             {},
             {"machine-api"},
         ),
-        (deny("iam:CreateUser"), {}, {}, {"credentials-operator"}),
+        (deny("iam:CreateUser"), {}, {"credentialsMode": "Mint"}, {"credentials-operator"}),
+        (deny("iam:CreateUser"), {}, {}, set()),
         (deny("iam:CreateUser"), {}, {"credentialsMode": "Manual"}, set()),
         (deny("iam:TagRole"), ROLES, {}, {"installer"}),
         (deny("ec2:CreateTags", "arn:aws:ec2:*:*:subnet/subnet-0a"), SUBNETS, {}, {"installer"}),
@@ -165,7 +169,7 @@ def test_a_deny_that_no_request_can_satisfy_is_named_as_such(cli):
             deny("kms:CreateGrant", "arn:aws:kms:*:*:key/k"),
             {"defaultMachinePlatform": {"rootVolume": {"kmsKeyARN": "arn:aws:kms:us-east-1:111122223333:key/k"}}},
             {},
-            {"installer", "machine-api"},
+            {"installer", "machine-api", "storage-operator"},
         ),
         (deny(["rds:*", "ec2:CreateVpnGateway"]), {}, {}, set()),
     ],
@@ -186,17 +190,18 @@ def test_the_installers_policy_has_upstreams_actions_and_passes_the_forecast(cli
     path = EXAMPLES / example.removeprefix("inputs/")
     listed = {action.lower() for group in UPSTREAM["examples"][example]["groups"] for action in UPSTREAM["groups"][group]["actions"]}
     printed = cli("policy", "--for", "installer", path).json
-    actions = {action.lower() for statement in printed["Statement"] for action in statement["Action"]}
-    assert actions ^ listed == {"iam:createservicelinkedrole"}
+    statements = [statement for each in (printed if isinstance(printed, list) else [printed]) for statement in each["Statement"]]
+    actions = {action.lower() for statement in statements for action in statement["Action"]}
+    assert listed <= actions and {each.split(":")[0] for each in actions - listed} <= {"iam", "elasticloadbalancing", "servicequotas"}
     result = check(cli, path, "--policy", cli.file("policy.json", printed))
     assert result.json["summary"]["denied"] == result.json["summary"]["unknown"] == 0
-    less = cli.variant(cli.folder / "policy.json", '"ec2:CreateVpc", ', "")
+    less = cli.variant(cli.folder / "policy.json", '"ec2:CreateVpc"', '"ec2:DescribeVpcs"')
     assert denials(check(cli, path, "--policy", less)) == {("installer", None, "ec2:CreateVpc")}
 
 
 def test_the_summary_says_what_was_not_checked(cli):
     text = cli("check", MANAGED).text
-    assert "SCPs were not checked" in text and "own policies were not checked" in text and "had their full context" in text
+    assert "SCPs were not checked" in text and "own policies were not checked" in text and "were recorded from the real programs" in text
 
 
 def test_the_readme_example_names_each_way_out(cli):

@@ -36,7 +36,8 @@ def audit(cli, need):
     s3 = need("aws").client("s3")
     s3.create_bucket(Bucket="trail")
     s3.put_object(Bucket="trail", Key="AWSLogs/a.json", Body=cli.file("AWSLogs/a.json", TRAIL.read_text()).read_bytes())
-    put(cli, settings="settings.yaml")
+    put(cli, settings="settings.yaml", install_config="install-config-byo.yaml")
+    cli.file("metadata.json", {"clusterName": "payments", "infraID": account.INFRA})
     shutil.copytree(GUARDRAILS, cli.folder / "scps")
     shutil.copy(GUARDRAILS / "scp-create-tags-only-on-create.json", cli.folder / "proposed.json")
     cli.file(".openshift_install.log", f"User: {CALLER} is not authorized to perform: ec2:CreateInternetGateway with an explicit deny")
@@ -59,6 +60,7 @@ def installing(cli, need):
 def forecast(cli, need):
     installing(cli, need)
     need("aws").client("organizations").create_organization()
+    cli.file("metadata.json", {"clusterName": "ledger", "infraID": "ledger-x7k2p"})
 
 
 def hosting(cli, need):
@@ -99,10 +101,10 @@ def tls(cli, need):
 # What each page takes the reader to have, and how its commands then end.
 READERS = {
     "README.md": (None, [1, 0, 0]),
-    "audit.md": (audit, [1, 1, 0, 1]),
+    "audit.md": (audit, [1, 1, 0, 1, 0]),
     "azure-gcp.md": (azure, [1, 1, 0, 0]),
     "commands.md": (None, [1]),
-    "forecast.md": (forecast, [1, 0, 0, 0, 0]),
+    "forecast.md": (forecast, [1, 0, 0, 0, 0, 0]),
     "hosted.md": (hosting, [0, 0, 0]),
     "identities.md": (installing, [0, 0]),
     "load-balancers.md": (balancing, [0]),

@@ -39,9 +39,9 @@ class Page(HTMLParser):
 
 def test_check_has_the_verdict_grid_lines_fix_and_assumptions(cli):
     page = Page(cli, "check", EXAMPLES / "locked-down", code=1)
-    for part in ("Not ready: 3 errors", "2 actions refused", 'cost-center: "4712"', "propagateUserTags: true", "What was assumed"):
+    for part in ("Do not go ahead: 3 errors", "2 actions refused", 'cost-center: "4712"', "propagateUserTags: true", "What was assumed"):
         assert part in page.text
-    assert page.is_inert() and page.tags.count("article") == 4 and "pullSecret" not in page.text
+    assert page.is_inert() and page.tags.count("article") == 5 and "pullSecret" not in page.text
 
 
 @pytest.mark.parametrize("command", [("check",), ("plan", "--offline")])
@@ -63,7 +63,7 @@ def test_markup_in_a_trail_stays_text(cli):
     records = json.loads((EXAMPLES / "cloudtrail-tag-after-create.json").read_text())["Records"]
     trail = cli.file("t.json", {"Records": [each | {"userAgent": "<img>"} for each in records]})
     page = Page(cli, "audit", trail, code=1)
-    assert page.is_inert() and "<img>" in page.text and "Not ready" in page.text
+    assert page.is_inert() and "<img>" in page.text and "Verdict: denied" in page.text
 
 
 def test_the_page_is_never_greener_than_the_run(cli):
@@ -71,11 +71,11 @@ def test_the_page_is_never_greener_than_the_run(cli):
         return cli("check", *args, "--format", "html", code=code).out
 
     role, managed = EXAMPLES / "rbac-pki-role.yaml", EXAMPLES / "install-config-managed.yaml"
-    assert "not everything could be judged" in page(role) and "not everything" in page(EXAMPLES / "azure/install-config.yaml")
+    assert "Verdict: unknown" in page(role) and "Verdict: unknown" in page(EXAMPLES / "azure/install-config.yaml")
     assert '"row">Kubernetes RBAC</th><td class="error">' in page(role, "--as", "nobody", code=1)
     scp = cli.file("x, y.json", policy(deny("ec2:CreateVpc")))
     assert page(managed, "--scp", scp, code=1).count('scope="row"') == 1
     silence = {"apiVersion": "tightship/v1", "kind": "Settings", "silence": [{"rule": "call-denied", "reason": "agreed"}]}
-    assert "that Settings silence" in page(
+    assert "Settings silence what would be an error" in page(
         EXAMPLES / "install-config-byo.yaml", cli.file("s.json", silence), "--scp", cli.file("p.json", policy(deny("ec2:RunInstances")))
     )

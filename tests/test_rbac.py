@@ -139,9 +139,8 @@ def test_settings_name_creators_and_a_service_version_counts_as_held(cli):
 def test_piped_manifests_are_linted(cli):
     piped = yaml.dump_all([{"kind": "Deployment"}, role("a", "one", rule("pods", "put")), binding("b", "one", "x")])
     findings = cli.json("check", "-", stdin=piped).json["findings"]
-    assert [each["rule"] for each in findings] == ["input-skipped", "rbac-verb-unknown", "rbac-role-missing"] and "`update`" in findings[1][
-        "help"
-    ]
+    assert [each["rule"] for each in findings] == ["input-skipped", "rbac-verb-unknown", "rbac-role-missing", "not-judged"]
+    assert "`update`" in findings[1]["help"]
 
 
 def test_an_earlier_object_in_the_batch_counts_for_a_later_one(cli):

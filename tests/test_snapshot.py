@@ -43,8 +43,8 @@ def test_the_two_halves_together_name_the_level_that_lacks_an_allow(aws, cli, me
     assert f"snapshot --account {ACCOUNT}" in taken.text and len(taken.json["principals"]) == 3
     assert aws.writes() == []
     ours = cli.file("account.json", taken.out.replace(ACCOUNT, member))
-    alone = cli.json("check", BYO, ours).json["summary"]
-    assert alone["unknown"] == alone["calls"]
+    alone = cli.json("check", BYO, ours, code=1).json["summary"]
+    assert alone["unknown"] + alone["tolerated"] == alone["calls"]
     denials = cli.json("check", BYO, ours, theirs, code=1).findings("call-denied")
     assert {(each["actor"], each["level"], each["sid"]) for each in denials} == {
         ("installer", unit, None),

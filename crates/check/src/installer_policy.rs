@@ -54,7 +54,8 @@ pub(crate) fn grants(cluster: &Cluster) -> Vec<Grant> {
     for expected in &listed {
         for row in expected.authorisations() {
             // No call is known to use it, so it is given on what the known calls write, where that is of its type.
-            let known = written.get(&type_of(&row)).filter(|known| !known.is_empty() && !row.kind.is_empty());
+            let exists = !row.kind.is_empty() && !row.resources.iter().any(|arn| arn.ends_with("/*"));
+            let known = written.get(&type_of(&row)).filter(|known| exists && !known.is_empty());
             let anywhere = || row.resources.iter().map(|arn| (arn.clone(), Conditions::new())).collect();
             let places: BTreeSet<_> =
                 known.filter(|_| !is_read(&expected.call.operation)).cloned().unwrap_or_else(anywhere);

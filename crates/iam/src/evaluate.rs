@@ -1,9 +1,9 @@
 //! One authorisation against every kind of policy: allowed, denied or unknown, and why.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::principal::Named;
-use crate::protected::PROTECTED;
+use crate::protected::protected;
 use crate::{Context, Policy, Principal, Statement, Truth};
 
 /// The services whose resources RCPs protect, from the Service Authorization Reference.
@@ -270,6 +270,7 @@ impl<'a> Run<'a, '_> {
 
     /// Only a resource that is known to be AWS's own counts, since a path that is not known is hardly one of those.
     fn is_protected(&mut self) -> bool {
+        static PROTECTED: LazyLock<Layer> = LazyLock::new(|| Layer::of(protected()));
         if !self.service_is("iam") || self.is_service_linked() || !matches!(self.request.principal, Principal::Aws(_)) {
             return false;
         }

@@ -1,13 +1,11 @@
 //! What IAM lets nobody change, whatever their policies allow.
 
-use std::sync::LazyLock;
-
 use serde_json::json;
 
-use crate::{Layer, Policy};
+use crate::Policy;
 
 /// From the IAM user guide on managed policies and service-linked roles, and AWS's article on protected roles.
-pub(crate) static PROTECTED: LazyLock<Layer> = LazyLock::new(|| {
+pub(crate) fn protected() -> Option<Policy> {
     let deny = |sid: &str, actions: &str, resource: &str| {
         let actions: Vec<_> = actions.split_whitespace().map(|action| format!("iam:{action}")).collect();
         json!({"Sid": sid, "Effect": "Deny", "Action": actions, "Resource": format!("arn:*:iam::{resource}/*")})
@@ -21,5 +19,5 @@ pub(crate) static PROTECTED: LazyLock<Layer> = LazyLock::new(|| {
         deny("ReservedRolesCannotChange", &of_reserved, "*:role/aws-reserved"),
         deny("ServiceLinkedRolesCannotChange", of_roles, "*:role/aws-service-role"),
     ];
-    Layer::of(Policy::from_json("IAM's own rules", &json!({"Version": "2012-10-17", "Statement": statements})))
-});
+    Policy::from_json("IAM's own rules", &json!({"Version": "2012-10-17", "Statement": statements})).ok()
+}

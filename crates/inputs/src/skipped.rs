@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tightship_guardrails::policy_in;
 use tightship_source::load::not_named_as;
-use tightship_source::{Coverage, Document, Finding, Rule, Severity, count, listed};
+use tightship_source::{Coverage, Document, Entry, Finding, Rule, Severity, count, listed};
 
 /// Kinds that make no call to a cloud, grant nothing and set none of the TLS that is judged.
 const HARMLESS_KINDS: &str = "Namespace Project ServiceAccount Secret Service Route NetworkPolicy Deployment DaemonSet \
@@ -14,9 +14,25 @@ const HARMLESS_KINDS: &str = "Namespace Project ServiceAccount Secret Service Ro
 
 /// The extensions, or whole names, of files that hold neither a guardrail nor a cluster's settings.
 const HARMLESS_FILES: &str = "md rst adoc log png jpg svg pdf html crt key pem private readme license owners codeowners \
-    kubeconfig kubeadmin-password";
+    kubeconfig kubeadmin-password containerfile dockerfile makefile";
 
 const WHAT_IS_READ: &str = "leave it out, or give what it holds in a form that `docs/inputs.md` lists";
+
+fn is_harmless(document: &Document) -> bool {
+    let is_listed = |kind: &str| HARMLESS_KINDS.split(' ').any(|harmless| harmless == kind);
+    // A kustomization that only gathers files, or patches harmless kinds, changes nothing that is judged.
+    let changes_nothing = |entry: &Entry| match entry.key.as_str() {
+        "patches" => entry
+            .value
+            .items()
+            .iter()
+            .all(|patch| patch.get("target").and_then(|to| to.text_at("kind")).is_some_and(is_listed)),
+        "resources" => entry.value.items().iter().all(|path| path.text().is_some_and(|path| !path.contains(':'))),
+        key => ["apiVersion", "kind", "images"].contains(&key),
+    };
+    is_listed(document.kind())
+        || (document.kind() == "Kustomization" && document.root.entries().iter().all(changes_nothing))
+}
 
 /// One finding for the documents of `file` that were not recognised. If the user expects the file to be of use, because
 /// it was named and has nothing else, even a harmless one counts as unjudged.
@@ -33,7 +49,7 @@ pub(crate) fn documents(documents: &[&Document], file: &str, is_expected_to_coun
     };
     let named = kinds(documents).map_or(String::new(), |kinds| format!(": {kinds}"));
     let message = format!("skipped {} that tightship has no use for{named}", count(documents.len(), "document"));
-    let matters = |each: &&Document| is_expected_to_count || !HARMLESS_KINDS.split(' ').any(|kind| kind == each.kind());
+    let matters = |each: &&Document| is_expected_to_count || !is_harmless(each);
     let mattering: Vec<_> = documents.iter().copied().filter(matters).collect();
     let finding = Finding::new(Rule::InputSkipped, message, mattering.first().or(documents.first())?.root.span);
     if mattering.is_empty() {

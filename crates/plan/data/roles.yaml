@@ -165,6 +165,10 @@ control-plane-operator:
     ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DescribeVpcEndpoints ec2:DescribeSecurityGroups
     ec2:DescribeVpcs ec2:DescribeSubnets route53:ListHostedZones
   also:
+  - why: it takes tags off the workers' security group when `resourceTags` lose them
+    optional: true
+    actions: ec2:DeleteTags
+    resources: arn:{partition}:ec2:*:*:security-group/*
   - why: it reads the cluster's local zone
     resources: "{localZone}"
     actions: >-

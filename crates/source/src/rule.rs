@@ -43,7 +43,6 @@ rules! {
     CallTolerated "call-tolerated" Warning "A policy refuses a call that its program can do without."
     PolicyUnscoped "policy-unscoped" Note "The installer's pre-check needs a policy without resources or conditions."
     MintingRefused "minting-refused" Warning "The installer may not make users, so the operators get its own key."
-    ProfileNotNamed "profile-not-named" Warning "A NodePool will ask for an instance profile that is not known to exist."
     CallFailed "call-failed" Error "The work could not be finished."
     CallerMismatch "caller-mismatch" Warning "The proof is about someone other than the holder of the credentials."
     NameInvalid "name-invalid" Error "A name is too long, has a forbidden character or is used twice."

@@ -189,13 +189,12 @@ impl Row<'_> {
         let service = self.authorisation.action.split(':').next().unwrap_or_default();
         for prefix in ["aws:ResourceTag/".to_owned(), format!("{service}:ResourceTag/")] {
             let context = &mut self.authorisation.context;
-            if context.lacks(&prefix) {
-                continue;
-            }
+            let is_offered = !context.lacks(&prefix);
             if all {
+                context.forget_family(&prefix);
                 context.set_absent(&format!("{prefix}*"));
             }
-            tags.0.iter().for_each(|(key, value)| context.set(&format!("{prefix}{key}"), value));
+            tags.0.iter().filter(|_| is_offered).for_each(|(key, value)| context.set(&format!("{prefix}{key}"), value));
         }
     }
 

@@ -6,7 +6,6 @@ use tightship_iam::text::ID;
 use tightship_inputs::Cluster;
 use tightship_source::Span;
 
-use super::operators::OPERATORS;
 use crate::bindings::Bindings;
 
 /// The name of the role for a Secret, under this `--name`.
@@ -24,7 +23,12 @@ pub(super) fn role(cluster: &Cluster, namespace: &str, secret: &str) -> Option<A
     Some(cluster.target.iam_arn("role", "/", &role_name(name(cluster)?, namespace, secret)))
 }
 
-pub(super) fn bind(bindings: Bindings, cluster: &Cluster) -> Bindings {
+/// `stock` has the namespace and name of each Secret that no CredentialsRequest among the inputs names.
+pub(super) fn bind<'a>(
+    bindings: Bindings,
+    cluster: &'a Cluster,
+    stock: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Bindings {
     let (own, target) = (cluster.settings.programs.ccoctl.as_ref(), &cluster.target);
     let (name, span) = (name(cluster).unwrap_or(cluster.name()), own.map_or(Span::NOWHERE, |own| own.span));
     let is_private = own.is_some_and(|own| own.has_private_bucket);
@@ -34,10 +38,7 @@ pub(super) fn bind(bindings: Bindings, cluster: &Cluster) -> Bindings {
         .credentials_requests
         .iter()
         .map(|each| (each.secret_namespace.as_str(), each.secret_name.as_str(), each.name.span));
-    let stock = OPERATORS
-        .iter()
-        .filter(|each| each.request_in(cluster).is_none())
-        .map(|each| (each.namespace, each.secret, span));
+    let stock = stock.map(|(namespace, secret)| (namespace, secret, span));
     let roles = given
         .chain(stock)
         .map(|(namespace, secret, span)| Bindings::at(span).set("roleName", role_name(name, namespace, secret)));

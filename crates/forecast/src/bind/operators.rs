@@ -139,10 +139,14 @@ impl Operator {
     }
 }
 
-/// The mounts of the cluster's CredentialsRequests, and of the known operators that have none among the inputs.
+/// The mounts of the known operators that have no CredentialsRequest among the inputs.
+pub(super) fn unrequested(cluster: &Cluster) -> impl Iterator<Item = Mount<'_>> {
+    OPERATORS.iter().filter(|each| each.request_in(cluster).is_none()).map(|each| each.mount())
+}
+
+/// Those, and the mounts of the cluster's CredentialsRequests.
 pub fn mounts(cluster: &Cluster) -> Vec<Mount<'_>> {
-    let others = OPERATORS.iter().filter(|each| each.request_in(cluster).is_none()).map(|each| each.mount());
-    others.chain(cluster.credentials_requests.iter().map(Mount::of)).collect()
+    unrequested(cluster).chain(cluster.credentials_requests.iter().map(Mount::of)).collect()
 }
 
 /// The role for a request: ccoctl's if that is run, and else the one that tightship makes, with this ARN.

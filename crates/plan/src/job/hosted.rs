@@ -78,34 +78,23 @@ impl<'a> Hosted<'a> {
         format!("{}-worker-profile", self.owner.cluster)
     }
 
-    /// A pool's own profile, or else the default if a snapshot has it, or else the one that it is told to name.
+    /// A pool's own profile, or else the default.
     pub fn profile_of(&self, pool: &NodePool) -> Given {
-        let default = Some(self.default_profile()).filter(|name| self.cluster.snapshot().profiles.contains_key(name));
-        pool.profile
-            .clone()
-            .unwrap_or_else(|| Given { value: default.unwrap_or_else(|| self.profile_name()), span: pool.name.span })
+        pool.profile.clone().unwrap_or_else(|| Given { value: self.default_profile(), span: pool.name.span })
+    }
+
+    /// The profiles that hold the worker role, unless someone else has made them.
+    fn own_profiles(&self) -> Vec<String> {
+        let (pools, own) = (&self.cluster.node_pools, self.profile_name());
+        let is_unnamed = pools.iter().any(|pool| pool.profile.is_none());
+        let is_wanted = pools.is_empty() || is_unnamed || pools.iter().any(|pool| self.profile_of(pool).value == own);
+        is_wanted.then_some(own).into_iter().chain(is_unnamed.then(|| self.default_profile())).collect()
     }
 
     /// The profiles that node pools bring.
     fn brought_profiles(&self) -> Vec<Given> {
-        let all = self.cluster.node_pools.iter().map(|pool| self.profile_of(pool));
-        all.filter(|profile| profile.value != self.profile_name()).collect()
-    }
-
-    fn warn_of_unnamed_profiles(&self, cx: &mut Planner<'_, '_>) {
-        let (default, own) = (self.default_profile(), self.profile_name());
-        for pool in
-            self.cluster.node_pools.iter().filter(|pool| pool.profile.is_none() && self.profile_of(pool).value == own)
-        {
-            let message = format!(
-                "NodePool `{}` names no profile, so its machines will ask for `{default}`, which is not known to exist",
-                pool.name.value
-            );
-            let help = format!(
-                "set `platform.aws.instanceProfile: {own}`, the profile that tightship and HyperShift's CLI make"
-            );
-            cx.report(Finding::new(Rule::ProfileNotNamed, message, pool.name.span).help(help));
-        }
+        let (all, own) = (self.cluster.node_pools.iter().map(|pool| self.profile_of(pool)), self.own_profiles());
+        all.filter(|profile| !own.contains(&profile.value)).collect()
     }
 
     /// The role in the profile of this name, as far as it is known.
@@ -116,7 +105,8 @@ impl<'a> Hosted<'a> {
             .get(profile)
             .and_then(|role| snapshot.role(role.as_ref()?))
             .map(|entity| entity.arn.clone());
-        let ours = (profile == self.profile_name()).then(|| self.worker().arn(&self.bare_site()));
+        let is_ours = profile == self.profile_name() || self.own_profiles().iter().any(|own| own == profile);
+        let ours = is_ours.then(|| self.worker().arn(&self.bare_site()));
         known.or(ours).unwrap_or_else(|| self.cluster.target.iam_arn("role", &format!("/{ANY}"), "-worker-role"))
     }
 
@@ -125,7 +115,8 @@ impl<'a> Hosted<'a> {
         let zone = |id: &str| format!("arn:{}:route53:::hostedzone/{id}", partition.name);
         let zones: Vec<_> = self.spec.zones.iter().map(|id| zone(id)).collect();
         // Upstream lets the node pools pass any `*-worker-role`. Naming the real roles works under any naming scheme.
-        let profiles = self.brought_profiles().into_iter().map(|profile| profile.value).chain([self.profile_name()]);
+        let profiles =
+            self.cluster.node_pools.iter().map(|pool| self.profile_of(pool).value).chain([self.profile_name()]);
         let workers: std::collections::BTreeSet<_> =
             profiles.map(|profile| self.role_in(&profile).to_string()).collect();
         let values = [
@@ -160,26 +151,23 @@ impl<'a> Hosted<'a> {
             .site(cx, &[])
             .with_tags(&Tags::default().with("hypershift.openshift.io/infra-id", &self.owner.cluster));
         let roles = self.role_set(&site);
-        let profile = InstanceProfile {
-            name: self.profile_name(),
-            path: self.cluster.settings.roles.path().to_owned(),
-            origin: self.spec.name.span,
-        };
+        let (path, origin) = (self.cluster.settings.roles.path(), self.spec.name.span);
+        let profile = |name| InstanceProfile { name, path: path.to_owned(), origin };
         // A profile that `hypershift create iam` or another team made is used as it is.
-        let seen = profile.observe(cx, &site);
-        let is_foreign =
-            seen.found().is_some() && site.owner.claim(&Tags::from_reply(seen.list("Tags"))) == Claim::Foreign;
-        let is_brought = is_foreign || (!cx.is_live() && self.cluster.snapshot().profiles.contains_key(&profile.name));
-        let is_wanted = !is_brought
-            && (self.cluster.node_pools.is_empty() || self.brought_profiles().len() < self.cluster.node_pools.len());
-        let worker = is_wanted.then(|| self.worker());
+        let is_brought = |profile: &InstanceProfile| {
+            let seen = profile.observe(cx, &site);
+            let is_foreign =
+                seen.found().is_some() && site.owner.claim(&Tags::from_reply(seen.list("Tags"))) == Claim::Foreign;
+            is_foreign || (!cx.is_live() && self.cluster.snapshot().profiles.contains_key(&profile.name))
+        };
+        let (found, profiles): (Vec<_>, Vec<_>) = self.own_profiles().into_iter().map(profile).partition(is_brought);
+        let worker = (!profiles.is_empty()).then(|| self.worker());
         if cx.goal == Goal::Destroy {
-            self.remove(cx, &roles, worker.as_ref().map(|role| (role, &profile)));
+            self.remove(cx, &roles, worker.as_ref(), &profiles);
             return Vec::new();
         }
 
         tags::check(&self.spec.tags, Dialect::HyperShift).into_iter().for_each(|finding| cx.report(finding));
-        self.warn_of_unnamed_profiles(cx);
         let operators = self.operator_roles();
         let made: Vec<_> =
             operators.iter().filter(|each| each.brought.is_none()).map(|each| &each.role).chain(&worker).collect();
@@ -205,11 +193,13 @@ impl<'a> Hosted<'a> {
         }
         if let Some(worker) = &worker {
             let role = roles.ensure(cx, worker, &[]);
-            profile.ensure(cx, &site, &role);
+            for profile in &profiles {
+                profile.ensure(cx, &site, &role);
+            }
         }
-        let own = Given { value: profile.name, span: profile.origin };
-        for given in self.brought_profiles().iter().chain(is_brought.then_some(&own)) {
-            roles.verify_profile(cx, given, &needs::of_role("worker", &[]));
+        let found = found.into_iter().map(|profile| Given { value: profile.name, span: profile.origin });
+        for given in self.brought_profiles().into_iter().chain(found) {
+            roles.verify_profile(cx, &given, &needs::of_role("worker", &[]));
         }
         self.amend(cx, &operators);
         control_plane
@@ -231,7 +221,13 @@ impl<'a> Hosted<'a> {
         cx.output(Output::Amended { name: "hostedcluster.yaml".into(), document: document.clone(), edits });
     }
 
-    fn remove(&self, cx: &mut Planner<'_, '_>, roles: &RoleSet<'_>, worker: Option<(&Role, &InstanceProfile)>) {
+    fn remove(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        roles: &RoleSet<'_>,
+        worker: Option<&Role>,
+        profiles: &[InstanceProfile],
+    ) {
         let site = roles.site;
         let mut is_still_trusted = false;
         for each in self.operator_roles() {
@@ -252,14 +248,11 @@ impl<'a> Hosted<'a> {
                 is_still_trusted = true;
             }
         }
-        if let Some((role, profile)) = worker {
-            let freed = profile.remove(cx, site, &role.name);
-            role.remove(
-                cx,
-                site,
-                &Vec::from_iter(freed.as_ref().map(|_| profile.name.clone())),
-                &freed.unwrap_or_default(),
-            );
+        if let Some(role) = worker {
+            let removed =
+                |profile: &InstanceProfile| Some((profile.name.clone(), profile.remove(cx, site, &role.name)?));
+            let (names, freed): (Vec<_>, Vec<_>) = profiles.iter().filter_map(removed).unzip();
+            role.remove(cx, site, &names, &freed.concat());
         }
         if !is_still_trusted {
             self.issuer().remove(cx, site, self.cluster.credentials_requests.is_empty());

@@ -5,6 +5,7 @@ use tightship_iam::text::ID;
 use tightship_inputs::{Cluster, CredentialsMode, InstallConfig};
 
 use super::install::Install;
+use crate::bind::operators::unrequested;
 use crate::bind::services::Balancing;
 use crate::bind::{Bound, ccoctl, common, volumes};
 use crate::bindings::Bindings;
@@ -98,7 +99,11 @@ impl Install<'_> {
         let bindings = self.bind_credentials(self.bind_machines(self.bind_identities(self.bind_network(bindings))));
         let key = config.default_key.as_ref().filter(|_| self.is_from(13));
         volumes::bind(
-            balancing.bind(ccoctl::bind(bindings, self.cluster)),
+            balancing.bind(ccoctl::bind(
+                bindings,
+                self.cluster,
+                unrequested(self.cluster).map(|each| (each.namespace, each.secret)),
+            )),
             self.cluster,
             config.enables("Storage").then_some(place),
             key,
