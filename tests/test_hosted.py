@@ -114,12 +114,15 @@ def test_credentials_requests_get_roles_secrets_and_a_served_issuer(aws, cli):
     assert iam_state(aws) == EMPTY and s3.list_buckets()["Buckets"] == []
 
 
-def arrange_link(aws, cli, management=None):
+def arrange_link(aws, cli, management=None, zones="ab"):
     """The inputs of a private link whose load balancer is in the account that `management` gives clients for."""
     client = management or aws.client
     vpc = client("ec2").create_vpc(CidrBlock="10.9.0.0/16")["Vpc"]["VpcId"]
-    subnet = client("ec2").create_subnet(VpcId=vpc, CidrBlock="10.9.0.0/24")["Subnet"]["SubnetId"]
-    client("elbv2").create_load_balancer(Name="orders-api", Type="network", Subnets=[subnet])
+    subnets = [
+        client("ec2").create_subnet(VpcId=vpc, CidrBlock=f"10.9.{number}.0/24", AvailabilityZone=f"us-east-1{zone}")["Subnet"]["SubnetId"]
+        for number, zone in enumerate(zones)
+    ]
+    client("elbv2").create_load_balancer(Name="orders-api", Type="network", Subnets=subnets)
     hosted.brought_roles(aws)
     network = account.network(aws, "orders-x7k2p", nodes=0)
     return (

@@ -166,6 +166,61 @@ def test_a_service_is_served_followed_and_removed_under_the_printed_policy(scene
     assert state(aws) == before and not aws.denied() and not [each for each in aws.writes() if each.service == "iam"]
 
 
+def test_the_first_load_balancer_of_an_account_makes_its_linked_role_under_the_printed_policy(scene, aws, cli):
+    scene.network(aws)
+    aws.enforce(cli("policy", "--for", "operator", "--infra-id", INFRA).json)
+    scene.start("--apply")
+    scene.condition(scene.put(service("web")), "True")
+    assert not aws.denied()
+
+
+def registered(aws):
+    elbv2 = aws.client("elbv2")
+    classic = [each["Instances"] for each in aws.client("elb").describe_load_balancers()["LoadBalancerDescriptions"]]
+    groups = [elbv2.describe_target_health(TargetGroupArn=each["TargetGroupArn"]) for each in elbv2.describe_target_groups()["TargetGroups"]]
+    return [sorted(each["InstanceId"] for each in held) for held in classic] + [
+        sorted(each["Target"]["Id"] for each in group["TargetHealthDescriptions"]) for group in groups
+    ]
+
+
+def test_a_node_that_leaves_costs_at_most_three_calls_for_each_load_balancer(scene, aws):
+    first, second = scene.network(aws)["nodes"]
+    running = scene.start("--apply", "--resync", 300)
+    ports = {"ports": [{"name": "a", "port": 80}, {"name": "b", "port": 443}]}
+    made = [scene.put(service(f"web-{number}", spec=ports, **({"type": "nlb"} if number % 2 else {}))) for number in range(4)]
+    assert [scene.condition(each, "True") for each in made]
+    passes = running.metric("reconciles_total", "Node")
+    aws.requests.clear()
+    scene.delete(node(first))
+    eventually(lambda: registered(aws) == [[second]] * 6 and running.metric("reconciles_total", "Node") > passes)
+    assert len(aws.requests) <= 3 * len(made)
+
+
+@pytest.mark.parametrize("kind", [{}, {"type": "nlb"}], ids=["classic", "nlb"])
+@pytest.mark.parametrize("edit", [{"internal": "true"}, {"healthcheck-interval": "nonsense"}, {"type": "external"}], ids=str)
+def test_targets_follow_the_nodes_after_an_edit_that_is_refused(scene, aws, kind, edit):
+    first, second = account.network(aws)["nodes"]
+    scene.put(node(first))
+    scene.start("--apply", "--resync", 300)
+    scene.condition(made := scene.put(service("web", **kind)), "True")
+    scene.patch(made, metadata={"annotations": {PREFIX + key: value for key, value in edit.items()}})
+    scene.condition(made, "False")
+    scene.put(node(second))
+    eventually(lambda: registered(aws) == [[first, second]])
+    scene.delete(node(first))
+    eventually(lambda: registered(aws) == [[second]])
+
+
+def test_what_was_just_made_and_is_not_listed_yet_is_not_orphaned(scene, aws):
+    scene.network(aws)
+    before, _ = state(aws), scene.start("--apply")
+    aws.faults.lag = 4
+    aws.faults.hold = lambda request: request.operation == "CreateSecurityGroup" and scene.kube.on("DELETE", service("web"))
+    made = scene.put(service("web"))
+    eventually(lambda: not scene.get(made))
+    assert aws.sent("CreateSecurityGroup") and state(aws) == before
+
+
 def ingress(aws):
     return str([each["IpPermissions"] for each in state(aws)["groups"]])
 

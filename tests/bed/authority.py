@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 from .strict import Refusal, found
 
 ACCOUNT = "111122223333"
+LINKED_ROLE = "AWSServiceRoleForElasticLoadBalancing"
 PREFIXES = {
     "vpce-svc-": "vpc-endpoint-service",
     "vpce-": "vpc-endpoint",
@@ -125,6 +126,9 @@ def of_elb(request, client):
         described = found(client("elbv2").describe_tags, ResourceArns=[resource])
     sent = keyed("Request", params.get("Tags", []))
     yield request.action, resource, sent | keyed("Resource", described["TagDescriptions"][0]["Tags"] if described else [])
+    if request.operation == "CreateLoadBalancer" and not found(client("iam").get_role, RoleName=LINKED_ROLE):
+        service = "elasticloadbalancing.amazonaws.com"
+        yield "iam:CreateServiceLinkedRole", f"arn:aws:iam::{ACCOUNT}:role/aws-service-role/{service}/{LINKED_ROLE}", {"iam:AWSServiceName": service}
     if sent and request.operation.startswith("Create"):
         made = resource.replace(":loadbalancer/", ":listener/") + "/*" if request.operation == "CreateListener" else resource
         yield "elasticloadbalancing:AddTags", made, sent | {"elasticloadbalancing:CreateAction": request.operation}

@@ -80,6 +80,11 @@ class Cli:
         assert code is None or result.code == code, f"exit {result.code}\n{brief(out)}\n{err}"
         return result
 
+    def start(self, *args):
+        """Starts a command beside the test, with its two outputs as one."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen([BINARY, *map(str, args)], env=self.env, cwd=self.folder, text=True, **pipes)
+
     def json(self, *args, **options):
         return self(*args, "--format", "json", **options)
 

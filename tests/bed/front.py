@@ -22,6 +22,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.test import Client
 
 from . import authority, strict, wire
+from .consistency import Consistency
 from .strict import Refusal
 
 ACCOUNT = "111122223333"
@@ -44,6 +45,10 @@ class Faults:
     page: bool = False
     # How many requests about a new resource are told that it does not exist.
     hide: int = 0
+    # For how many seconds EC2's listings leave out what was just made.
+    lag: float = 0
+    # Takes a request before it is served, and may keep it waiting while others are.
+    hold: object = None
     # Takes a request, and may raise a Refusal.
     refuse: object = None
     # Takes a request that has had its effect, and says whether its reply is dropped.
@@ -73,6 +78,7 @@ class Front(ThreadingHTTPServer):
         # The credentials that stand for another account, by access key.
         self.sessions = {}
         self.in_flight = self.most_in_flight = 0
+        self.consistency = Consistency()
         self.policies, self.refusals, self.tokens = None, [], []
 
     def enforce(self, *policies, caller=f"arn:aws:iam::{ACCOUNT}:role/installer"):
@@ -124,6 +130,13 @@ class Front(ThreadingHTTPServer):
         faults, secret = self.faults, self.sessions.get(wire.scope(headers)[0], (None, "dummy"))[1]
         wire.check_signature(method, path, headers, body, secret)
         request = wire.parse(method, path, headers, body)
+        if faults.hold:
+            faults.hold(request)
+        with self.lock:
+            return self.serve(request, method, path, headers, body)
+
+    def serve(self, request, method, path, headers, body):
+        faults = self.faults
         self.requests.append(request)
         try:
             if faults.random.random() < faults.throttle:
@@ -140,6 +153,8 @@ class Front(ThreadingHTTPServer):
             client = partial(self.client, region=request.region, credentials=credentials)
             if self.policies:
                 self.authorise(request, client)
+            if first := self.consistency.repeated(request):
+                return first
             strict.check(request, client)
         except Refusal as refusal:
             request.refused = refusal.code
@@ -151,6 +166,9 @@ class Front(ThreadingHTTPServer):
             {k: v for k, v in headers.items() if k.lower() != "content-length"},
             body.replace(start.group(0), b"") if start else body,
         )
+        if status < 400:
+            self.consistency.note(request, reply)
+            reply = self.consistency.lagging(request, reply, faults.lag)
         if status >= 400:
             request.refused = str(status)
         elif request.operation == "AssumeRole":
@@ -236,8 +254,7 @@ class Handler(BaseHTTPRequestHandler):
             front.most_in_flight = max(front.most_in_flight, front.in_flight)
             time.sleep(front.faults.delay)
             try:
-                with front.lock:
-                    answer = front.answer(self.command, self.path, self.headers, body)
+                answer = front.answer(self.command, self.path, self.headers, body)
             except Exception:
                 front.malformed.append(traceback.format_exc())
                 answer = 400, b"<ErrorResponse><Error><Code>MalformedInput</Code></Error></ErrorResponse>"

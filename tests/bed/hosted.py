@@ -4,6 +4,8 @@ import os
 import subprocess
 
 import yaml
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from . import account
 from .cli import EXAMPLES, ROOT
@@ -54,3 +56,8 @@ def tofu(folder, env):
 def run(command, env):
     done = subprocess.run(command, env={**env, "TMPDIR": os.environ.get("TMPDIR", "/tmp")}, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+
+
+def public_key(cli):
+    key = rsa.generate_private_key(65537, 2048).public_key()
+    return cli.file("signer.public", key.public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo))

@@ -12,6 +12,7 @@ from botocore.exceptions import ClientError
 
 from .account import INFRA
 from .cli import BINARY, ROOT
+from .schemas import SCHEMAS
 
 DEPLOY = ROOT / "deploy"
 PREFIX = "service.beta.kubernetes.io/aws-load-balancer-"
@@ -53,7 +54,7 @@ def put(kube, manifest):
 
 def define(kube, kind):
     group, version = DEFINITIONS[kind].split("/")
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    schema = {"openAPIV3Schema": SCHEMAS[kind]}
     spec = {
         "group": group,
         "scope": "Cluster" if kind == "Infrastructure" else "Namespaced",

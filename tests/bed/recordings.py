@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import yaml
 
-from .authority import MAKES, PREFIXES, S3_ACTIONS
+from .authority import LINKED_ROLE, MAKES, PREFIXES, S3_ACTIONS
 from .cli import ROOT
 
 BUILDER, INFRA_ID, REGION = "arn:aws:iam::111122223333:user/builder", "demo-x7k2p", "us-east-2"
@@ -66,7 +66,7 @@ class Recording:
             return {"TagDescriptions": [{"Tags": born(lambda operation, _: operation.lower() == wanted)}]}
 
         def get_role(RoleName):
-            return {"Role": {"Arn": f"arn:aws:iam::111122223333:role/{RoleName}"}}
+            return RoleName != LINKED_ROLE and {"Role": {"Arn": f"arn:aws:iam::111122223333:role/{RoleName}"}}
 
         def get_instance_profile(InstanceProfileName):
             return {"InstanceProfile": {"Roles": [{"RoleName": InstanceProfileName.replace("-profile", "-role")}]}}

@@ -119,6 +119,14 @@ def ec2_CreateVpcEndpoint(params, client):
         return
     zones = [subnet["AvailabilityZone"] for subnet in client("ec2").describe_subnets(SubnetIds=params["SubnetIds"])["Subnets"]]
     require(len(set(zones)) == len(zones), "DuplicateSubnetsInSameZone")
+    # A service in another account is not among these.
+    for service in client("ec2").describe_vpc_endpoint_service_configurations()["ServiceConfigurations"]:
+        require(service["ServiceName"] != params["ServiceName"] or set(zones) <= set(service["AvailabilityZones"]), "InvalidParameter")
+
+
+def ec2_AttachInternetGateway(params, client):
+    attached = str([each["Attachments"] for each in client("ec2").describe_internet_gateways()["InternetGateways"]])
+    require(params["VpcId"] not in attached, "InvalidParameterValue", "Network already has an internet gateway attached")
 
 
 def check(request, client):

@@ -84,13 +84,14 @@ impl Param {
         Param::List(items.into_iter().map(Into::into).collect())
     }
 
-    /// This map with one more entry, or with that entry replaced.
+    /// This map with one more entry, or with that entry replaced in its place.
     pub fn with(mut self, name: &str, value: impl Into<Param>) -> Param {
         let value = value.into();
         if let Param::Map(entries) = &mut self {
+            let place = entries.iter().position(|(key, _)| key == name).unwrap_or(entries.len());
             entries.retain(|(key, _)| key != name);
             if value != Param::Null {
-                entries.push((name.to_owned(), value));
+                entries.insert(place, (name.to_owned(), value));
             }
         }
         self

@@ -1,14 +1,14 @@
 //! From a plan to verdicts. Only a plan that passes here can be executed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use tightship_call::{Actor, Avoidable, Call, Cloud, Credentials, ExpectedCall, Reader, Session, Target, Verdict};
 use tightship_forecast::forecast;
 use tightship_guardrails::{Account, Accounts, Recording, Snapshot, Survey};
 use tightship_inputs::Cluster;
-use tightship_plan::{Goal, Plan, Step, Work};
-use tightship_source::Coverage;
+use tightship_plan::{Goal, Options, Plan, Step, Work};
+use tightship_source::{Coverage, Finding, Severity};
 
 use crate::judge::{judge, judge_reading};
 use crate::kubernetes::{self, Held, RbacJudge};
@@ -18,6 +18,8 @@ use crate::{Judgement, coverage, remedies, remedy};
 #[derive(Debug)]
 pub struct Surveyed {
     plan: Plan,
+    /// The same without its optional steps, if it has any.
+    sparing: Option<Plan>,
     goal: Goal,
     /// Those of each cluster.
     accounts: Vec<Accounts>,
@@ -42,20 +44,20 @@ impl<'a> ProvenPlan<'a> {
     }
 }
 
+fn sender(call: &Call) -> Arc<Actor> {
+    static SENDERS: LazyLock<[Arc<Actor>; 2]> =
+        LazyLock::new(|| ["caller", "management-caller"].map(|name| Actor::new(name, Credentials::Holder)));
+    let [caller, manager] = &*SENDERS;
+    Arc::clone(if call.target.session == Session::Main { caller } else { manager })
+}
+
 /// The calls that a plan makes for a cluster, steps first, and those of the cluster's own that would undo the work.
 pub(crate) fn calls_for(plan: &Plan, goal: Goal, number: usize, cluster: &Cluster) -> Vec<ExpectedCall> {
-    let [caller, manager] = ["caller", "management-caller"].map(|name| Actor::new(name, Credentials::Holder));
     let steps = plan.steps.iter().map(|step| (step.cluster, &step.call, step.origin));
     let own = steps
         .chain(plan.reads.iter().map(|read| (read.cluster, &read.call, read.origin)))
         .filter(|(owner, ..)| *owner == Some(number));
-    let expected = |(_, call, origin): (_, &Call, _)| {
-        ExpectedCall::certain(
-            if call.target.session == Session::Main { &caller } else { &manager },
-            call.clone(),
-            origin,
-        )
-    };
+    let expected = |(_, call, origin): (_, &Call, _)| ExpectedCall::certain(&sender(call), call.clone(), origin);
     // On AWS `apply` makes roles in place of what the cluster would mint. Elsewhere it cannot, so the minting must pass.
     let forecasts =
         (goal == Goal::Apply && cluster.target.cloud != Cloud::Aws).then(|| forecast(cluster, cluster.release()));
@@ -64,6 +66,19 @@ pub(crate) fn calls_for(plan: &Plan, goal: Goal, number: usize, cluster: &Cluste
         .flat_map(|forecast| forecast.calls)
         .filter(|each| each.avoidable == Some(Avoidable::Minting));
     own.map(expected).chain(minting).collect()
+}
+
+/// Notes on the reads that a plan can do without, and is refused. Beside an error they would only distract.
+fn refused_glances(plan: &Plan, number: usize, cluster: &Cluster, accounts: &Accounts) -> Vec<Finding> {
+    let is_said = !plan.has_errors();
+    let own = plan.glances().filter(|(_, owner, _)| *owner == Some(number) && is_said);
+    let calls: Vec<_> =
+        own.map(|(call, _, origin)| ExpectedCall::certain(&sender(call), call.clone(), origin)).collect();
+    let note = |refusal| {
+        let finding = remedy::finding(refusal, &remedies(refusal, cluster)).severity(Severity::Note);
+        finding.note("the work goes on without it, but what is left behind or in the way may go unnamed")
+    };
+    judge(&calls, accounts).refusals.iter().filter(|refusal| refusal.is_certain).map(note).collect()
 }
 
 /// The account with what it says of its caller and guardrails. Clusters in one account share what is `known`.
@@ -106,15 +121,27 @@ impl Surveyed {
         };
         let accounts = work.clusters().iter().enumerate().map(survey).collect();
         let held = (!work.objects().is_empty()).then(|| kubernetes::survey(reader, work.objects(), &work.fleet.held));
-        Surveyed { plan, goal, accounts, held }
+        let sparing = plan.steps.iter().any(|step| step.is_optional).then(|| {
+            let options = Options { leaves_surplus: true, ..work.options.clone() };
+            Work { options, fleet: work.fleet.clone() }.plan(goal, reader)
+        });
+        Surveyed { plan, sparing, goal, accounts, held }
     }
 
-    /// Judges every read and every step. A step that nothing could judge is unknown.
-    pub fn prove(self, work: &Work) -> Proof {
-        let Surveyed { mut plan, goal, accounts, held } = self;
+    /// Judges every read and every step. A refusal to tidy up must not stop the work, so the plan then does without.
+    pub fn prove(mut self, work: &Work) -> Proof {
+        let (plan, sparing) = (std::mem::take(&mut self.plan), self.sparing.take());
+        let proof = self.judge(plan, work);
+        let is_refused = proof.steps().any(|(step, verdict)| step.is_optional && verdict == Verdict::Denied);
+        sparing.filter(|_| is_refused).map_or(proof, |plan| self.judge(plan, work))
+    }
+
+    /// A step that nothing could judge is unknown.
+    fn judge(&self, mut plan: Plan, work: &Work) -> Proof {
+        let (goal, accounts, held) = (self.goal, &self.accounts, self.held.clone());
         let mut verdicts = vec![Verdict::Unknown; plan.steps.len()];
         let (mut coverage, mut consulted) = (Vec::new(), BTreeSet::new());
-        for (number, (cluster, accounts)) in work.clusters().iter().zip(&accounts).enumerate() {
+        for (number, (cluster, accounts)) in work.clusters().iter().zip(accounts).enumerate() {
             let Judgement { outcomes, refusals, assumptions, consulted: met } =
                 judge(&calls_for(&plan, goal, number, cluster), accounts);
             let own = verdicts.iter_mut().zip(&plan.steps).filter(|(_, step)| step.cluster == Some(number));
@@ -123,6 +150,8 @@ impl Surveyed {
             let findings = refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
             plan.findings.extend(findings.map(|finding| finding.of_cluster(cluster.name(), work.clusters().len() > 1)));
             plan.assumptions.extend(assumptions);
+            let unsaid = refused_glances(&plan, number, cluster, accounts);
+            plan.findings.extend(unsaid);
             consulted.extend(met);
             let of = |what| Coverage::of(cluster.spec.subject(), what);
             coverage.extend([

@@ -81,6 +81,7 @@ pub(crate) async fn patiently(send: impl AsyncFn() -> Result<Json, Failure>) -> 
 #[derive(Debug)]
 pub struct Traffic {
     slots: Semaphore,
+    size: usize,
     pub reads: AtomicU64,
     pub writes: AtomicU64,
 }
@@ -90,7 +91,24 @@ impl Traffic {
     pub const IN_FLIGHT: u16 = 10;
 
     pub fn new(in_flight: u16) -> Arc<Traffic> {
-        Arc::new(Traffic { slots: Semaphore::new(in_flight.into()), reads: 0.into(), writes: 0.into() })
+        Arc::new(Traffic {
+            slots: Semaphore::new(in_flight.into()),
+            size: in_flight.into(),
+            reads: 0.into(),
+            writes: 0.into(),
+        })
+    }
+
+    /// Lets no more calls go, and ends once those in flight have their replies.
+    pub(crate) async fn halt(&self) {
+        self.slots.close();
+        while self.slots.available_permits() < self.size {
+            sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    pub(crate) fn is_halted(&self) -> bool {
+        self.slots.is_closed()
     }
 }
 
@@ -118,15 +136,27 @@ impl<T: Transport> Client<T> {
         }
     }
 
+    /// The same, where a remembered answer will not do.
+    pub(crate) async fn read_afresh(&self, call: &Call) -> Result<Json, Failure> {
+        self.send(call, true).await
+    }
+
     /// Sends a write, and again only if it is certain that it had no effect.
     pub(crate) async fn write(&self, call: &Call) -> Result<Json, Failure> {
-        self.send(call, false).await
+        let result = self.send(call, false).await;
+        self.memory.iter().for_each(|memory| memory.forget_what_is_changed_by(call));
+        result
     }
 
     async fn send(&self, call: &Call, repeatable: bool) -> Result<Json, Failure> {
         let (mut backoff, mut blips) = (Backoff::new(), 0);
         loop {
-            let slot = self.traffic.slots.acquire().await;
+            let slot = self
+                .traffic
+                .slots
+                .acquire()
+                .await
+                .map_err(|_| Failure::new(FailureKind::Halted, "the run is ending"))?;
             if repeatable { &self.traffic.reads } else { &self.traffic.writes }.fetch_add(1, Ordering::Relaxed);
             let result = self.transport.send(call).await;
             drop(slot);

@@ -1,62 +1,26 @@
 //! Carries out a proved plan, and plans again when the cloud turns out to differ from it.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::future::FusedFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use serde_json::Value as Json;
-use tightship_call::{Call, Late, Reply, StepId, Verdict};
+use tightship_call::{Call, Param, StepId};
 use tightship_check::{Proof, ProvenPlan};
-use tightship_plan::{Effect, Step};
 
+use crate::attempt::{Attempt, Progress, Replies, State};
 use crate::client::Backoff;
+use crate::perform::{LISTING_LAG, perform};
 use crate::{Client, Failure, FailureKind, Transport};
 
 /// Plans in one run. Each lost reply may cost one, so there is room for a bad connection.
 const MOST_ROUNDS: usize = 50;
-/// A new resource's tags take a moment to reach authorisation, which may refuse a call on it until then.
-const TAGS_SETTLE: Duration = Duration::from_secs(2);
-
-/// How long a thing whose create got no reply is given to show itself.
-const LOST_CREATE: Duration = Duration::from_secs(15);
-
-/// What became of a step.
-#[derive(Clone, Debug)]
-pub enum State {
-    Done,
-    /// It must be looked at before it is tried again.
-    Unsure(Failure),
-    Failed(Failure),
-    NotRun,
-}
-
-#[derive(Clone, Debug)]
-pub struct Attempt {
-    pub step: Step,
-    pub verdict: Verdict,
-    pub state: State,
-}
-
-impl Attempt {
-    fn was_lost(&self) -> bool {
-        matches!(&self.state, State::Unsure(failure) if failure.kind == FailureKind::Lost)
-    }
-
-    fn is_in(&self, steps: &[Step]) -> bool {
-        steps.iter().any(|step| step.subject == self.step.subject && step.call.api() == self.step.call.api())
-    }
-}
-
-/// Told of each step as it ends.
-pub trait Progress {
-    fn round(&self, steps: usize);
-    fn ended(&self, step: &Step, state: &State);
-}
+/// A run that has met another gives it this long to use what it made, so that both then keep the same one.
+const GIVE_WAY: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub enum Ending {
+    /// Every step is done, but for optional ones that were refused.
     Finished,
     /// A step failed, or the cloud never settled. The attempts say which.
     Stopped,
@@ -74,38 +38,51 @@ pub struct Run {
     pub ending: Ending,
     /// The last plan that was carried out, if that is not the first. It may have come upon something new.
     pub replanned: Option<Proof>,
+    /// Those of the last plan.
+    pub replies: Replies,
 }
 
-/// Executes `first`. After a conflict or a lost reply it executes what `replan` gives, a bounded number of times.
-/// At an `interruption` it stops at once, which is as safe as a kill and can still say what was done.
+/// One plan's execution.
+#[derive(Default)]
+struct Round {
+    states: Vec<State>,
+    replies: Replies,
+    has_twins: bool,
+}
+
+/// Executes `first`, at most `at_once` steps at a time. After a conflict or a lost reply it executes what `replan` gives,
+/// a bounded number of times. At an `interruption` it sends nothing more, and waits for the calls that are under way.
 pub async fn converge(
     client: &Client<impl Transport>,
-    first: &Proof,
+    (first, at_once): (&Proof, usize),
     replan: impl AsyncFn() -> Result<Proof, Failure>,
     progress: &impl Progress,
     interruption: impl Future<Output = ()>,
 ) -> Run {
-    let mut interruption = std::pin::pin!(interruption.fuse());
+    let mut halted = std::pin::pin!(interruption.then(|()| client.traffic.halt()).fuse());
     let (mut done, mut remaining) = (Vec::new(), Vec::new());
-    let mut later: Option<Proof> = None;
-    let mut stalled = Backoff::new();
-    let mut rounds = 0;
+    let (mut later, mut replies): (Option<Proof>, _) = (None, Replies::default());
+    let (mut stalled, mut rounds) = (Backoff::new(), 0);
     let ending = loop {
         let proof = later.as_ref().unwrap_or(first);
         let Some(plan) = proof.proven() else {
             break later.take().map_or(Ending::Stopped, |proof| Ending::Refused(Box::new(proof)));
         };
-        let mut states = vec![State::NotRun; plan.steps().len()];
+        let mut round = Round { states: vec![State::NotRun; plan.steps().len()], ..Round::default() };
         tokio::select! {
-            () = execute(client, plan, progress, &mut states) => {}
-            () = &mut interruption => {}
+            biased;
+            () = execute(client, (plan, at_once), progress, &mut round) => {}
+            () = &mut halted => {}
         }
-        let attempts =
-            proof.steps().zip(states).map(|((step, verdict), state)| Attempt { step: step.clone(), verdict, state });
+        replies = round.replies;
+        let attempts = proof.steps().zip(round.states).map(|((step, verdict), state)| Attempt {
+            step: step.clone(),
+            verdict,
+            state,
+        });
         let (now_done, rest): (Vec<_>, Vec<_>) = attempts.partition(|attempt| matches!(attempt.state, State::Done));
-        // A write whose reply was lost, and which the new plan no longer has, did happen.
-
         let before = done.len();
+        // A write whose reply was lost, and which the new plan no longer has, did happen.
         let confirmed = std::mem::replace(&mut remaining, rest)
             .into_iter()
             .filter(|old| old.was_lost() && !old.is_in(plan.steps()));
@@ -114,41 +91,53 @@ pub async fn converge(
             stalled = Backoff::new();
         }
         rounds += 1;
-        if remaining.is_empty() {
+        let is_given_up = |each: &Attempt| each.step.is_optional && !matches!(each.state, State::Unsure(_));
+        if remaining.iter().all(is_given_up) && !round.has_twins {
             break Ending::Finished;
         }
-        if interruption.is_terminated() {
+        if halted.is_terminated() || client.traffic.is_halted() {
             break Ending::Interrupted;
         }
-        let failed = remaining.iter().any(|attempt| matches!(attempt.state, State::Failed(_)));
-        if failed || rounds == MOST_ROUNDS || !stalled.wait(client.patience.brief()).await {
+        let failed = remaining.iter().any(|each| matches!(each.state, State::Failed(_)) && !each.step.is_optional);
+        if failed || rounds == MOST_ROUNDS || !stalled.wait(client.patience.brief().max(LISTING_LAG)).await {
             break Ending::Stopped;
         }
+        let replanned = async {
+            tokio::time::sleep(if round.has_twins { GIVE_WAY } else { Duration::ZERO }).await;
+            replan_patiently(client, (&done, &remaining), &replan).await
+        };
         let replanned = tokio::select! {
-            replanned = replan_patiently(client, &remaining, &replan) => replanned,
-            () = &mut interruption => break Ending::Interrupted,
+            replanned = replanned => replanned,
+            () = &mut halted => break Ending::Interrupted,
         };
         match replanned {
+            _ if client.traffic.is_halted() => break Ending::Interrupted,
             Ok(proof) => later = Some(proof),
             Err(failure) => break Ending::Blind(failure),
         }
     };
     done.append(&mut remaining);
-    Run { attempts: done, ending, replanned: later }
+    Run { attempts: done, ending, replanned: later, replies }
 }
 
-/// Plans again. While the plan would repeat a create that may have happened, and would make a twin, it looks longer.
+/// Plans again. While the plan would repeat a create that has happened, or may have, it waits for the listing.
 async fn replan_patiently(
     client: &Client<impl Transport>,
-    remaining: &[Attempt],
+    (done, remaining): (&[Attempt], &[Attempt]),
     replan: &impl AsyncFn() -> Result<Proof, Failure>,
 ) -> Result<Proof, Failure> {
     let mut backoff = Backoff::new();
     loop {
         let proof = replan().await?;
-        let is_repeated = |old: &Attempt| old.was_lost() && old.step.can_duplicate && old.is_in(&proof.plan().steps);
-        if !remaining.iter().any(is_repeated) || !backoff.wait(client.patience.brief().min(LOST_CREATE)).await {
-            return Ok(proof);
+        let is_repeated = |old: &&Attempt| old.can_duplicate() && old.is_in(&proof.plan().steps);
+        match done.iter().find(is_repeated) {
+            Some(_) if backoff.wait(client.patience.brief().max(LISTING_LAG)).await => {}
+            Some(made) => {
+                let message = format!("{} was made, and is still not listed", made.step.subject);
+                return Err(Failure::new(FailureKind::Absent, message));
+            }
+            None if remaining.iter().filter(is_repeated).any(Attempt::was_lost) && backoff.wait(LISTING_LAG).await => {}
+            None => return Ok(proof),
         }
     }
 }
@@ -156,100 +145,39 @@ async fn replan_patiently(
 /// Runs each step as soon as those before it are done. After a failure nothing new is started.
 async fn execute(
     client: &Client<impl Transport>,
-    plan: ProvenPlan<'_>,
+    (plan, at_once): (ProvenPlan<'_>, usize),
     progress: &impl Progress,
-    states: &mut [State],
+    round: &mut Round,
 ) {
     let steps = plan.steps();
     progress.round(steps.len());
-    let mut replies: BTreeMap<StepId, Json> = BTreeMap::new();
     let mut waiting: Vec<_> = steps.iter().enumerate().map(|(index, step)| (StepId(index), step)).collect();
     let mut running = FuturesUnordered::new();
     loop {
-        for (id, step) in
-            waiting.extract_if(.., |(_, step)| step.after.iter().all(|earlier| replies.contains_key(earlier)))
-        {
-            let lookup = |late: &Late| {
-                let (source, path) = late.from?;
-                Some(replies.get(&source)?.text(path)).filter(|text| !text.is_empty()).map(Into::into)
-            };
-            let call = Call { params: step.call.params.resolve(&lookup), ..step.call.clone() };
-            running.push(async move { (id, step, perform(client, step, call).await) });
+        let replies = &round.replies;
+        let ready =
+            waiting.extract_if(.., |(_, step)| step.after.iter().all(|earlier| replies.0.contains_key(earlier)));
+        for (id, step) in ready.take(at_once.saturating_sub(running.len())) {
+            let call = Call { params: replies.fill(&step.call.params), ..step.call.clone() };
+            let token = step.creation.as_ref().and_then(|creation| creation.token.as_ref());
+            let parent = token.map_or(Param::Null, |token| replies.fill(&token.parent));
+            running.push(async move { (id, step, perform(client, step, call, parent).await) });
         }
         let Some((id, step, result)) = running.next().await else { return };
-        let state = result.map_or_else(
-            |state| state,
-            |reply| {
-                replies.insert(id, reply);
+        let state = match result {
+            Ok(performed) => {
+                round.has_twins |= performed.has_twin;
+                round.replies.0.insert(id, performed.reply);
                 State::Done
-            },
-        );
-        if matches!(state, State::Failed(_)) {
+            }
+            Err(state) => state,
+        };
+        if round.has_twins || (matches!(state, State::Failed(_)) && !step.is_optional) {
             waiting.clear();
         }
         progress.ended(step, &state);
-        if let Some(slot) = states.get_mut(id.0) {
+        if let Some(slot) = round.states.get_mut(id.0) {
             *slot = state;
         }
     }
-}
-
-/// One step, with the waiting that its kind of failure calls for. The error is the state that it is left in.
-async fn perform(client: &Client<impl Transport>, step: &Step, call: Call) -> Result<Json, State> {
-    if !call.params.is_known() {
-        return Err(State::Unsure(Failure::new(
-            FailureKind::Conflict,
-            "an earlier reply lacked a value that this call needs",
-        )));
-    }
-    let mut backoff = Backoff::new();
-    let follows_another = !step.after.is_empty();
-    loop {
-        if let Some(contents) = &step.contents {
-            let listing = client.read(&contents.call).await.map_err(State::Unsure)?;
-            if !contents.others(&listing).is_empty() {
-                return Err(State::Unsure(Failure::new(FailureKind::Conflict, "something was put in it meanwhile")));
-            }
-        }
-        let failure = match &step.effect {
-            Effect::Wait(until) => match client.read(&call).await {
-                Ok(reply) if until.is_met(&reply) => return Ok(reply),
-                Err(failure) if failure.kind != FailureKind::Absent => failure,
-                Err(_) if until.is_met(&Json::Null) => return Ok(Json::Null),
-                _ => Failure::new(FailureKind::Busy, format!("{} did not settle in time", step.subject)),
-            },
-            _ => match client.write(&call).await {
-                Ok(reply) => return Ok(reply),
-                Err(failure) => failure,
-            },
-        };
-        let limit = match failure.kind {
-            FailureKind::Lost | FailureKind::Conflict => return Err(State::Unsure(failure)),
-            // Either what was to go is gone already, or what was seen a moment ago is. A fresh look tells.
-            FailureKind::Absent if step.effect == Effect::Delete || !follows_another => {
-                return Err(State::Unsure(failure));
-            }
-            FailureKind::Absent => client.patience.brief(),
-            FailureKind::Busy => client.patience.timeout,
-            FailureKind::Denied if follows_another && step.is_refused_at_first => client.patience.brief(),
-            FailureKind::Denied if follows_another => TAGS_SETTLE,
-            _ => return Err(State::Failed(failure)),
-        };
-        if !backoff.wait(limit).await {
-            return Err(State::Failed(with_holders(client, step, failure).await));
-        }
-    }
-}
-
-/// Adds to the failure the names of whatever can be seen to hold the step's subject.
-async fn with_holders(client: &Client<impl Transport>, step: &Step, mut failure: Failure) -> Failure {
-    let mut names = Vec::new();
-    for holders in step.holders.iter().filter(|_| failure.kind == FailureKind::Busy).collect::<Vec<_>>() {
-        names.extend(client.read(&holders.call).await.iter().flat_map(|reply| holders.named_in(reply)));
-    }
-    if !names.is_empty() {
-        names.sort();
-        failure.message = format!("it is still held by {} ({})", names.join(", "), failure.message);
-    }
-    failure
 }

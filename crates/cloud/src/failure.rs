@@ -12,6 +12,12 @@ pub enum FailureKind {
     Absent,
     /// The cloud is not as the plan assumed.
     Conflict,
+    /// The client token has been used for a create that differs from this one.
+    Spent,
+    /// What the client token made has gone.
+    Outlived,
+    /// The run is ending, so the call was not sent.
+    Halted,
     /// Something that the call would remove is still held.
     Busy,
     /// A quota has been reached.

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to tightship and has no stable interface.
 
+mod attempt;
 pub mod aws;
 mod client;
 mod clouds;
@@ -11,12 +12,14 @@ mod http;
 mod kubernetes;
 mod memory;
 mod observe;
+mod perform;
 mod probe;
 pub mod rest;
 
+pub use attempt::{Attempt, Progress, Replies, State};
 pub use client::{Client, Patience, Traffic, Transport};
 pub use clouds::Clouds;
-pub use execute::{Attempt, Ending, Progress, Run, State, converge};
+pub use execute::{Ending, Run, converge};
 pub use failure::{Failure, FailureKind};
 pub use kubernetes::{Change, Kubernetes};
 pub use memory::Memory;

@@ -1,7 +1,7 @@
-//! Remembers the answers to reads of what the program itself never changes.
+//! Remembers answers for a while, so that the passes over many objects share their reads.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -13,17 +13,45 @@ use crate::{Failure, FailureKind};
 
 type Answer = Arc<OnceCell<Result<Json, Failure>>>;
 
+/// The listings that every load balancer's plan reads, each with the writes of ours that change it.
+const SHARED: [(&str, &str); 6] = [
+    ("ec2:DescribeInstances", "Instance"),
+    ("ec2:DescribeRouteTables", "Route"),
+    ("ec2:DescribeSecurityGroups", "SecurityGroup ec2:CreateTags ec2:DeleteTags"),
+    ("ec2:DescribeSubnets", "ec2:CreateSubnet"),
+    ("ec2:DescribeVpcs", "ec2:CreateVpc"),
+    ("elbv2:DescribeTargetGroups", "TargetGroup elbv2:CreateListener elbv2:ModifyListener elbv2:Delete"),
+];
+
+/// Those are kept for about as long as AWS itself may take to show a change.
+const BRIEFLY: Duration = Duration::from_millis(900);
+
+#[derive(Debug)]
+struct Kept {
+    answer: Answer,
+    until: Instant,
+    changed_by: &'static str,
+}
+
 #[derive(Debug)]
 pub struct Memory {
-    services: &'static [&'static str],
     span: Duration,
-    answers: Mutex<HashMap<String, (Instant, Answer)>>,
+    answers: Mutex<HashMap<String, Kept>>,
 }
 
 impl Memory {
-    /// Keeps the answers of these services for `span`.
-    pub fn new(services: &'static [&'static str], span: Duration) -> Memory {
-        Memory { services, span, answers: Mutex::default() }
+    /// Keeps the answers of IAM and Organizations, which its user never changes, for `span`.
+    pub fn new(span: Duration) -> Memory {
+        Memory { span, answers: Mutex::default() }
+    }
+
+    fn answers(&self) -> MutexGuard<'_, HashMap<String, Kept>> {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn forget_what_is_changed_by(&self, write: &Call) {
+        let api = write.api();
+        self.answers().retain(|_, kept| !kept.changed_by.split_whitespace().any(|word| api.contains(word)));
     }
 
     /// The remembered answer, or else what `ask` gives. Those who ask at one time share one request.
@@ -32,18 +60,20 @@ impl Memory {
         call: &Call,
         ask: impl Future<Output = Result<Json, Failure>>,
     ) -> Result<Json, Failure> {
-        if !self.services.contains(&call.service.as_str()) {
-            return ask.await;
-        }
-        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let (span, changed_by) = match SHARED.into_iter().find(|(api, _)| *api == call.api()) {
+            Some((_, changed_by)) => (BRIEFLY, changed_by),
+            None if ["iam", "organizations"].contains(&call.service.as_str()) => (self.span, ""),
+            None => return ask.await,
+        };
         let answer = {
-            let mut answers = answers();
-            answers.retain(|_, (asked, _)| asked.elapsed() < self.span);
-            Arc::clone(&answers.entry(call.key()).or_insert_with(|| (Instant::now(), Answer::default())).1)
+            let (mut answers, now) = (self.answers(), Instant::now());
+            answers.retain(|_, kept| now < kept.until);
+            let new = || Kept { answer: Answer::default(), until: now + span, changed_by };
+            Arc::clone(&answers.entry(call.key()).or_insert_with(new).answer)
         };
         let result = answer.get_or_init(|| ask).await.clone();
         if result.as_ref().is_err_and(|failure| !matches!(failure.kind, FailureKind::Absent | FailureKind::Denied)) {
-            answers().remove(&call.key());
+            self.answers().remove(&call.key());
         }
         result
     }

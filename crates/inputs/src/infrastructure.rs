@@ -3,6 +3,7 @@
 use tightship_source::{Document, Problems};
 
 use crate::install_config::{CredentialsMode, Pool};
+use crate::service_endpoint::ServiceEndpoint;
 use crate::{Given, InstallConfig, Platform, dns_name, hosted_cluster, region};
 
 /// Nothing, if the cluster is on another platform or the object has no status yet.
@@ -31,6 +32,7 @@ pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallCo
         capabilities: None,
         machine_ranges: Vec::new(),
         subnets: Vec::new(),
+        service_endpoints: ServiceEndpoint::read_all(aws.at("serviceEndpoints")),
         internal: false,
         fips: false,
         inner_ranges: Vec::new(),

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use tightship_call::Release;
 use tightship_source::{Change, Document, Edit, Field, Finding, Key, Node, Problems, Rule, Severity, Span};
 
+use crate::service_endpoint::ServiceEndpoint;
 use crate::tags::{self, GivenTag};
 use crate::{Given, Platform, dns_name, fields_too_new, region};
 
@@ -35,6 +36,7 @@ pub struct InstallConfig {
     /// The ranges of pods and of Services, each with the name of its field.
     pub inner_ranges: Vec<(&'static str, Given<IpNet>)>,
     pub subnets: Vec<Subnet>,
+    pub service_endpoints: Vec<ServiceEndpoint>,
     pub internal: bool,
     pub fips: bool,
     /// Whether the default ingress is an NLB.
@@ -131,6 +133,7 @@ impl InstallConfig {
             machine_ranges: machine_ranges(root.at("networking")),
             inner_ranges: inner_ranges(root.at("networking")),
             subnets: subnets(aws),
+            service_endpoints: ServiceEndpoint::read_all(aws.at("serviceEndpoints")),
             internal: root.at("publish").one_of(&["External", "Internal", "Mixed"]) == Some("Internal"),
             fips: root.at("fips").flag() == Some(true),
             nlb: aws.at("lbType").one_of(&["Classic", "NLB"]) == Some("NLB"),

@@ -24,6 +24,7 @@ pub mod programs;
 mod public_key;
 mod scope;
 pub mod service;
+mod service_endpoint;
 pub mod settings;
 mod skipped;
 mod storage_class;

@@ -43,6 +43,10 @@ apply:
   - why: groups and endpoints go in a network that is not its own
     actions: ec2:CreateSecurityGroup ec2:CreateVpcEndpoint
     resources: arn:{partition}:ec2:*:*:vpc/* arn:{partition}:ec2:*:*:subnet/*
+  - why: an account's first load balancer makes the role that load balancing works under
+    actions: iam:CreateServiceLinkedRole
+    resources: arn:{partition}:iam::*:role/aws-service-role/elasticloadbalancing.amazonaws.com/*
+    condition: {StringEquals: {"iam:AWSServiceName": elasticloadbalancing.amazonaws.com}}
   - why: it changes and deletes only what carries the tag
     actions: >-
       ec2:AuthorizeSecurityGroupIngress ec2:CreateTags ec2:CreateVpcEndpoint ec2:DeleteSecurityGroup ec2:DeleteTags

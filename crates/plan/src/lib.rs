@@ -4,15 +4,18 @@
 
 pub mod aws;
 pub mod azure;
+mod creation;
 mod digest;
 pub mod export;
 pub mod gcp;
 pub mod job;
 pub mod kubernetes;
 mod owner;
+mod ownership;
 mod plan;
 mod planner;
 
+pub use creation::{Creation, Listing, Sighting, Token};
 pub use job::{Options, Work};
 pub use plan::{Effect, Goal, Holders, Output, Plan, Read, Step, Until};
 pub(crate) use planner::Planner;

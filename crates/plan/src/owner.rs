@@ -1,8 +1,9 @@
 //! What is ours, going by its tags, in any cloud.
 
-use tightship_call::{CLUSTER, DOMAIN, EXPORTED, Tags, Target};
+use tightship_call::{CLUSTER, DOMAIN, EXPORTED, Param, Tags, Target};
 use tightship_source::Rule;
 
+use crate::creation::Token;
 use crate::{Goal, Planner};
 
 /// The cluster that things are made for.
@@ -41,6 +42,11 @@ impl Owner {
     /// Whether tightship made it for this domain, under whichever infra id, and not through an export.
     pub fn has_made(&self, tags: &Tags) -> bool {
         tags.get(DOMAIN) == Some(&self.domain) && self.claim(tags) != Claim::Exported
+    }
+
+    /// Whether tightship made it, for this cluster or another, and not through an export.
+    pub fn is_tightships(tags: &Tags) -> bool {
+        tags.get(CLUSTER).is_some() && tags.get(DOMAIN).is_some() && tags.get(EXPORTED).is_none()
     }
 
     pub fn claim(&self, tags: &Tags) -> Claim {
@@ -98,6 +104,13 @@ pub struct Site {
 }
 
 impl Site {
+    /// The client token for the planner's subject, which is in `parent`.
+    pub(crate) fn token(&self, cx: &Planner<'_, '_>, parent: &Param) -> Token {
+        let Owner { cluster, domain, exporting } = &self.owner;
+        let seed = format!("{} {cluster} {domain} {exporting} {}", self.target.region, cx.subject());
+        Token { parameter: "ClientToken", prefix: String::new(), seed, parent: parent.clone(), generation: 0 }
+    }
+
     pub fn with_tags(&self, more: &Tags) -> Site {
         Site { tags: self.tags.clone().and(more), ..self.clone() }
     }

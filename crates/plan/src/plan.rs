@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::{Call, Cloud, Reply, StepId};
+use tightship_call::{Call, Cloud, Param, Reply, StepId};
 use tightship_source::{Document, Edit, Finding, Severity, Span};
+
+use crate::creation::Creation;
+use crate::ownership::Ownership;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -50,8 +53,12 @@ pub struct Step {
     pub cluster: Option<usize>,
     /// Where to look for what holds the thing, if the cloud says that something does.
     pub holders: Vec<Holders>,
-    /// Whether sending it again would make a second thing, since it has neither a unique name nor a token.
-    pub can_duplicate: bool,
+    /// For the create of a thing that has no unique name.
+    pub creation: Option<Creation>,
+    /// For a deletion: the look that must still find the thing to be ours.
+    pub ownership: Option<Ownership>,
+    /// Whether it only tidies up, so that the run goes on if it is refused. No other step follows such a one.
+    pub is_optional: bool,
     /// Whether it is refused until the step before it has taken effect everywhere.
     pub is_refused_at_first: bool,
     /// For a deletion that would take along whatever the thing holds by then.
@@ -129,12 +136,14 @@ pub enum Output {
 pub struct Plan {
     pub steps: Vec<Step>,
     pub reads: Vec<Read>,
+    /// Reads whose refusal only leaves something unsaid.
+    pub(crate) glances: Vec<Read>,
     pub findings: Vec<Finding>,
     pub outputs: Vec<Output>,
     /// What was taken for granted, in sentences.
     pub assumptions: BTreeSet<String>,
-    /// What was found of the things that exist, for an object's status.
-    pub values: Vec<(&'static str, String)>,
+    /// What an object's status says of its things. A step's reply may have to give it.
+    pub values: Vec<(&'static str, Param)>,
     /// Whether it was made from what the cloud holds.
     pub live: bool,
 }
@@ -142,7 +151,20 @@ pub struct Plan {
 impl Plan {
     /// Every call of its steps and its reads.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.steps.iter().map(|step| &step.call).chain(self.reads.iter().map(|read| &read.call))
+        let own = self.steps.iter().map(|step| &step.call).chain(self.reads.iter().map(|read| &read.call));
+        own.chain(self.glances().map(|(call, ..)| call))
+    }
+
+    /// The reads that the work can do without, each with its cluster and its line. They name what is left or in the way.
+    pub fn glances(&self) -> impl Iterator<Item = (&Call, Option<usize>, Span)> {
+        let holders =
+            self.steps.iter().flat_map(|step| step.holders.iter().map(|each| (&each.call, step.cluster, step.origin)));
+        self.glances.iter().map(|read| (&read.call, read.cluster, read.origin)).chain(holders)
+    }
+
+    /// Whether the two have the same calls.
+    pub fn does_the_same_as(&self, other: &Plan) -> bool {
+        self.steps.iter().map(|step| step.call.key()).eq(other.steps.iter().map(|step| step.call.key()))
     }
 
     /// The permissions that those calls need in Azure or GCP.

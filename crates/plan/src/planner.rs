@@ -5,7 +5,19 @@ use std::collections::BTreeMap;
 use tightship_call::{Call, Param, Reader, Reply, Seen, StepId};
 use tightship_source::{Finding, Rule, Span};
 
+use crate::creation::{Creation, Token};
+use crate::ownership::Ownership;
 use crate::{Effect, Goal, Output, Plan, Read, Step};
+
+/// A second thing of ours, where one is wanted.
+#[derive(Clone, Debug)]
+pub(crate) struct Twin {
+    pub id: String,
+    pub subject: String,
+    /// The VPC that it belongs to, if that is not the one that is kept.
+    pub elsewhere: Option<String>,
+    pub is_used: bool,
+}
 
 /// Builds a [`Plan`]. Calls are attributed to the subject last named with [`Planner::on`].
 #[derive(Debug)]
@@ -13,6 +25,12 @@ pub struct Planner<'r, 'a> {
     pub goal: Goal,
     /// The keys of tags that we are known to have given, and so may take off again.
     pub former_tags: &'r [String],
+    /// Whether what is surplus is removed, and not only named.
+    pub may_tidy: bool,
+    /// Whether the account is searched for what earlier inputs made.
+    pub looks_around: bool,
+    /// The twins of the parts that were found so far.
+    pub(crate) twins: Vec<Twin>,
     reader: &'r mut Reader<'a>,
     plan: Plan,
     subject: String,
@@ -20,15 +38,14 @@ pub struct Planner<'r, 'a> {
     /// The place and the name of the cluster in hand.
     cluster: Option<(usize, String)>,
     reasons: Vec<String>,
-    nonce: &'r str,
+    is_tidying: bool,
     shared: BTreeMap<String, Vec<StepId>>,
     /// The steps that every new one follows.
     floor: Vec<StepId>,
 }
 
 impl<'r, 'a> Planner<'r, 'a> {
-    /// `nonce` differs from run to run, and is the same for every plan of one run.
-    pub fn new(goal: Goal, reader: &'r mut Reader<'a>, nonce: &'r str) -> Planner<'r, 'a> {
+    pub fn new(goal: Goal, reader: &'r mut Reader<'a>) -> Planner<'r, 'a> {
         let plan = Plan { live: reader.is_live(), ..Plan::default() };
         Planner {
             goal,
@@ -38,7 +55,10 @@ impl<'r, 'a> Planner<'r, 'a> {
             origin: Span::NOWHERE,
             cluster: None,
             reasons: Vec::new(),
-            nonce,
+            is_tidying: false,
+            may_tidy: true,
+            looks_around: false,
+            twins: Vec::new(),
             shared: BTreeMap::new(),
             floor: Vec::new(),
             former_tags: &[],
@@ -73,15 +93,6 @@ impl<'r, 'a> Planner<'r, 'a> {
     /// Gives the next step its reasons.
     pub fn because(&mut self, reasons: Vec<String>) {
         self.reasons = reasons;
-    }
-
-    /// A token by which the cloud knows a repeated create of the subject, within this run, for the same one.
-    pub fn token(&self) -> String {
-        use sha2::Digest;
-        hex::encode(sha2::Sha256::digest([self.nonce, &self.subject, &format!("{:?}", self.origin)].join(" ")))
-            .chars()
-            .take(32)
-            .collect()
     }
 
     /// The steps of something that several jobs need, if one of them has planned it already.
@@ -120,6 +131,27 @@ impl<'r, 'a> Planner<'r, 'a> {
         self.reader.read(call)
     }
 
+    /// A look whose refusal only leaves something unsaid. A least policy allows it.
+    pub fn glance(&mut self, call: Call) -> Seen<'a> {
+        let seen = self.reader.read(&call);
+        self.plan.glances.push(Read { call, origin: self.origin, cluster: self.cluster() });
+        seen
+    }
+
+    /// Adds the steps of `remove` as optional ones. If tidying is refused, the thing `stays` instead.
+    pub fn tidy(&mut self, stays: Finding, remove: impl FnOnce(&mut Planner<'r, 'a>)) {
+        if !self.may_tidy {
+            return self.report(
+                stays
+                    .note("the caller may not remove it")
+                    .help("remove it by hand, or allow what `policy --live` prints"),
+            );
+        }
+        let was_tidying = std::mem::replace(&mut self.is_tidying, true);
+        remove(self);
+        self.is_tidying = was_tidying;
+    }
+
     /// Whether a thing was found or, offline, might have been.
     pub fn may_exist(&self, seen: Seen<'_>) -> bool {
         seen.found().is_some() || !self.is_live()
@@ -130,6 +162,7 @@ impl<'r, 'a> Planner<'r, 'a> {
         let after = after.iter().chain(&self.floor).copied().chain(call.params.sources()).collect();
         let reasons = std::mem::take(&mut self.reasons);
         self.plan.steps.push(Step {
+            ownership: Ownership::of(&call),
             call,
             effect,
             after,
@@ -138,7 +171,8 @@ impl<'r, 'a> Planner<'r, 'a> {
             origin: self.origin,
             cluster: self.cluster(),
             holders: Vec::new(),
-            can_duplicate: false,
+            creation: None,
+            is_optional: self.is_tidying,
             is_refused_at_first: false,
             contents: None,
         });
@@ -147,6 +181,14 @@ impl<'r, 'a> Planner<'r, 'a> {
 
     pub fn create(&mut self, call: Call, after: &[StepId]) -> StepId {
         self.step(Effect::Create, call, after)
+    }
+
+    /// Makes a thing that has no unique name. The call gets the creation's token, if it has one.
+    pub(crate) fn create_once(&mut self, call: Call, creation: Creation, after: &[StepId]) -> StepId {
+        let with_token = |call: Call, token: &Token| call.with(token.parameter, token.value(&token.parent, 0));
+        let step = self.create(creation.token.iter().fold(call, with_token), after);
+        self.amend(step, |step| step.creation = Some(creation));
+        step
     }
 
     pub fn update(&mut self, call: Call, after: &[StepId]) -> StepId {
@@ -199,13 +241,17 @@ impl<'r, 'a> Planner<'r, 'a> {
         numbered.filter(|(_, step)| step.effect == Effect::Delete).map(|(index, step)| (StepId(index), &step.call))
     }
 
+    fn may_follow(&self, id: StepId) -> bool {
+        self.is_tidying || self.plan.steps.get(id.0).is_some_and(|step| !step.is_optional)
+    }
+
     pub fn steps_so_far(&self) -> Vec<StepId> {
-        (0..self.plan.steps.len()).map(StepId).collect()
+        (0..self.plan.steps.len()).map(StepId).filter(|id| self.may_follow(*id)).collect()
     }
 
     /// The steps so far that delete something.
     pub fn deletions(&self) -> Vec<StepId> {
-        self.deleting().map(|(id, _)| id).collect()
+        self.deleting().map(|(id, _)| id).filter(|id| self.may_follow(*id)).collect()
     }
 
     /// Whether the plan so far deletes or ends the thing with this id or name.
@@ -236,7 +282,7 @@ impl<'r, 'a> Planner<'r, 'a> {
     }
 
     pub fn publish(&mut self, name: &'static str, value: &Param) {
-        self.plan.values.extend(value.text().filter(|_| value.is_known()).map(|text| (name, text)));
+        self.plan.values.push((name, value.clone()));
     }
 
     pub fn assume(&mut self, sentence: impl Into<String>) {

@@ -100,3 +100,13 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Res
     file.as_file().sync_all()?;
     file.persist(&path).map(drop).map_err(|error| error.error)
 }
+
+/// Finds out whether `path` can be written, by trying the nearest folder that exists. It leaves nothing there.
+pub fn try_writing(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = path.ancestors().skip(1).find(|folder| folder.symlink_metadata().is_ok());
+    tempfile::NamedTempFile::new_in(folder.unwrap_or(Path::new("."))).map(drop)
+}

@@ -24,7 +24,7 @@ pub use coverage::{Coverage, Omission};
 pub use document::{Document, Locator, parse, parse_lines};
 pub use edit::{edited, edited_document};
 pub use field::{Field, Problems, is_slip, nearest};
-pub use files::{Found, find, read_log, write_atomically};
+pub use files::{Found, find, read_log, try_writing, write_atomically};
 pub use finding::{Finding, count, listed};
 pub use node::{Entry, Node, Style, Value};
 pub use rule::{Description, Rule, Severity};

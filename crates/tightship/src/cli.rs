@@ -363,6 +363,9 @@ pub(crate) struct OperatorArgs {
 
 #[derive(Debug, Args)]
 pub(crate) struct PlanArgs {
+    /// The release of the installer [default: 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
     /// Use no network, and assume that nothing of tightship's exists yet
     #[arg(long)]
     pub(crate) offline: bool,
@@ -390,6 +393,9 @@ pub(crate) struct DestroyArgs {
 
 #[derive(Debug, Args)]
 pub(crate) struct ApplyArgs {
+    /// The release of the installer that reads the config in --out [default: 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
     /// Do not ask
     #[arg(long, short)]
     pub(crate) yes: bool,
@@ -423,7 +429,7 @@ pub(crate) struct PolicyArgs {
     /// What the policy is for; several may be given, separated by commas
     #[arg(long = "for", value_name = "PURPOSE", default_value = "apply", value_delimiter = ',')]
     pub(crate) purposes: Vec<Purpose>,
-    /// The OpenShift release, for the installer's policy [default: 4.20]
+    /// The release of the installer [default: 4.20]
     #[arg(long)]
     pub(crate) release: Option<Release>,
     /// Print the management account's policy, where a private link spans two accounts
@@ -448,6 +454,9 @@ pub(crate) enum ExportForm {
 
 #[derive(Debug, Args)]
 pub(crate) struct ExportArgs {
+    /// The release of the installer [default: 4.20]
+    #[arg(long)]
+    pub(crate) release: Option<Release>,
     /// The form to write
     #[arg(long)]
     pub(crate) to: ExportForm,

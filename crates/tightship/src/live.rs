@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tightship_call::{Reply, Session, Target, params};
-use tightship_cloud::aws::{Aws, Identity, sign_in};
+use tightship_cloud::aws::{Aws, Endpoints, Identity, sign_in};
 use tightship_cloud::rest::{Azure, Gcp, Rest};
 use tightship_cloud::{Client, Clouds, Kubernetes, Patience};
 use tightship_iam::Arn;
@@ -19,6 +19,8 @@ use crate::report::Stop;
 pub(crate) struct Live {
     pub(crate) client: Client<Clouds>,
     pub(crate) aws: Option<SignedIn>,
+    /// Those of the clusters' account.
+    endpoints: Endpoints,
 }
 
 /// Who acts in AWS.
@@ -49,7 +51,25 @@ impl Live {
         Live {
             client: Client::new(Clouds::default(), Patience { timeout: Duration::from_secs(args.timeout.into()) }),
             aws: None,
+            endpoints: Endpoints::default(),
         }
+    }
+
+    /// Sends each call to the `serviceEndpoints` that these clusters give for it. Call it before [`Live::join_aws`].
+    pub(crate) fn use_endpoints_of(&mut self, clusters: &[Cluster]) -> Result<(), Finding> {
+        for (cluster, config) in clusters.iter().filter_map(|cluster| Some((cluster, cluster.spec.config()?))) {
+            for each in &config.service_endpoints {
+                let region = cluster.target.partition().region_for(&each.name, &cluster.target.region).to_owned();
+                if *self.endpoints.0.entry((each.name.clone(), region)).or_insert(each.url.value.clone())
+                    != each.url.value
+                {
+                    let finding =
+                        Finding::input(format!("there is another endpoint for `{}`", each.name), each.url.span);
+                    return Err(finding.help("keep one, or choose one cluster with `--only`").unquoted());
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(crate) async fn join_cluster(&mut self) -> Result<(), Stop> {
@@ -85,19 +105,20 @@ impl Live {
     ) -> Result<&SignedIn, Stop> {
         let profiles =
             [&args.cluster_profile, &args.management_profile].map(|own| own.as_ref().or(args.profile.as_ref()));
-        let signed_in = async |profile: Option<&String>| {
-            let identity = sign_in(profile.map(String::as_str), region, ask_for_code).await;
+        let signed_in = async |profile: Option<&String>, endpoints| {
+            let identity = sign_in(profile.map(String::as_str), region, endpoints, ask_for_code).await;
             identity.map_err(|failure| Finding::input(failure.message, Span::NOWHERE))
         };
         let assuming = |identity: &Arc<Identity>, role: &Option<Arn>| {
             role.as_ref().map_or_else(|| Arc::clone(identity), |role| identity.assuming(role))
         };
-        let main = signed_in(profiles[0]).await?;
+        let main = signed_in(profiles[0], self.endpoints.clone()).await?;
         let region = main.region().to_owned();
         let mut identities = BTreeMap::from([(Session::Main, assuming(&main, &args.cluster_role))]);
         if args.has_two_sides() {
             // One profile signs in once, since an MFA code cannot be used twice.
-            let management = if profiles[0] == profiles[1] { main } else { signed_in(profiles[1]).await? };
+            let management =
+                if profiles[0] == profiles[1] { main } else { signed_in(profiles[1], Endpoints::default()).await? };
             identities.insert(Session::Management, assuming(&management, &args.management_role));
         }
         self.client.transport.aws = Some(Aws(identities));

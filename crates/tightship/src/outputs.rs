@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tightship_plan::Output;
-use tightship_source::{Finding, Sources, Span, edited_document, write_atomically};
+use tightship_source::{Finding, Sources, Span, edited_document, try_writing, write_atomically};
 
 use crate::report::Stop;
 
@@ -45,6 +45,7 @@ impl Files {
                 .help("choose one with `--only`")
                 .into());
             }
+            try_writing(&path).map_err(|error| refuse(format!("cannot write `{}`: {error}", path.display())))?;
             files.0.push((path, text));
         }
         Ok(files)

@@ -58,7 +58,7 @@ impl<'a> Stages<'a> {
         };
         let user =
             args.kubernetes.user.as_ref().map(|name| tightship_rbac::User::signed_in(name, &args.kubernetes.groups));
-        let options = Options { user, nonce: fastrand::u128(..).to_string(), ..Options::default() };
+        let options = Options { user, ..Options::default() };
         Ok(Stages { inputs, live: None, scope, options })
     }
 
@@ -89,6 +89,7 @@ impl<'a> Stages<'a> {
         let (work, mut live) = (self.work()?, Live::new(&args.aws));
         work.refuse_several_api_servers()?;
         if let Some(cluster) = work.first_on_aws() {
+            live.use_endpoints_of(work.clusters())?;
             live.join_aws(&args.aws, Some(&cluster.target.region), &mut report.findings).await?;
         }
         if !work.objects().is_empty() {

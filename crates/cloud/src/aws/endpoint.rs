@@ -1,8 +1,14 @@
 //! The services that we call: their protocols, versions and addresses.
 
+use std::collections::BTreeMap;
+
 use aws_config::SdkConfig;
 use aws_types::service_config::ServiceConfigKey;
 use tightship_call::Target;
+
+/// The URLs that the inputs give, by the service's name in its hosts and the region that it is called in.
+#[derive(Clone, Debug, Default)]
+pub struct Endpoints(pub BTreeMap<(String, String), String>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -56,8 +62,10 @@ impl Service {
     }
 
     /// The URL of `path`. An S3 path begins with the bucket, which moves into the host where it can.
-    pub(super) fn url(self, target: &Target, config: &SdkConfig, path: &str) -> String {
-        if let Some(endpoint) = self.configured_endpoint(config) {
+    pub(super) fn url(self, target: &Target, (config, given): (&SdkConfig, &Endpoints), path: &str) -> String {
+        if let Some(endpoint) =
+            self.configured_endpoint(config, given.0.get(&(self.signing_name.to_owned(), target.region.clone())))
+        {
             return format!("{}{path}", endpoint.trim_end_matches('/'));
         }
         let host = self.host(target, config.use_fips() == Some(true));
@@ -68,11 +76,13 @@ impl Service {
         }
     }
 
-    /// The endpoint that the user has set for this service, or for all of them.
-    fn configured_endpoint(self, config: &SdkConfig) -> Option<String> {
+    /// The endpoint that the user has set for this service, or that the inputs give it, or else the one for all services.
+    fn configured_endpoint(self, config: &SdkConfig, given: Option<&String>) -> Option<String> {
         let key = ServiceConfigKey::builder().service_id(self.id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
         let own = config.service_config().zip(key.build().ok()).and_then(|(config, key)| config.load_config(key));
-        own.or_else(|| config.endpoint_url().map(str::to_owned))
+        // The SDK answers with the one for all services where this one has none of its own.
+        let general = config.endpoint_url();
+        own.filter(|own| Some(own.as_str()) != general).or(given.cloned()).or(general.map(str::to_owned))
     }
 
     fn host(self, target: &Target, fips: bool) -> String {

@@ -34,15 +34,19 @@ const ABSENT: &[&str] = &[
 const BUSY: &[&str] = &[
     "DependencyViolation",
     "ExistingVpcEndpointConnections",
+    "IncorrectInstanceState",
     "IncorrectState",
+    "InvalidGroup.InUse",
+    "InvalidNetworkInterface.InUse",
+    "InvalidState",
     "InvalidIPAddress.InUse",
     "ResourceInUse",
 ];
 const CONFLICT: &[&str] = &[
     "BucketAlreadyOwnedByYou",
+    "ConflictingDomainExists",
     "DeleteConflict",
     "EntityAlreadyExists",
-    "HostedZoneAlreadyExists",
     "HostedZoneNotEmpty",
     "InvalidChangeBatch",
     "InvalidSubnet.Conflict",
@@ -72,12 +76,23 @@ pub(super) fn classify(status: u16, body: &Json) -> Failure {
         FailureKind::Denied
     } else if ABSENT.contains(&code) || code.contains("NotFound") || code.starts_with("NoSuch") {
         FailureKind::Absent
+    } else if ["IdempotentParameterMismatch", "HostedZoneAlreadyExists"].contains(&code) {
+        FailureKind::Spent
+    } else if code == "IdempotentInstanceTerminated" {
+        FailureKind::Outlived
     } else if BUSY.contains(&code) {
+        FailureKind::Busy
+    } else if (code == "AuthFailure" && says("permission to access the specified resource"))
+        || (code == "OperationNotPermitted" && says("currently associated with another service"))
+        || (code == "InvalidParameterValue" && says("currently in use"))
+    {
+        // These last while a NAT gateway lets go of its address, a service of its load balancer, or that of an interface.
         FailureKind::Busy
     } else if CONFLICT.contains(&code)
         || code.contains("Duplicate") && code != "DuplicateSubnetsInSameZone"
         || says("InstanceSessionsPerInstanceProfile")
         || says("already associated with another VPC Endpoint Service")
+        || says("already has an internet gateway attached")
     {
         FailureKind::Conflict
     } else if says("Invalid principal in policy")

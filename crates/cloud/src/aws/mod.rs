@@ -15,5 +15,6 @@ mod xml;
 
 pub use bucket::Bucket;
 pub use credentials::{AskForCode, Aws, Identity};
+pub use endpoint::Endpoints;
 pub use profile::sign_in;
 pub(crate) use wire::escape;

@@ -19,6 +19,7 @@ use tightship_call::params;
 
 use super::connector;
 use super::credentials::{AskForCode, Identity, Source};
+use super::endpoint::Endpoints;
 use super::signer::Signer;
 use crate::{Failure, FailureKind};
 
@@ -32,7 +33,12 @@ fn unusable(message: String) -> Failure {
 
 /// The identity of a profile that a flag names, or else of the environment. Nothing is fetched until it is used, so a
 /// failure is a fault in the user's configuration.
-pub async fn sign_in(flag: Option<&str>, region: Option<&str>, ask: AskForCode) -> Result<Arc<Identity>, Failure> {
+pub async fn sign_in(
+    flag: Option<&str>,
+    region: Option<&str>,
+    endpoints: Endpoints,
+    ask: AskForCode,
+) -> Result<Arc<Identity>, Failure> {
     let chosen =
         flag.map(str::to_owned).or_else(|| variable("AWS_PROFILE")).or_else(|| variable("AWS_DEFAULT_PROFILE"));
     let name = chosen.as_deref().unwrap_or("default");
@@ -61,7 +67,7 @@ pub async fn sign_in(flag: Option<&str>, region: Option<&str>, ask: AskForCode) 
         .with_region(config.region().cloned().or(Some(Region::from_static("us-east-1"))))
         .with_use_fips(config.use_fips())
         .with_http_client(connector::for_sdk(&http));
-    let places = Places { profiles: &profiles, providers, signer: Signer { http, config }, ask };
+    let places = Places { profiles: &profiles, providers, signer: Signer { http, config, endpoints }, ask };
 
     if flag.is_none() && variable("AWS_ACCESS_KEY_ID").is_some() {
         return match variable("AWS_SECRET_ACCESS_KEY") {

@@ -11,7 +11,7 @@ use aws_sigv4::http_request::{
 use serde_json::Value as Json;
 use tightship_call::{Call, Reply};
 
-use super::endpoint::Service;
+use super::endpoint::{Endpoints, Service};
 use super::errors;
 use super::wire::Request;
 use crate::http::broken;
@@ -21,6 +21,7 @@ use crate::{Failure, FailureKind};
 pub(super) struct Signer {
     pub(super) http: reqwest::Client,
     pub(super) config: SdkConfig,
+    pub(super) endpoints: Endpoints,
 }
 
 impl Signer {
@@ -30,7 +31,7 @@ impl Signer {
             Service::named(&call.service).ok_or_else(|| rejected("goes to a service that is not supported"))?;
         let Request { method, path, mut headers, body } =
             Request::encode(service, call).ok_or_else(|| rejected("cannot be encoded"))?;
-        let url = service.url(&call.target, &self.config, &path);
+        let url = service.url(&call.target, (&self.config, &self.endpoints), &path);
 
         let unsigned =
             |error: &dyn std::error::Error| Failure::caused(FailureKind::Rejected, "cannot sign the request", error);

@@ -7,6 +7,7 @@ use tightship_iam::text::ANY;
 use tightship_source::{Rule, Severity, Span, listed};
 
 use crate::owner::{Claim, Site};
+use crate::ownership::Ownership;
 use crate::plan::Contents;
 use crate::{Effect, Planner, Until};
 
@@ -167,7 +168,8 @@ impl Group {
                 return cx.report(cx.finding(Rule::LeftBehind, format!("{} stays, because {obstacle}", cx.subject())));
             }
             let step = cx.delete(self.call(site, "arm:DeleteGroup"), after);
-            cx.amend(step, |step| step.contents = Some(contents));
+            let ownership = Ownership::new(self.call(site, "arm:GetGroup"), "tags", &site.tags);
+            cx.amend(step, |step| (step.contents, step.ownership) = (Some(contents), Some(ownership)));
             deleted.push(step);
         }
         cx.step(Effect::Wait(Until { path: "name", values: &[""] }), self.call(site, "arm:GetGroup"), &deleted);

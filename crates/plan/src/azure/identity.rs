@@ -12,6 +12,7 @@ use uuid::Uuid;
 use super::Group;
 use super::group::{body_for, tags_of};
 use crate::owner::{Claim, Site};
+use crate::ownership::Ownership;
 use crate::{Effect, Planner};
 
 /// What the installer gives its own identity.
@@ -152,7 +153,10 @@ impl Identity {
             Vec::from_iter(is_there.then(|| cx.delete(self.assignment(site, cluster, "arm:DeleteAssignment"), &[])));
         self.begin(cx);
         if is_ours {
-            steps.push(cx.delete(self.call(&site.target, "arm:DeleteIdentity"), &steps));
+            let step = cx.delete(self.call(&site.target, "arm:DeleteIdentity"), &steps);
+            let ownership = Ownership::new(self.call(&site.target, "arm:GetIdentity"), "tags", &site.tags);
+            cx.amend(step, |step| step.ownership = Some(ownership));
+            steps.push(step);
         }
         (steps, is_ours)
     }

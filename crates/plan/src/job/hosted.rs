@@ -10,7 +10,7 @@ use tightship_source::{Change, Finding, Key, Rule};
 
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
-use super::{Options, install};
+use super::{Options, former, install};
 use crate::aws::needs;
 use crate::aws::resource::brought_role::BroughtRole;
 use crate::aws::resource::instance_profile::InstanceProfile;
@@ -164,6 +164,7 @@ impl<'a> Hosted<'a> {
         let worker = (!profiles.is_empty()).then(|| self.worker());
         if cx.goal == Goal::Destroy {
             self.remove(cx, &roles, worker.as_ref(), &profiles);
+            self.deal_with_former(cx, &site, worker.as_ref());
             return Vec::new();
         }
 
@@ -202,7 +203,19 @@ impl<'a> Hosted<'a> {
             roles.verify_profile(cx, &given, &needs::of_role("worker", &[]));
         }
         self.amend(cx, &operators);
+        self.deal_with_former(cx, &site, worker.as_ref());
         control_plane
+    }
+
+    fn deal_with_former(&self, cx: &mut Planner<'_, '_>, site: &Site, worker: Option<&Role>) {
+        let operators = self.operator_roles();
+        let trusts: Vec<_> = operators.iter().map(|each| &each.role.trust).chain([&Trust::Ec2]).collect();
+        let known: Vec<_> =
+            operators.iter().map(|each| each.arn.name()).chain(worker.map(|role| role.name.as_str())).collect();
+        former::roles(cx, site, &trusts, &known, self.spec.name.span);
+        if self.cluster.credentials_requests.is_empty() {
+            self.issuer().remove_former(cx, site);
+        }
     }
 
     /// The HostedCluster with the roles' full ARNs, and the infra id and issuer that they were made for.

@@ -1,15 +1,15 @@
 //! A cluster's token issuer: the IAM provider and, given a key, the documents behind it.
 
-use tightship_call::{Reply, Seen, StepId, Tags, params};
-use tightship_guardrails::survey;
+use tightship_call::{StepId, params};
 use tightship_inputs::Cluster;
 use tightship_source::{Finding, Rule, Span, listed};
 
+use super::former;
 use crate::Planner;
 use crate::aws::resource::issuer_bucket::IssuerBucket;
 use crate::aws::resource::oidc_provider::OidcProvider;
-use crate::aws::resource::role::{Role, Trust};
-use crate::owner::{Claim, Site};
+use crate::aws::resource::role::Trust;
+use crate::owner::Site;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Issuer<'a> {
@@ -67,19 +67,12 @@ impl<'a> Issuer<'a> {
         ready
     }
 
-    /// The roles that we made, that trust the provider and that the plan so far leaves.
-    fn dependants(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Vec<String> {
-        let arn = serde_json::Value::from(self.provider.arn(site).as_str()).to_string();
-        let mut names = Vec::new();
-        for role in cx.read(site.target.call("iam:ListRoles", params! {})).list("Roles") {
-            let (name, trust) = (role.text("RoleName"), survey::document(role.text("AssumeRolePolicyDocument")));
-            if trust.is_ok_and(|trust| trust.to_string().contains(&arn)) && !Role::is_deleted(cx, name) {
-                let seen = cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": name}));
-                let is_ours = site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours;
-                names.extend((is_ours || matches!(seen, Seen::Refused(_))).then(|| name.to_owned()));
-            }
-        }
-        names
+    /// The roles of other clusters, or of other teams, that trust the provider. What the inputs bring is this cluster's.
+    fn other_users(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Vec<String> {
+        let roles = cx.read(site.target.call("iam:ListRoles", params! {}));
+        let hosted = self.cluster.spec.hosted().into_iter().flat_map(|hosted| &hosted.roles);
+        let brought: Vec<_> = hosted.filter_map(|(_, role)| Some(role.as_ref()?.value.name())).collect();
+        self.provider.users(cx, site, roles).into_iter().filter(|name| !brought.contains(&name.as_str())).collect()
     }
 
     /// Call it once the roles are removed. Unless it `is_last`, a later job may remove more and try again.
@@ -87,15 +80,26 @@ impl<'a> Issuer<'a> {
         if cx.shared(self.url()).is_some() {
             return;
         }
-        let dependants = self.dependants(cx, site);
-        if dependants.is_empty() {
+        let users = self.other_users(cx, site);
+        if users.is_empty() {
             self.provider.remove(cx, site);
-            self.bucket(site).iter().for_each(|bucket| bucket.remove(cx, site));
+            match self.bucket(site) {
+                Some(bucket) => bucket.remove(cx, site),
+                None => former::documents(cx, site, &self.provider, "give the public key to have them removed"),
+            }
             cx.share(self.url(), &[]);
-        } else if is_last {
-            let message = format!("the issuer `{}` stays, because of {}", self.url(), listed(dependants));
+        } else if is_last && self.provider.is_tightships(cx, site) {
+            let more =
+                Some(users.len().saturating_sub(5)).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+            let users = listed(users.iter().take(5)) + &more.unwrap_or_default();
+            let message = format!("the issuer `{}` stays, because of {users}", self.url());
             let finding = Finding::new(Rule::LeftBehind, message, self.provider.origin);
             cx.report(finding.help("it goes with the last role that trusts it; run `destroy` with those inputs too"));
         }
+    }
+
+    /// Deals with the providers of the cluster's earlier issuers.
+    pub(super) fn remove_former(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        former::providers(cx, site, &self.provider);
     }
 }

@@ -15,6 +15,7 @@ use crate::aws::resource::classic_balancer::ClassicBalancer;
 use crate::aws::resource::group_rule::{self, GroupRule, Source};
 use crate::aws::resource::network::{self, Choice, ForeignGroup, Nodes, Placement};
 use crate::aws::resource::network_balancer::NetworkBalancer;
+use crate::aws::resource::node_rule::NodeRules;
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::service_balancer::{SERVICE_TAG, ServiceBalancer, name_prefix};
 use crate::digest::short_hash;
@@ -112,7 +113,7 @@ impl Job<'_> {
 
     /// The rules on the nodes' groups. Each carries the load balancer's name, which marks it as ours.
     fn node_rules(&self, group: &Handle, subnet_ranges: &[Param]) -> Vec<GroupRule> {
-        let mark = |purpose: &str| format!("kubernetes.io/rule/{purpose}={}", self.balancer.name);
+        let mark = |purpose: &str| self.marks().description(purpose);
         if !self.nlb {
             return vec![GroupRule::everything_from(&group.id).described(mark("elb"))];
         }
@@ -140,21 +141,8 @@ impl Job<'_> {
         rules
     }
 
-    /// Whether a rule on a foreign group is this load balancer's to remove.
-    fn is_our_rule(&self, rule: &GroupRule, group: &ForeignGroup) -> bool {
-        fn mark(rule: &GroupRule) -> Option<(&str, &str)> {
-            rule.description.as_deref()?.strip_prefix("kubernetes.io/rule/")?.split_once('=')
-        }
-        let needs_it = |other: &GroupRule| {
-            other.source == rule.source
-                && mark(other).is_some_and(|(purpose, name)| purpose == "nlb/client" && name != self.balancer.name)
-        };
-        let is_near = group.handle.fact.tags.get(&self.site.owner.kubernetes_key()).is_some()
-            || group.rules.iter().filter_map(mark).any(|(_, name)| name == self.balancer.name);
-        // EC2 keeps one path MTU rule for a range, so load balancers share it, and the last one takes it away.
-        mark(rule).is_some_and(|(purpose, name)| {
-            if purpose == "nlb/mtu" { is_near && !group.rules.iter().any(needs_it) } else { name == self.balancer.name }
-        })
+    fn marks(&self) -> NodeRules<'_> {
+        NodeRules { site: &self.site, balancer: self.balancer.name, prefix: name_prefix(self.service) }
     }
 
     fn placement(&self, cx: &mut Planner<'_, '_>) -> Option<Placement> {
@@ -293,9 +281,8 @@ impl Job<'_> {
         let name =
             if group.handle.id.is_known() { group.handle.id.text().unwrap_or_default() } else { "of the nodes".into() };
         cx.on(format!("security group {name}"), self.service.span);
-        group_rule::reconcile(cx, &self.site, &group.handle, (&group.rules, wanted), |rule| {
-            self.is_our_rule(rule, group)
-        })
+        let removable = self.marks().removable(cx, group);
+        group_rule::reconcile(cx, &self.site, &group.handle, (&group.rules, wanted), |rule| removable.contains(rule))
     }
 
     /// Removes whichever kind is there, since the annotation may have changed since it was made.
@@ -305,7 +292,9 @@ impl Job<'_> {
         let kinds = if cx.is_live() { vec![false, true] } else { vec![self.nlb] };
         let has_own_group = cx.is_live() || self.service.options.groups.is_empty();
         let groups = kinds.iter().filter(|_| has_own_group).map(|nlb| self.group(*nlb));
-        let groups: Vec<_> = groups.filter_map(|group| Some((group.find(cx, site)?, group))).collect();
+        let groups: Vec<_> = groups
+            .flat_map(|group| group.find(cx, site).into_iter().map(move |handle| (handle, group.clone())))
+            .collect();
         let own: Vec<_> = groups.iter().map(|(handle, _)| handle).collect();
 
         let mut gone = Vec::new();
@@ -322,6 +311,7 @@ impl Job<'_> {
                 gone.extend(self.set_rules(cx, &other, &[]));
             }
         }
+        self.marks().leave(cx);
         if let Some(fact) = kinds.contains(&false).then(|| classic.owned(cx, balancer_site)).flatten() {
             gone.push(classic.remove(cx, balancer_site, &fact, &[]));
         }
@@ -346,7 +336,8 @@ impl Job<'_> {
     /// EC2 will not delete a group that a rule names, and someone else's rule is not ours to remove.
     fn refuse_if_referenced(&self, cx: &mut Planner<'_, '_>, other: &ForeignGroup, own: &[&Handle]) {
         let names_ours = |rule: &GroupRule| own.iter().any(|group| rule.source == Source::Group(group.id.clone()));
-        if other.rules.iter().any(|rule| names_ours(rule) && !self.is_our_rule(rule, other)) {
+        let removable = self.marks().removable(cx, other);
+        if other.rules.iter().any(|rule| names_ours(rule) && !removable.contains(rule)) {
             let id = other.handle.id.text().unwrap_or_default();
             let message = format!(
                 "a rule on `{id}` that tightship did not add names the security group of Service `{}`",

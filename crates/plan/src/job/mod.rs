@@ -1,5 +1,6 @@
 //! What each kind of input asks for, as resources. This is where a plan starts.
 
+mod former;
 mod hosted;
 mod identities;
 mod install;
@@ -11,6 +12,7 @@ mod options;
 mod private_link;
 mod role_set;
 mod stack;
+mod targets;
 mod work;
 
 pub use hosted::{Hosted, OperatorRole};

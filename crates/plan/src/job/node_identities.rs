@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tightship_call::{CLUSTER, DOMAIN, Needs, Reply, Seen, Tags, params};
+use tightship_call::{CLUSTER, DOMAIN, Needs, Release, Reply, Seen, Tags, params};
 use tightship_inputs::{Given, InstallConfig, Pool, unknown_fields};
 use tightship_source::{Change, Edit, Finding, Key, Rule, Span};
 
@@ -166,8 +166,23 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>, bootstrap: &
             Goal::Apply => profiles = ensure(cx, config, &RoleSet { site, cluster }, bootstrap),
             Goal::Destroy => remove(cx, config, &RoleSet { site, cluster }, bootstrap),
         }
+        name_former_profiles(cx, config, &RoleSet { site, cluster });
     }
     profiles
+}
+
+/// Names the profiles that were made for pools which have gone, or now bring another.
+fn name_former_profiles(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>) {
+    let (site, made) = (roles.site, identities(config, roles, &Bootstrap::Gone));
+    for name in ["master", "worker", "edge"].map(|pool| format!("{}-{pool}-profile", site.owner.cluster)) {
+        let is_brought = config.pools.iter().any(|pool| pool.profile.as_ref().is_some_and(|given| given.value == name));
+        if !cx.looks_around || is_brought || made.iter().any(|identity| identity.profile.name == name) {
+            continue;
+        }
+        let profile =
+            InstanceProfile { name, path: roles.cluster.settings.roles.path().to_owned(), origin: config.name.span };
+        profile.name_if_left(cx, site);
+    }
 }
 
 /// Without the infra id, a destroy would find nothing of what was made with it, and call that success.
@@ -227,6 +242,8 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>,
     if !roles.check(cx, &made, &brought) {
         return profiles;
     }
+    // An older installer makes the profile itself, under the name that ours would have.
+    let names_profiles = *bootstrap != Bootstrap::Elsewhere || roles.cluster.release() >= Release::four(17);
     for identity in &identities {
         let mut role = match &identity.role {
             Source::Made(role) => roles.ensure(cx, role, &[]),
@@ -234,8 +251,9 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>,
                 roles.verify(cx, roles.brought(&name.value, &Trust::Ec2, &identity.needs, name.span))
             }
         };
-        let filled = identity.profile.ensure(cx, roles.site, &role);
-        role.ready.extend(filled);
+        if names_profiles || identity.pools == ["bootstrap"] {
+            role.ready.extend(identity.profile.ensure(cx, roles.site, &role));
+        }
         let profile = Profile { name: identity.profile.name.clone(), role, is_brought: identity.made().is_none() };
         profiles.extend(identity.pools.iter().map(|pool| (pool.clone(), profile.clone())));
     }
@@ -248,9 +266,22 @@ fn ensure(cx: &mut Planner<'_, '_>, config: &InstallConfig, roles: &RoleSet<'_>,
         let profile = profiles.entry("bootstrap".into()).or_insert(master);
         profile.is_brought.then(|| roles.check_admitted(cx, &profile.role, needs));
     }
-    let edits = amendments(config, &identities);
+    let edits = if roles.cluster.release() >= Release::four(17) {
+        amendments(config, &identities)
+    } else {
+        role_amendments(config, &identities)
+    };
     cx.output(Output::Amended { name: "install-config.yaml".into(), document: config.document.clone(), edits });
     profiles
+}
+
+/// The edits that give every pool its role, for an installer that takes no profile.
+fn role_amendments(config: &InstallConfig, identities: &[Identity]) -> Vec<Edit> {
+    let edit = |pool: &Pool| {
+        let role = identities.iter().find(|identity| identity.pools.contains(&pool.name))?.made()?;
+        Some(config.set_on(pool, "iamRole", role.name.as_str().into()))
+    };
+    config.pools.iter().filter_map(edit).collect()
 }
 
 /// The edits that give every pool its profile. The installer refuses a role beside a profile, so roles go.

@@ -7,10 +7,10 @@ use tightship_guardrails::survey;
 use tightship_inputs::{Cluster, CredentialsRequest};
 use tightship_source::{Finding, Rule, emit};
 
-use super::Options;
 use super::install::{self, Install, sites_in_use};
 use super::issuer::Issuer;
 use super::role_set::RoleSet;
+use super::{Options, former};
 use crate::aws::resource::role::{NAME_LIMIT, Role};
 use crate::digest::short_hash;
 use crate::owner::{Claim, Owner, Site};
@@ -108,6 +108,13 @@ impl<'a> Requests<'a> {
                         .for_each(|issuer| issuer.remove(cx, &site, true));
                 }
             }
+            let roles = self.roles_at(&site);
+            let (trusts, names): (Vec<_>, Vec<_>) = roles.iter().map(|role| (&role.trust, role.name.as_str())).unzip();
+            // A hosted cluster's own roles may trust the same service accounts.
+            if self.cluster.spec.hosted().is_none() {
+                former::roles(cx, &site, &trusts, &names, self.cluster.spec.name().span);
+            }
+            self.issuer(&site).iter().for_each(|issuer| issuer.remove_former(cx, &site));
         }
     }
 

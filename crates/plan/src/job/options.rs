@@ -21,8 +21,12 @@ pub struct Options {
     pub is_operator: bool,
     /// The machines of the cluster's Nodes, where those are known. Otherwise the nodes are found by their tag.
     pub nodes: Option<Vec<String>>,
-    /// Random, and the same throughout one run.
-    pub nonce: String,
+    /// Whether only the targets of the Services' load balancers are planned.
+    pub targets_only: bool,
+    /// The machines that those were last brought to, where that is remembered.
+    pub former_nodes: Option<Vec<String>>,
+    /// Whether what is surplus is only named, because the caller may not remove it.
+    pub leaves_surplus: bool,
 }
 
 impl Options {

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::{StepId, Tags};
+use tightship_call::{Reply, StepId, Tags};
 use tightship_iam::Arn;
 use tightship_inputs::Given;
 use tightship_inputs::hosted_cluster::{CONTROL_PLANE, EndpointRequest};
 use tightship_inputs::tags::{self, Dialect};
-use tightship_source::{Finding, Rule, Severity};
+use tightship_source::{Finding, Rule, Severity, listed};
 
 use super::{Hosted, Options};
 use crate::aws::resource::balancer::number;
 use crate::aws::resource::endpoint::Endpoint;
 use crate::aws::resource::endpoint_service::{AllowedPrincipal, EndpointService, OBJECT_TAG};
 use crate::aws::resource::group_rule::GroupRule;
-use crate::aws::resource::network::{Choice, Placement};
+use crate::aws::resource::network::{self, Choice, Placement};
 use crate::aws::resource::security_group::SecurityGroup;
 use crate::aws::resource::zone::{Address, NamedZone, Zone};
 use crate::owner::Site;
@@ -98,8 +98,9 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Opti
         let Some(place) = link.placement(cx) else { continue };
         let Some(service) = link.service().ensure(cx, &link.management, &principals, after) else { continue };
         let Some(group) = link.group().ensure(cx, &link.group_site(), &place.vpc) else { continue };
-        let address = Address::Name(link.endpoint().ensure(cx, &link.site, &service, &group, &place));
         let opened = opened.get_or_insert_with(|| zone.ensure(cx, &zone_site, &place.vpc.id));
+        let is_used = |name: &str| opened.leads_to(name);
+        let address = Address::Name(link.endpoint().ensure(cx, &link.site, (&service, &group), &place, is_used));
         cx.publish("endpointServiceName", &service.id);
         cx.publish("securityGroupID", &group.id);
         cx.publish("dnsZoneID", &opened.id().text().unwrap_or_default().trim_start_matches("/hostedzone/").into());
@@ -114,6 +115,15 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Opti
             opened.point(cx, &link.site, label, &link.request.name.value, &address, link.request.name.span);
             cx.publish("dnsNames", &format!("{label}.{}", zone.name).into());
         }
+    }
+    for twin in opened.map(|kept| zone.twins(cx, &zone_site, kept.id())).into_iter().flatten() {
+        let message = format!("there is a second zone {} (`{}`)", zone.name, twin.id().text().unwrap_or_default());
+        let stays = Finding::new(Rule::LeftBehind, message, zone.origin);
+        cx.tidy(stays.clone(), |cx| {
+            if !twin.remove_if_empty(cx, &zone_site, zone.origin).is_empty() {
+                cx.report(stays.note("it holds records, so it stays").help("`destroy` removes both"));
+            }
+        });
     }
 }
 
@@ -167,6 +177,37 @@ impl Link<'_> {
         if let Some(vpc) = spec.vpc.as_ref().filter(|_| !place.vpc.id.is_known()) {
             place.vpc.id = vpc.into();
         }
+        self.keep_to_the_services_zones(cx, place, subnets)
+    }
+
+    /// EC2 refuses an endpoint in a zone that its service is not in.
+    fn keep_to_the_services_zones(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        mut place: Placement,
+        given: &[Given],
+    ) -> Option<Placement> {
+        // One zone has another name in another account.
+        let by_id = self.management.target.account != self.site.target.account;
+        let (zones, found) =
+            (self.service().zones(cx, &self.management, by_id), network::subnets(cx, &self.site, given));
+        let Some((zones, found)) = zones.zip(found) else { return Some(place) };
+        let field = if by_id { "AvailabilityZoneId" } else { "AvailabilityZone" };
+        let outside = found.iter().filter(|subnet| !zones.iter().any(|zone| zone == subnet.text(field)));
+        let outside: Vec<_> = outside.map(|subnet| subnet.text("SubnetId")).collect();
+        place.subnets.retain(|id| !outside.iter().any(|other| *id == (*other).into()));
+        let balancer = &self.request.balancer;
+        if place.subnets.is_empty() {
+            let message =
+                format!("no subnet of {} is in a zone of the load balancer `{}`", cx.subject(), balancer.value);
+            cx.report(
+                cx.finding(Rule::NetworkUnusable, message).help(format!("give a subnet in one of {}", listed(zones))),
+            );
+            return None;
+        }
+        if !outside.is_empty() {
+            cx.assume(format!("{} leaves out {}, where its service is not offered", cx.subject(), listed(outside)));
+        }
         Some(place)
     }
 
@@ -214,7 +255,7 @@ impl Link<'_> {
             }
         }
         let disconnected = self.endpoint().remove(cx, &self.site, &unnamed);
-        if let Some(group) = self.group().find(cx, &self.group_site()) {
+        for group in self.group().find(cx, &self.group_site()) {
             self.group().remove(cx, &self.site, &group, &disconnected);
         }
         self.service().remove(cx, &self.management, &disconnected);

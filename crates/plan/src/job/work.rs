@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use tightship_call::{Cloud, Reader};
 use tightship_inputs::tags::{self, Dialect};
-use tightship_inputs::{Cluster, CredentialsMode, Fleet};
+use tightship_inputs::{Cluster, CredentialsMode, Fleet, fields_too_new};
 use tightship_rbac::Object;
 use tightship_source::{Finding, Rule};
 
 use super::hosted::Hosted;
 use super::install::Install;
 use super::operator_credentials::Requests;
-use super::{identities, load_balancer, node_identities, private_link, stack};
+use super::{identities, load_balancer, node_identities, private_link, stack, targets};
 use crate::{Goal, Options, Plan, Planner};
 
 #[derive(Clone, Debug)]
@@ -120,10 +120,12 @@ fn begin<'r, 's>(
     goal: Goal,
     reader: &'r mut Reader<'s>,
 ) -> Planner<'r, 's> {
-    let mut cx = Planner::new(goal, reader, &options.nonce);
+    let mut cx = Planner::new(goal, reader);
+    cx.may_tidy = !options.leaves_surplus;
     cx.former_tags = &options.former_tags;
     // What runs in a cluster comes after its network, and must go before it.
     let stages: &[Stage] = match goal {
+        Goal::Apply if options.targets_only => &[targets::plan],
         Goal::Apply => &[check_inputs, plan_identities, plan_stack, plan_contents],
         Goal::Destroy if options.bootstrap_only => &[plan_stack],
         Goal::Destroy => &[plan_identities, plan_contents, plan_stack],
@@ -131,6 +133,8 @@ fn begin<'r, 's>(
     for stage in stages {
         for (number, cluster) in clusters.iter().enumerate() {
             cx.enter(Some((number, cluster.name())));
+            cx.looks_around =
+                cluster.only.is_none() && !(options.is_check || options.is_operator || options.bootstrap_only);
             stage(&mut cx, cluster, options);
         }
     }
@@ -141,6 +145,17 @@ fn begin<'r, 's>(
 fn check_inputs(cx: &mut Planner<'_, '_>, cluster: &Cluster, options: &Options) {
     if cluster.target.cloud != Cloud::Aws {
         return;
+    }
+    let too_new = cluster.to_install_on_aws().zip(cluster.chosen_release).filter(|_| !options.is_check);
+    for (name, span, since) in
+        too_new.into_iter().flat_map(|(config, release)| fields_too_new(&config.document, release))
+    {
+        let finding = Finding::new(
+            Rule::FieldUnsupported,
+            format!("the {} installer does not read `{name}`", cluster.release()),
+            span,
+        );
+        cx.report(finding.help(format!("it is read from {since} on")));
     }
     let dialect = if cluster.spec.is_running() { Dialect::Aws } else { Dialect::Installer };
     let of_config = cluster.spec.config().map(|config| tags::check(&config.user_tags, dialect));

@@ -14,7 +14,7 @@ use crate::stages::Stages;
 pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
     let inputs = load(&args.input, Some(&args.out), report)?;
     let mut stages = Stages::offline(&args.input, &inputs)?;
-    stages.options.exporting = true;
+    (stages.options.exporting, stages.scope.release) = (true, args.release);
     let work = stages.work()?;
     if let Some(cluster) =
         work.sole_cloud()?.filter(|each| each.target.cloud != Cloud::Aws && !matches!(args.to, ExportForm::Terraform))

@@ -12,7 +12,7 @@ pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {
     let inputs = load(&args.input, None, report)?;
     block_on(async {
         let mut stages = Stages::offline(&args.input, &inputs)?;
-        stages.options.bootstrap_only = args.bootstrap;
+        (stages.options.bootstrap_only, stages.scope.release) = (args.bootstrap, args.release);
         if args.offline {
             let all = if args.destroy {
                 "everything that the inputs describe exists"

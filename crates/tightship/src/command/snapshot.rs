@@ -38,6 +38,7 @@ async fn survey(
     report: &mut Report,
 ) -> Result<Json, Stop> {
     let mut live = Live::new(&args.input.aws);
+    live.use_endpoints_of(stages.bind()?.clusters())?;
     let SignedIn { caller, region, .. } = live.join_aws(&args.input.aws, region, &mut report.findings).await?.clone();
     if let Some(other) = args.account.as_ref().filter(|other| *other != caller.account()) {
         let target = Target::aws(Session::Main, other, &region);

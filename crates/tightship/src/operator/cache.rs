@@ -53,6 +53,13 @@ fn essence(resource: Resource, mut object: Json) -> Option<Json> {
     Some(object)
 }
 
+/// Whether all that has changed is that the operator's own pass has put its finalizer on.
+fn is_newly_guarded(old: Option<&Json>, new: Option<&Json>) -> bool {
+    let Some((old, new)) = old.zip(new).filter(|(old, new)| !is_guarded(old) && is_guarded(new)) else { return false };
+    let parts = ["spec", "metadata/uid", "metadata/labels", "metadata/annotations", "metadata/deletionTimestamp"];
+    parts.into_iter().all(|part| old.at(part) == new.at(part))
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Cache {
     objects: BTreeMap<Key, Json>,
@@ -69,6 +76,11 @@ impl Cache {
 
     pub(super) fn all(&self, resource: Resource) -> impl Iterator<Item = (&Key, &Json)> {
         self.objects.range(Key::new(resource, "", "")..).take_while(move |(key, _)| key.resource == resource)
+    }
+
+    /// The machines that load balancers send to.
+    pub(super) fn nodes(&self) -> Vec<String> {
+        self.all(NODES).map(|(_, id)| id.text("").to_owned()).collect()
     }
 
     pub(super) fn hosted_cluster_in(&self, namespace: &str) -> Option<(&Key, &Json)> {
@@ -92,11 +104,8 @@ impl Cache {
             // A role that is not annotated may be what lets another be written.
             resource if is_rbac(resource) => vec![Key::new(RBAC, "", "")],
             _ if old == new => Vec::new(),
-            NODES => self
-                .all(SERVICES)
-                .filter(|(_, each)| !each.at("spec/loadBalancerClass").is_null())
-                .map(|(key, _)| key.clone())
-                .collect(),
+            NODES => vec![Key::new(NODES, "", "")],
+            SERVICES if is_newly_guarded(old.as_ref(), new.as_ref()) => Vec::new(),
             INFRASTRUCTURES | AUTHENTICATIONS => keys(SERVICES).chain(keys(REQUESTS)).collect(),
             NODE_POOLS => keys(HOSTED_CLUSTERS).filter(|each| each.namespace == key.namespace).collect(),
             HOSTED_CLUSTERS => {

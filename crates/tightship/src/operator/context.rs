@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use tightship_cloud::{Client, Kubernetes};
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use super::key::Key;
 use crate::cli::OperatorArgs;
@@ -23,6 +24,10 @@ pub(super) struct Context<'a> {
     /// Wakes the leader when the cache has changed.
     pub(super) stirred: Notify,
     pub(super) told: RefCell<BTreeMap<Key, Told>>,
+    /// What was lately made for each object, and when. A listing may not show it yet.
+    pub(super) made: RefCell<BTreeMap<Key, BTreeMap<String, Instant>>>,
+    /// The machines that every load balancer was last brought to, unless that failed.
+    pub(super) followed: RefCell<Option<Vec<String>>>,
     pub(super) passes: RefCell<BTreeMap<(&'static str, &'static str), u64>>,
     pub(super) is_leader: Cell<bool>,
     pub(super) identity: String,

@@ -1,19 +1,20 @@
 //! Takes objects through the commands' own stages, as if they had been given as files.
 
 use std::collections::BTreeSet;
+use std::future::pending;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value as Json;
 use tightship_check::forecast_findings;
-use tightship_cloud::{Ending, Failure, Memory, Progress, State, Traffic, converge};
+use tightship_cloud::{Ending, Failure, Memory, Progress, Replies, Run, State, Traffic, converge};
 use tightship_inputs::{Inputs, Purpose, Spec};
-use tightship_plan::{Effect, Goal, Plan, Step};
+use tightship_plan::{Effect, Goal, Plan, Step, Work};
 use tightship_source::{Document, Finding, Node, Problems, Rule, Severity, Span};
 use tokio::sync::OnceCell;
 
-use super::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key};
+use super::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key, NODES, SERVICES};
 use super::notice::{Notice, Outcome};
 use crate::cli::{AwsArgs, Format, OperatorArgs};
 use crate::live::Live;
@@ -27,13 +28,13 @@ pub(super) struct Job<'k> {
     pub(super) documents: Vec<Json>,
     pub(super) nodes: Option<Vec<String>>,
     pub(super) former_tags: Vec<String>,
-    /// Makes the cloud take a create that a second leader repeats for the same one.
-    pub(super) nonce: String,
+    /// The machines that the load balancers were last brought to, where that is remembered.
+    pub(super) former_nodes: Option<Vec<String>>,
 }
 
 impl<'k> Job<'k> {
     pub(super) fn new(key: &'k Key, documents: Vec<Json>) -> Job<'k> {
-        Job { key, documents, nodes: None, former_tags: Vec::new(), nonce: String::new() }
+        Job { key, documents, nodes: None, former_tags: Vec::new(), former_nodes: None }
     }
 
     fn is_hosted(&self) -> bool {
@@ -112,7 +113,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Connects at the first need, so that the operator starts, and judges RBAC, without an account.
-    async fn live(&self, job: &Job<'_>, region: Option<&str>) -> Result<Rc<Live>, Stop> {
+    async fn live(&self, job: &Job<'_>, work: &Work) -> Result<Rc<Live>, Stop> {
         let given = &self.args.input.aws;
         let (cell, args) = match (given.has_two_sides(), job.is_hosted()) {
             (true, false) => {
@@ -133,7 +134,9 @@ impl<'a> Engine<'a> {
             let (mut live, mut findings) = (Live::new(&args), Vec::new());
             live.client.traffic = Arc::clone(&self.traffic);
             let span = Duration::from_secs(self.args.resync.min(120).into()) / 2;
-            live.client.memory = Some(Memory::new(&["iam", "organizations"], span));
+            live.client.memory = Some(Memory::new(span));
+            live.use_endpoints_of(work.clusters())?;
+            let region = work.first_on_aws().map(|cluster| cluster.target.region.as_str());
             live.join_aws(&args, region, &mut findings).await?;
             findings.iter().for_each(|finding| tracing::warn!("{}", finding.message));
             Ok(Rc::new(live))
@@ -149,11 +152,12 @@ impl<'a> Engine<'a> {
         let mut stages = Stages::offline(&self.args.input, inputs)?;
         let (scope, options) = (&mut stages.scope, &mut stages.options);
         (scope.purpose, scope.release, scope.infra_id) = (Purpose::Operator, self.args.release, infra_id.clone());
-        scope.only = format!("{}/{}", job.key.resource.kind, job.key.name).parse().ok();
-        (options.is_operator, options.nodes, options.nonce) = (true, job.nodes.clone(), job.nonce.clone());
+        scope.only =
+            format!("{}/{}", job.key.resource.kind, job.key.name).parse().ok().filter(|_| job.key.resource != NODES);
+        (options.is_operator, options.nodes) = (true, job.nodes.clone());
         options.former_tags.clone_from(&job.former_tags);
-        let region = stages.work()?.first_on_aws().map(|cluster| cluster.target.region.clone());
-        Ok(stages.with(self.live(job, region.as_deref()).await?))
+        let live = self.live(job, &stages.work()?).await?;
+        Ok(stages.with(live))
     }
 
     /// What `check --live` says that other programs will be refused for the object.
@@ -192,7 +196,22 @@ impl<'a> Engine<'a> {
         Ok(if is_upstreams { Outcome::saying(notices) } else { drift(&plan, notices, false) })
     }
 
-    /// What `apply` or `destroy` does, and then a second look. `guard` comes before the first write.
+    /// Brings the targets of the job's Services to its nodes, and changes nothing else. Says whether that was done.
+    pub(super) async fn follow_nodes(&self, job: &Job<'_>) -> Result<bool, Stop> {
+        let loaded = self.load(job)?;
+        let mut stages = self.connected(job, &loaded).await?;
+        stages.options.targets_only = true;
+        let asking = stages.work()?;
+        stages.options.former_nodes.clone_from(&job.former_nodes);
+        let proof = stages.prove(&stages.work()?, Goal::Apply).await?;
+        let Some(live) = &stages.live else { return Ok(false) };
+        // Half of the calls in flight are left to the other passes.
+        let first = (&proof, usize::from(self.args.max_calls.div_ceil(2)));
+        let replan = async || stages.prove(&asking, Goal::Apply).await;
+        Ok(matches!(converge(&live.client, first, replan, job.key, pending()).await.ending, Ending::Finished))
+    }
+
+    /// What `apply` or `destroy` does. `guard` comes before the first write.
     pub(super) async fn settle(
         &self,
         job: &Job<'_>,
@@ -202,42 +221,66 @@ impl<'a> Engine<'a> {
         let loaded = self.load(job)?;
         let stages = self.connected(job, &loaded).await?;
         let work = stages.work()?;
-        let mut proof = stages.prove(&work, goal).await?;
-        let mut notices = Vec::new();
+        let (look, mut outcome) = (async || stages.prove(&work, goal).await, Outcome::default());
+        let (mut proof, mut replies, mut is_done) = (look().await?, Replies::default(), false);
         if let (Some(plan), Some(live)) = (proof.proven(), &stages.live) {
             if let Err(failure) = guard().await {
                 return Ok(Err(failure));
             }
             if !plan.steps().is_empty() {
-                let run = converge(
-                    &live.client,
-                    &proof,
-                    async || stages.prove(&work, goal).await,
-                    job.key,
-                    std::future::pending(),
-                )
-                .await;
-                let done = run
-                    .attempts
-                    .iter()
-                    .filter(|attempt| matches!(attempt.state, State::Done) && attempt.step.is_write());
-                let done: Vec<_> = done.map(|attempt| &attempt.step).collect();
-                notices.extend(Notice::of_steps(Severity::Note, "changed", "made", &done));
-                let mut report = Report::new(Format::Json, false);
-                report.run(&run);
-                notices.extend(Notice::of_all(&report.findings));
-                if matches!(run.ending, Ending::Finished) {
-                    proof = stages.prove(&work, goal).await?;
+                let run = converge(&live.client, (&proof, usize::MAX), &look, job.key, pending()).await;
+                outcome = Outcome::from(&run);
+                // Rules on the nodes are shared, so another pass may have taken one away that this one counted on.
+                let has_rules =
+                    run.attempts.iter().any(|each| each.step.call.operation.contains("SecurityGroupIngress"));
+                let needs_a_look = goal == Goal::Destroy || job.key.resource != SERVICES || has_rules;
+                match run.ending {
+                    Ending::Finished if needs_a_look => proof = look().await?,
+                    Ending::Finished => (proof, replies, is_done) = (run.replanned.unwrap_or(proof), run.replies, true),
+                    _ => {}
                 }
             }
         }
         let plan = proof.plan();
-        notices.extend(Notice::of_all(plan.findings.iter().filter(|finding| finding.severity == Severity::Error)));
-        notices.extend(self.heard(plan.findings.iter().filter(|finding| finding.severity != Severity::Error)));
-        let is_settled = proof.proven().is_some_and(|plan| plan.steps().is_empty());
-        let was_seen = !plan.findings.iter().any(|finding| finding.rule == Rule::CallFailed);
-        let pending = plan.steps.iter().filter(|step| step.is_write()).count();
-        Ok(Ok(Outcome { notices, pending, values: plan.values.clone(), is_settled, was_seen }))
+        let (errors, others): (Vec<_>, Vec<_>) =
+            plan.findings.iter().partition(|each| each.severity == Severity::Error);
+        outcome.notices.extend(Notice::of_all(errors).into_iter().chain(self.heard(others.into_iter())));
+        let required = || plan.steps.iter().filter(|step| !is_done && !step.is_optional);
+        let filled = plan.values.iter().map(|(name, value)| (*name, replies.fill(value)));
+        Ok(Ok(Outcome {
+            pending: required().filter(|step| step.is_write()).count(),
+            values: filled
+                .filter(|(_, value)| value.is_known())
+                .filter_map(|(name, value)| Some((name, value.text()?)))
+                .collect(),
+            is_settled: proof.proven().is_some() && required().next().is_none(),
+            was_seen: !plan.findings.iter().any(|finding| finding.rule == Rule::CallFailed),
+            ..outcome
+        }))
+    }
+}
+
+impl From<&Run> for Outcome {
+    fn from(run: &Run) -> Outcome {
+        let steps = |is_meant: fn(&State) -> bool| {
+            run.attempts.iter().filter(move |each| is_meant(&each.state)).map(|each| &each.step)
+        };
+        let done: Vec<_> = steps(|state| matches!(state, State::Done)).filter(|step| step.is_write()).collect();
+        let mut report = Report::new(Format::Json, false);
+        report.run(run);
+        let sent = steps(|state| matches!(state, State::Done | State::Unsure(_)));
+        let made = sent.filter(|step| step.effect == Effect::Create && step.call.is_born_tagged());
+        let removed =
+            done.iter().filter(|step| step.effect == Effect::Delete && step.call.operation.starts_with("Delete"));
+        Outcome {
+            made: made.map(|step| step.subject.clone()).collect(),
+            removed: removed.map(|step| step.subject.clone()).collect(),
+            ..Outcome::saying(
+                Notice::of_steps(Severity::Note, "changed", "made", &done)
+                    .into_iter()
+                    .chain(Notice::of_all(&report.findings)),
+            )
+        }
     }
 }
 

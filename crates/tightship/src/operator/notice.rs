@@ -64,6 +64,9 @@ pub(super) struct Outcome {
     pub(super) values: Vec<(&'static str, String)>,
     /// Whether the cloud was seen to be as the object asks.
     pub(super) is_settled: bool,
+    /// The things that the pass has made, or may have, and those that it has removed.
+    pub(super) made: Vec<String>,
+    pub(super) removed: Vec<String>,
     /// Whether every read was answered.
     pub(super) was_seen: bool,
 }

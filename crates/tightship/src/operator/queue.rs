@@ -1,5 +1,6 @@
 //! When each object is next looked at.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::Pin;
 use std::time::Duration;
@@ -24,14 +25,19 @@ pub(super) enum Next {
 
 /// Where looks are asked for. Of two at one object, the earlier stands.
 #[derive(Debug)]
-pub(super) struct Queue(UnboundedSender<ScheduleRequest<Key>>);
+pub(super) struct Queue {
+    sender: UnboundedSender<ScheduleRequest<Key>>,
+    /// The objects that have changed since their last pass began.
+    changed: RefCell<BTreeSet<Key>>,
+}
 
 /// Where they come due.
 pub(super) struct Due {
     scheduler: Pin<Box<Scheduler<Key, UnboundedReceiver<ScheduleRequest<Key>>>>>,
     resync: Duration,
     retries: BTreeMap<Key, ExponentialBackoff>,
-    busy: BTreeSet<Key>,
+    /// The lanes in use, each with whether its object had changed.
+    busy: BTreeMap<Key, bool>,
 }
 
 /// Keys of one lane never run together. A cluster's private links share a zone, so they share a lane.
@@ -43,14 +49,20 @@ impl Queue {
     pub(super) fn new(resync: Duration) -> (Queue, Due) {
         let (sender, receiver) = unbounded();
         (
-            Queue(sender),
-            Due { scheduler: Box::pin(scheduler(receiver)), resync, retries: BTreeMap::new(), busy: BTreeSet::new() },
+            Queue { sender, changed: RefCell::default() },
+            Due { scheduler: Box::pin(scheduler(receiver)), resync, retries: BTreeMap::new(), busy: BTreeMap::new() },
         )
     }
 
+    /// Asks for a look at an object that has changed. It does not wait behind those that are only looked at again.
     pub(super) fn add(&self, key: Key, wait: Duration) {
+        self.changed.borrow_mut().insert(key.clone());
+        self.again(key, wait);
+    }
+
+    pub(super) fn again(&self, key: Key, wait: Duration) {
         // This fails only once the operator is stopping.
-        let _ = self.0.unbounded_send(ScheduleRequest { message: key, run_at: Instant::now() + wait });
+        let _ = self.sender.unbounded_send(ScheduleRequest { message: key, run_at: Instant::now() + wait });
     }
 }
 
@@ -60,9 +72,16 @@ impl Due {
         self.scheduler.as_mut().hold().next().await;
     }
 
-    pub(super) async fn take(&mut self, has_room: bool) -> Option<Key> {
-        let key = self.scheduler.as_mut().hold_unless(|key| has_room && !self.busy.contains(&lane(key))).next().await?;
-        self.busy.insert(lane(&key));
+    /// Changed objects have `room` for that many passes at a time, and so have the others.
+    pub(super) async fn take(&mut self, queue: &Queue, room: usize) -> Option<Key> {
+        let has_changed = |key: &Key| queue.changed.borrow().contains(key);
+        let may_run = |key: &Key| {
+            let has_changed = has_changed(key);
+            !self.busy.contains_key(&lane(key))
+                && self.busy.values().filter(|each| **each == has_changed).count() < room
+        };
+        let key = self.scheduler.as_mut().hold_unless(may_run).next().await?;
+        self.busy.insert(lane(&key), queue.changed.borrow_mut().remove(&key));
         Some(key)
     }
 
@@ -80,7 +99,7 @@ impl Due {
             }
         };
         // Jitter spreads out objects that were made together. It only shortens, so that `--resync` is a bound.
-        queue.add(key, wait.mul_f64(1.0 - fastrand::f64() / 5.0));
+        queue.again(key, wait.mul_f64(1.0 - fastrand::f64() / 5.0));
     }
 }
 
@@ -100,7 +119,7 @@ mod tests {
         let mut waits = Vec::new();
         for round in 0..16 {
             let before = Instant::now();
-            assert_eq!(due.take(true).await, Some(key.clone()));
+            assert_eq!(due.take(&queue, 4).await, Some(key.clone()));
             waits.push(before.elapsed());
             due.finish(&queue, key.clone(), Next::Retry);
             if round == 14 {
@@ -121,12 +140,22 @@ mod tests {
         let [api, router] = ["api", "router"].map(|name| Key::new(ENDPOINT_SERVICES, "a", name));
         queue.add(api.clone(), Duration::ZERO);
         queue.add(router.clone(), Duration::from_secs(1));
-        assert_eq!(due.take(true).await, Some(api.clone()));
+        assert_eq!(due.take(&queue, 4).await, Some(api.clone()));
         queue.add(api.clone(), Duration::from_secs(2));
-        assert!(timeout(RESYNC, due.take(true)).await.is_err());
+        assert!(timeout(RESYNC, due.take(&queue, 4)).await.is_err());
         due.finish(&queue, api.clone(), Next::Forget);
-        assert_eq!(due.take(true).await, Some(router.clone()));
+        assert_eq!(due.take(&queue, 4).await, Some(router.clone()));
         due.finish(&queue, router, Next::Forget);
-        assert_eq!(due.take(true).await, Some(api));
+        assert_eq!(due.take(&queue, 4).await, Some(api));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_changed_object_does_not_wait_behind_resyncs() {
+        let ((queue, mut due), key) = (Queue::new(RESYNC), |name: &str| Key::new(SERVICES, "a", name));
+        ["a", "b", "c"].into_iter().for_each(|name| queue.again(key(name), Duration::ZERO));
+        assert!(due.take(&queue, 1).await.is_some());
+        assert!(timeout(RESYNC, due.take(&queue, 1)).await.is_err());
+        queue.add(key("new"), Duration::ZERO);
+        assert_eq!(due.take(&queue, 1).await, Some(key("new")));
     }
 }

@@ -40,6 +40,8 @@ pub(crate) fn run(args: &OperatorArgs, report: &mut Report) -> Result<(), Stop> 
             queue,
             stirred: Notify::new(),
             told: RefCell::default(),
+            made: RefCell::default(),
+            followed: RefCell::default(),
             passes: RefCell::default(),
             is_leader: Cell::new(false),
             identity: format!("{host}_{:08x}", fastrand::u32(..)),
@@ -77,6 +79,8 @@ async fn lead(cx: &Context<'_>, mut due: Due) -> Result<(), Stop> {
         () = due.hold() => {}
         () = ready => {
             cx.is_leader.set(true);
+            // Every Service is due, and its own pass brings it to these.
+            cx.followed.replace(Some(cx.cache.borrow().nodes()));
             tracing::info!("leading");
             tokio::select! {
                 // After a pause, the Lease must be looked at before any pass goes on.
@@ -94,7 +98,7 @@ async fn lead(cx: &Context<'_>, mut due: Due) -> Result<(), Stop> {
 async fn work(cx: &Context<'_>, mut due: Due, stop: impl Future<Output = ()>) {
     let (mut stop, mut running) = (std::pin::pin!(stop), FuturesUnordered::new());
     loop {
-        let has_room = running.len() < cx.args.max_calls.max(4).into();
+        let room = usize::from(cx.args.max_calls.max(4));
         tokio::select! {
             biased;
             () = &mut stop => break,
@@ -103,7 +107,7 @@ async fn work(cx: &Context<'_>, mut due: Due, stop: impl Future<Output = ()>) {
                 *cx.passes.borrow_mut().entry((key.resource.kind, result)).or_default() += 1;
                 due.finish(&cx.queue, key, next);
             }
-            Some(key) = due.take(has_room) => running.push(async move { (reconcile::pass(cx, &key).await, key) }),
+            Some(key) = due.take(&cx.queue, room) => running.push(async move { (reconcile::pass(cx, &key).await, key) }),
         }
     }
     if timeout(GRACE, running.count()).await.is_err() {

@@ -16,6 +16,11 @@ impl Bar {
     pub(crate) fn new() -> Bar {
         Bar(ProgressBar::new(0).with_finish(ProgressFinish::AndClear))
     }
+
+    pub(crate) fn say(&self, line: &str) {
+        // Nobody reading the progress is no reason to stop half-way.
+        let _ = self.0.suspend(|| writeln!(std::io::stderr(), "{line}"));
+    }
 }
 
 impl Progress for Bar {
@@ -27,10 +32,10 @@ impl Progress for Bar {
         let line = match state {
             State::Done => format!("done    {}", describe(step)),
             State::Unsure(failure) => format!("unsure  {}: {}; looking again", describe(step), inert(&failure.message)),
-            State::Failed(_) | State::NotRun => format!("failed  {}", describe(step)),
+            State::Failed(_) => format!("failed  {}", describe(step)),
+            State::NotRun => return,
         };
-        // Nobody reading the progress is no reason to stop half-way.
-        let _ = self.0.suspend(|| writeln!(std::io::stderr(), "{line}"));
+        self.say(&line);
         self.0.inc(1);
     }
 }

@@ -9,8 +9,8 @@ use tightship_iam::text::{has_holes, shown};
 use tightship_plan::{Effect, Step};
 use tightship_source::{Finding, Rule, Span, count};
 
-use super::Report;
 use super::text::inert;
+use super::{Report, Stop};
 
 pub(super) fn describe(step: &Step) -> String {
     let action = if step.is_write() { step.call.action() } else { "wait for".into() };
@@ -122,6 +122,20 @@ impl Report {
         self.conclude();
     }
 
+    /// Drops a plan that no longer holds, with all findings but the first `kept`.
+    pub(crate) fn forget_plan(&mut self, kept: usize) {
+        self.findings.truncate(kept);
+        self.shown = self.shown.min(kept);
+        (self.head, self.tail, self.closing, self.graph) = Default::default();
+    }
+
+    /// Ends a run whose calls under way were not waited for.
+    pub(crate) fn abandon(&mut self) -> Stop {
+        self.was_interrupted = true;
+        self.fields.remove("steps");
+        Stop::unfinished("interrupted twice; calls that were under way may have taken effect")
+    }
+
     /// Reports what was done and what remains.
     pub(crate) fn run(&mut self, run: &Run) {
         let status = |attempt: &Attempt| match attempt.state {
@@ -142,6 +156,13 @@ impl Report {
                 self.findings.push(finding.clone());
             }
         }
+        for Attempt { step, state, .. } in remaining.iter().filter(|attempt| attempt.step.is_optional) {
+            if let State::Failed(failure) = state {
+                let finding =
+                    Finding::new(Rule::LeftBehind, format!("{} could not be tidied up", step.subject), step.origin);
+                self.findings.push(finding.note(&failure.message).help("nothing needs it; remove it by hand"));
+            }
+        }
         let stopped = |message: &str| Finding::new(Rule::CallFailed, message, Span::NOWHERE);
         match &run.ending {
             Ending::Finished if done.is_empty() => return,
@@ -149,7 +170,7 @@ impl Report {
             Ending::Stopped => {}
             Ending::Interrupted => {
                 self.was_interrupted = true;
-                self.findings.push(stopped("interrupted; calls that were under way may have taken effect"));
+                self.findings.push(stopped("interrupted, once the calls under way had ended"));
             }
             Ending::Blind(failure) => {
                 self.findings.push(stopped("the account could not be read again").note(&failure.message))
@@ -164,7 +185,7 @@ impl Report {
                     .extend(errors.cloned().chain([stopped("the account changed, and the new plan is refused")]));
             }
         }
-        for Attempt { step, state, .. } in &run.attempts {
+        for Attempt { step, state, .. } in run.attempts.iter().filter(|attempt| !attempt.step.is_optional) {
             if let State::Failed(failure) | State::Unsure(failure) = state {
                 let finding = Finding::new(
                     Rule::CallFailed,

@@ -7,8 +7,9 @@ use tightship_source::{Rule, Span};
 
 use super::agrees;
 use super::role::is_same_policy;
-use crate::Planner;
 use crate::owner::{Claim, Site};
+use crate::ownership::Ownership;
+use crate::{Goal, Planner};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Bucket {
@@ -94,7 +95,8 @@ impl Bucket {
         (policy, why): (&Json, &str),
         after: &[StepId],
     ) -> Vec<StepId> {
-        let actual = cx.read(self.call(site, "s3:GetBucketPolicy", params! {}));
+        let get = self.call(site, "s3:GetBucketPolicy", params! {});
+        let actual = if cx.goal == Goal::Apply { cx.read(get) } else { cx.peek(&get) };
         if actual.found().is_some_and(|actual| is_same_policy(policy, actual.text("Body"))) {
             return after.to_vec();
         }
@@ -116,32 +118,51 @@ impl Bucket {
 
     /// Removes those of the objects that are ours, and the bucket if it is ours and that empties it.
     pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[String]) {
+        self.remove_where(cx, site, keys, |tags| site.owner.claim(tags) == Claim::Ours);
+    }
+
+    /// The same, for whatever `may_go` by its tags. Says whether the bucket stays.
+    pub(super) fn remove_where(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        keys: &[String],
+        may_go: impl Fn(&Tags) -> bool,
+    ) -> bool {
         let (seen, tags) = self.observe(cx, site);
         if !cx.may_exist(seen) {
-            return;
+            return false;
         }
+        let delete =
+            |cx: &mut Planner<'_, '_>, [api, read]: [&str; 2], params: Param, tags: &Tags, after: &[StepId]| {
+                let step = cx.delete(self.call(site, api, params.clone()), after);
+                cx.amend(step, |step| {
+                    step.ownership = Some(Ownership::new(self.call(site, read, params), "TagSet", tags))
+                });
+                step
+            };
         let contents = self.contents(cx, site);
         let (mut emptied, mut gone) = (Vec::new(), Vec::new());
         for key in keys {
-            let tags = self.object_tags(cx, site, key);
-            if !cx.is_live() || tags.is_some_and(|tags| site.owner.claim(&tags) == Claim::Ours) {
-                emptied.push(cx.delete(self.call(site, "s3:DeleteObject", params! {"Key": key}), &[]));
+            let tags = self.object_tags(cx, site, key).or((!cx.is_live()).then(|| site.tags.clone()));
+            if let Some(tags) = tags.filter(&may_go) {
+                emptied.push(delete(cx, ["s3:DeleteObject", "s3:GetObjectTagging"], params! {"Key": key}, &tags, &[]));
                 gone.push(key.as_str());
             }
         }
         cx.on(format!("bucket {}", self.name), self.origin);
-        match (
-            site.owner.claim(&tags),
-            contents.list("Contents").iter().find(|object| !gone.contains(&object.text("Key"))),
-        ) {
-            (Claim::Ours, None) => drop(cx.delete(self.call(site, "s3:DeleteBucket", params! {}), &emptied)),
-            (Claim::Ours, Some(other)) => {
-                cx.report(cx.finding(
-                    Rule::LeftBehind,
-                    format!("{} stays, because it also holds `{}`", cx.subject(), other.text("Key")),
-                ));
+        let other = contents.list("Contents").iter().find(|object| !gone.contains(&object.text("Key")));
+        match other {
+            None if may_go(&tags) => {
+                delete(cx, ["s3:DeleteBucket", "s3:GetBucketTagging"], params! {}, &tags, &emptied);
+                return false;
+            }
+            Some(other) if site.owner.claim(&tags) == Claim::Ours => {
+                let message = format!("{} stays, because it also holds `{}`", cx.subject(), other.text("Key"));
+                cx.report(cx.finding(Rule::LeftBehind, message));
             }
             _ => {}
         }
+        true
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 use tightship_call::{Fact, Param, Reply, Seen, StepId, params};
+use tightship_iam::text::ANY;
 use tightship_inputs::Service;
 use tightship_inputs::service::Port;
 
@@ -137,8 +138,9 @@ impl ClassicBalancer<'_> {
                 "Tags": &site.tags,
             };
             let first_use = self.0.service_linked_role(changes.cx, site);
-            changes.last =
-                vec![changes.cx.create(site.target.call("elb:CreateLoadBalancer", params).about(&first_use), &[])];
+            let step = changes.cx.create(site.target.call("elb:CreateLoadBalancer", params).about(&first_use), &[]);
+            changes.cx.publish("hostname", &changes.cx.result(step, "DNSName", "DNS name", ANY));
+            changes.last = vec![step];
             Vec::new()
         };
 

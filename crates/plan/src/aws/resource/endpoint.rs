@@ -1,11 +1,14 @@
 //! An interface endpoint to an endpoint service.
 
-use tightship_call::{Fact, Param, Reply, Seen, StepId, params};
+use serde_json::Value as Json;
+use tightship_call::{Call, Fact, Param, Reply, Seen, StepId, params};
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Rule, Span};
 
 use super::endpoint_service::{OBJECT_TAG, is_for};
 use super::network::Placement;
+use super::own_network::ENDPOINT;
+use super::part::creation;
 use super::{Handle, differences, filter};
 use crate::Planner;
 use crate::owner::Site;
@@ -17,24 +20,44 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    fn all<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
-        cx.on(format!("endpoint {}", self.object), self.origin);
-        cx.read(site.target.call(
-            "ec2:DescribeVpcEndpoints",
-            params! {"Filters": [filter(&format!("tag:{OBJECT_TAG}"), [&self.object])]},
-        ))
+    fn listing(&self, site: &Site) -> Call {
+        site.target.call(ENDPOINT.describe, params! {"Filters": [filter(&format!("tag:{OBJECT_TAG}"), [&self.object])]})
     }
 
-    /// Returns the endpoint's DNS name.
+    fn all<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
+        cx.on(format!("endpoint {}", self.object), self.origin);
+        cx.read(self.listing(site))
+    }
+
+    /// The endpoint that is kept: one whose DNS name `is_used`, and else the first by id. Its twins are tidied up.
+    fn choose<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, is_used: impl Fn(&str) -> bool) -> Seen<'a> {
+        let is_used = |endpoint: &Json| is_used(endpoint.text("DnsEntries/0/DnsName"));
+        let all = self.all(cx, site).list(ENDPOINT.list).iter();
+        let mut own: Vec<_> = all.filter(|endpoint| is_for(site, &self.object, endpoint)).collect();
+        own.sort_by_key(|endpoint| (!is_used(endpoint), endpoint.text("VpcEndpointId")));
+        for twin in own.iter().skip(1) {
+            let message = format!("there is a second {} (`{}`)", cx.subject(), twin.text("VpcEndpointId"));
+            let stays = cx.finding(Rule::LeftBehind, message);
+            match is_used(twin) {
+                true => cx.report(stays.note("a record leads to it, so it stays")),
+                false => cx.tidy(stays, |cx| {
+                    self.delete(cx, site, Seen::Found(twin), &[]);
+                }),
+            }
+        }
+        own.first().copied().map_or(Seen::Unknown, Seen::Found)
+    }
+
+    /// Returns the endpoint's DNS name. `is_used` says whether a record leads to a name.
     pub(crate) fn ensure(
         &self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
-        service: &Handle,
-        group: &Handle,
+        (service, group): (&Handle, &Handle),
         place: &Placement,
+        is_used: impl Fn(&str) -> bool,
     ) -> Param {
-        let seen = self.all(cx, site).pick("VpcEndpoints", |endpoint| is_for(site, &self.object, endpoint));
+        let seen = self.choose(cx, site, is_used);
         let Some(endpoint) = seen.found() else {
             let params = params! {
                 "VpcEndpointType": "Interface",
@@ -43,11 +66,12 @@ impl Endpoint {
                 "SubnetIds": Param::list(&place.subnets),
                 "SecurityGroupIds": [&group.id],
                 "PrivateDnsEnabled": false,
-                "ClientToken": cx.token(),
                 "TagSpecifications": site.tags.specification("vpc-endpoint"),
             };
             let call = site.target.call("ec2:CreateVpcEndpoint", params).about(&place.vpc.fact).about(&group.fact);
-            let step = cx.create(call, &service.ready);
+            let (listed, tags) = (self.all(cx, site), site.owner.tags().with(OBJECT_TAG, &self.object));
+            let once = creation(ENDPOINT, (self.listing(site), listed), tags, Some(site.token(cx, &service.id)));
+            let step = cx.create_once(call, once, &service.ready);
             return cx.result(step, "VpcEndpoint/DnsEntries/0/DnsName", "DNS name", ANY);
         };
         let (id, tags) = (endpoint.text("VpcEndpointId"), site.tags_of(seen));
@@ -82,14 +106,14 @@ impl Endpoint {
         let all = self.all(cx, site);
         let found =
             all.list("VpcEndpoints").iter().filter(|endpoint| is_for(site, &self.object, endpoint)).map(Seen::Found);
-        let mut steps = Vec::new();
-        for seen in found.chain((!cx.is_live()).then_some(Seen::Unknown)) {
-            let fact = Fact::of("vpc-endpoint").tagged(&site.tags_of(seen));
-            if site.owner.owns(cx, &fact.tags) {
-                let params = params! {"VpcEndpointIds": [cx.known(seen, "VpcEndpointId", "id", format!("vpce-{ID}"))]};
-                steps.push(cx.delete(site.target.call("ec2:DeleteVpcEndpoints", params).about(&fact), after));
-            }
-        }
-        steps
+        let all: Vec<_> = found.chain((!cx.is_live()).then_some(Seen::Unknown)).collect();
+        all.into_iter().filter_map(|seen| self.delete(cx, site, seen, after)).collect()
+    }
+
+    fn delete(&self, cx: &mut Planner<'_, '_>, site: &Site, seen: Seen<'_>, after: &[StepId]) -> Option<StepId> {
+        let fact = Fact::of("vpc-endpoint").tagged(&site.tags_of(seen));
+        let params = params! {"VpcEndpointIds": [cx.known(seen, "VpcEndpointId", "id", format!("vpce-{ID}"))]};
+        let call = site.target.call("ec2:DeleteVpcEndpoints", params).about(&fact);
+        site.owner.owns(cx, &fact.tags).then(|| cx.delete(call, after))
     }
 }

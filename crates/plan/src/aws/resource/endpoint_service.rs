@@ -9,12 +9,22 @@ use tightship_iam::PathlessArn;
 use tightship_iam::text::ID;
 use tightship_source::{Rule, Span};
 
+use super::part::{Kind, creation};
 use super::{Handle, differences, filter};
 use crate::owner::{Claim, Site};
 use crate::{Effect, Holders, Planner, Until};
 
 /// The tag that names the object that a service or an endpoint was made for.
 pub(crate) const OBJECT_TAG: &str = "AWSEndpointService";
+
+const SERVICE: Kind = Kind {
+    noun: "endpoint service",
+    resource_type: "vpc-endpoint-service",
+    id_prefix: "vpce-svc-",
+    describe: "ec2:DescribeVpcEndpointServiceConfigurations",
+    list: "ServiceConfigurations",
+    id: ("ServiceId", "ServiceConfiguration/ServiceId"),
+};
 
 /// Someone who may connect. EC2 refuses a path here, so this cannot hold an [`tightship_iam::Arn`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +60,23 @@ impl EndpointService {
     /// Every service in the region. They are filtered here, since no filter finds one by its load balancer.
     fn all<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         cx.on(format!("endpoint service {}", self.object), self.origin);
-        cx.read(site.target.call("ec2:DescribeVpcEndpointServiceConfigurations", params! {}))
+        cx.read(site.target.call(SERVICE.describe, params! {}))
+    }
+
+    /// The zones that the load balancer, and so the service, is in: by their names, or by the ids that they have in
+    /// every account. Nothing if that is not known.
+    pub(crate) fn zones(&self, cx: &mut Planner<'_, '_>, site: &Site, by_id: bool) -> Option<Vec<String>> {
+        let seen = cx.peek(&site.target.call("elbv2:DescribeLoadBalancers", params! {"Names": [&self.balancer]}));
+        let each = |name| seen.found().map(|reply| reply.texts("LoadBalancers/0/AvailabilityZones", name));
+        let zones = if by_id {
+            let subnets = each("SubnetId")
+                .map_or(Param::unknown_items("its subnets", ID), |ids| ids.iter().map(Param::from).collect());
+            let call = site.target.call("ec2:DescribeSubnets", params! {"Filters": [filter("subnet-id", subnets)]});
+            cx.glance(call).found().map(|reply| reply.texts("Subnets", "AvailabilityZoneId"))
+        } else {
+            each("ZoneName")
+        };
+        zones.filter(|zones| !zones.is_empty())
     }
 
     /// The load balancer's ARN, and the wait for it if it is still being provisioned.
@@ -120,12 +146,18 @@ impl EndpointService {
             }
             None => {
                 let params = params! {
-                    "NetworkLoadBalancerArns": [balancer],
+                    "NetworkLoadBalancerArns": [&balancer],
                     "AcceptanceRequired": false,
-                    "ClientToken": cx.token(),
                     "TagSpecifications": site.tags.specification("vpc-endpoint-service"),
                 };
-                let step = cx.create(site.target.call("ec2:CreateVpcEndpointServiceConfiguration", params), &active);
+                let (listing, tags) =
+                    (site.target.call(SERVICE.describe, params! {}), site.owner.tags().with(OBJECT_TAG, &self.object));
+                let once = creation(SERVICE, (listing, all), tags, Some(site.token(cx, &balancer)));
+                let step = cx.create_once(
+                    site.target.call("ec2:CreateVpcEndpointServiceConfiguration", params),
+                    once,
+                    &active,
+                );
                 id = cx.result(step, "ServiceConfiguration/ServiceId", "id", id_shape);
                 name = cx.result(step, "ServiceConfiguration/ServiceName", "name", name_shape);
             }
@@ -147,9 +179,12 @@ impl EndpointService {
     }
 
     pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
-        let seen = self.all(cx, site).pick("ServiceConfigurations", |service| is_for(site, &self.object, service));
-        let fact = Fact::of("vpc-endpoint-service").tagged(&site.tags_of(seen));
-        if cx.may_exist(seen) && site.owner.owns(cx, &fact.tags) {
+        let own = self.all(cx, site).list(SERVICE.list).iter().filter(|service| is_for(site, &self.object, service));
+        for seen in own.map(Seen::Found).chain((!cx.is_live()).then_some(Seen::Unknown)) {
+            let fact = Fact::of("vpc-endpoint-service").tagged(&site.tags_of(seen));
+            if !site.owner.owns(cx, &fact.tags) {
+                continue;
+            }
             let id = cx.known(seen, "ServiceId", "id", format!("vpce-svc-{ID}"));
             let call = site.target.call("ec2:DeleteVpcEndpointServiceConfigurations", params! {"ServiceIds": [&id]});
             let step = cx.delete(call.about(&fact), after);

@@ -1,8 +1,9 @@
 //! An instance profile that we make, holding one role.
 
-use tightship_call::{Call, EXPORTED, Fact, Param, Reply, Seen, StepId, Tags, params};
+use tightship_call::{Call, EXPORTED, Fact, Param, Reply, Seen, StepId, params};
 use tightship_source::{Rule, Span, listed};
 
+use super::role::name_left_behind;
 use super::{Handle, filter};
 use crate::Planner;
 use crate::owner::{Claim, Site};
@@ -31,6 +32,20 @@ impl InstanceProfile {
     pub(crate) fn observe<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site) -> Seen<'a> {
         cx.on(format!("instance profile {}", self.name), self.origin);
         cx.read(self.call(site, "iam:GetInstanceProfile").about(&self.fact(site, Seen::Unknown))).at("InstanceProfile")
+    }
+
+    /// Names it and its role, if we made it although the inputs do not describe it.
+    pub(crate) fn name_if_left(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        cx.on(format!("instance profile {}", self.name), self.origin);
+        let get = self.call(site, "iam:GetInstanceProfile").about(&self.fact(site, Seen::Unknown));
+        let seen = cx.glance(get).at("InstanceProfile");
+        if seen.found().is_some() && site.owner.claim(&site.tags_of(seen)) == Claim::Ours {
+            let message = format!("{} was made by tightship, but these inputs do not describe it", cx.subject());
+            cx.report(
+                cx.finding(Rule::LeftBehind, message).help("to remove it, run `destroy` with the inputs that made it"),
+            );
+            seen.list("Roles").iter().for_each(|role| name_left_behind(cx, site, role.text("RoleName")));
+        }
     }
 
     /// Returns the step after which it holds the role.
@@ -66,7 +81,7 @@ impl InstanceProfile {
             // Only once the new role exists, so that running machines are without one for the least time.
             after =
                 vec![cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", other).about(&fact), &after)];
-            warn_if_ours(cx, site, other);
+            name_left_behind(cx, site, other);
         }
         let add = self.role_call(site, "iam:AddRoleToInstanceProfile", &role.id).about(&fact).about(&role.fact);
         (!holds_it).then(|| cx.update(add, &after))
@@ -84,7 +99,7 @@ impl InstanceProfile {
         for held in seen.found().map_or(vec![role.to_owned()], |profile| profile.texts("Roles", "RoleName")) {
             freed.push(cx.delete(self.role_call(site, "iam:RemoveRoleFromInstanceProfile", &held).about(&fact), &[]));
             if !held.eq_ignore_ascii_case(role) {
-                warn_if_ours(cx, site, &held);
+                name_left_behind(cx, site, &held);
             }
         }
         cx.delete(self.call(site, "iam:DeleteInstanceProfile").about(&fact), &freed);
@@ -104,17 +119,5 @@ impl InstanceProfile {
             let finding = cx.finding(Rule::InUse, format!("{} is still used by {}", cx.subject(), listed(users)));
             cx.report(finding.help("destroy the cluster first, or give its Ignition configs if tightship built it; `--only Service/NAME` removes a load balancer alone"));
         }
-    }
-}
-
-/// Warns of a role that leaves the profile, if we made it under another name: nothing would remove it.
-fn warn_if_ours(cx: &mut Planner<'_, '_>, site: &Site, role: &str) {
-    let seen = cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": role}));
-    if site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours {
-        let finding = cx.finding(
-            Rule::LeftBehind,
-            format!("the role `{role}` was made by tightship, but these inputs do not describe it"),
-        );
-        cx.report(finding.help("to remove it, run `destroy` with the inputs and Settings that made it"));
     }
 }

@@ -1,13 +1,17 @@
 //! The bucket from which AWS reads an issuer's discovery document and keys. In a brought one, only our objects are ours.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value as Json, json};
 use tightship_call::{Reply, StepId, Tags, params};
-use tightship_iam::least;
+use tightship_iam::{Context, Layer, Policies, Policy, Principal, Request, Truth, least};
 use tightship_source::{Finding, Rule, Span};
 
 use super::bucket::Bucket;
 use crate::Planner;
-use crate::owner::{Claim, Site};
+use crate::owner::{Claim, Owner, Site};
+
+const DOCUMENTS: [&str; 2] = [".well-known/openid-configuration", "keys.json"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct IssuerBucket {
@@ -38,7 +42,7 @@ impl IssuerBucket {
     }
 
     fn keys(&self) -> [String; 2] {
-        [".well-known/openid-configuration", "keys.json"].map(|name| format!("{}{name}", self.prefix))
+        DOCUMENTS.map(|name| format!("{}{name}", self.prefix))
     }
 
     pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, keys: &[&Json]) -> Vec<StepId> {
@@ -53,11 +57,14 @@ impl IssuerBucket {
         }
         self.bucket.contents(cx, site);
         let mut ready = Vec::new();
+        let is_tightships = Owner::is_tightships(&tags) || seen.found().is_none();
         if site.owner.claim(&tags) == Claim::Ours || seen.found().is_none() {
             ready = self.bucket.ensure(cx, site, seen, tags);
-            if self.public {
-                ready = self.open(cx, site, &ready);
-            }
+        }
+        match (self.public, is_tightships) {
+            (true, true) => ready = self.open(cx, site, &ready),
+            (true, false) => self.warn_if_closed(cx, site),
+            (false, _) => {}
         }
         let discovery = json!({
             "issuer": self.issuer,
@@ -73,15 +80,62 @@ impl IssuerBucket {
         [ready, written].concat()
     }
 
-    /// Lets anyone read the two documents, and nothing else.
-    fn open(&self, cx: &mut Planner<'_, '_>, site: &Site, ready: &[StepId]) -> Vec<StepId> {
-        let after = self.bucket.block(cx, site, true, ready);
-        let objects = self.keys().map(|key| self.bucket.arn_of(site, &key));
+    fn objects(&self, site: &Site) -> [String; 2] {
+        self.keys().map(|key| self.bucket.arn_of(site, &key))
+    }
+
+    /// The issuers' documents that the bucket's policy names. Several clusters may share the bucket.
+    fn opened(&self, cx: &mut Planner<'_, '_>, site: &Site) -> BTreeSet<String> {
+        let seen = cx.peek(&self.bucket.call(site, "s3:GetBucketPolicy", params! {}));
+        let policy = seen.found().and_then(|reply| reply.text("Body").parse::<Json>().ok());
+        let statements = policy.iter().flat_map(|policy| policy.list("Statement"));
+        let named =
+            statements.filter(|each| each.text("Effect") == "Allow").flat_map(|each| each.texts("Resource", ""));
+        named
+            .filter(|arn| DOCUMENTS.iter().any(|name| arn.ends_with(&format!("/{name}"))) && !arn.contains('*'))
+            .collect()
+    }
+
+    fn set_policy(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        site: &Site,
+        objects: BTreeSet<String>,
+        after: &[StepId],
+    ) -> Vec<StepId> {
         let policy = least::document(vec![
             json!({"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": objects}),
         ]);
         let why = "AWS fetches the issuer's documents without credentials: s3:GetObject";
-        let opened = self.bucket.set_policy(cx, site, (&policy, why), &after);
+        self.bucket.set_policy(cx, site, (&policy, why), after)
+    }
+
+    /// A brought bucket's policy is never changed, so it must let anyone read the documents already.
+    fn warn_if_closed(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        let seen = cx.peek(&self.bucket.call(site, "s3:GetBucketPolicy", params! {}));
+        let policy = seen.found().and_then(|reply| Policy::from_text("the bucket's policy", reply.text("Body")).ok());
+        let policies = Policies { resource: Some(Layer::of(policy)), ..Policies::default() };
+        let (principal, mut context) = (&Principal::Service("sts.amazonaws.com".into()), Context::default());
+        context.set_unknown("*");
+        let is_closed = |resource: &String| {
+            let (action, resource_account, context) = ("s3:GetObject", site.target.account.as_str(), &context);
+            policies.evaluate(Request { principal, action, resource, resource_account, context }).decision.truth()
+                == Truth::No
+        };
+        if let Some(object) = self.objects(site).iter().find(|arn| seen.is_answered() && is_closed(arn)) {
+            let message =
+                format!("the policy of the bucket `{}` does not let AWS read the issuer's documents", self.bucket.name);
+            let help =
+                format!("have its owner allow `s3:GetObject` to everyone on `{object}` and on the other document");
+            cx.report(Finding::new(Rule::IssuerUnserved, message, self.bucket.origin).help(help));
+        }
+    }
+
+    /// Lets anyone read the two documents and those of other issuers, and nothing else.
+    fn open(&self, cx: &mut Planner<'_, '_>, site: &Site, ready: &[StepId]) -> Vec<StepId> {
+        let after = self.bucket.block(cx, site, true, ready);
+        let objects = self.opened(cx, site).into_iter().chain(self.objects(site)).collect();
+        let opened = self.set_policy(cx, site, objects, &after);
         opened
             .iter()
             .filter(|step| !after.contains(step))
@@ -107,7 +161,34 @@ impl IssuerBucket {
         Some(cx.create(self.bucket.put(site, key, format!("{content:#}\n").into(), &Tags::default()), after))
     }
 
+    /// Whether the two have their documents in one place.
+    pub(crate) fn is_where(&self, other: &IssuerBucket) -> bool {
+        (&self.bucket.name, &self.prefix) == (&other.bucket.name, &other.prefix)
+    }
+
+    /// Where the keys are, if they are there and ours.
+    pub(crate) fn own_keys(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<String> {
+        let [_, key] = self.keys();
+        let tags = Tags::from_reply(
+            cx.glance(self.bucket.call(site, "s3:GetObjectTagging", params! {"Key": &key})).list("TagSet"),
+        );
+        (site.owner.claim(&tags) == Claim::Ours).then(|| format!("s3://{}/{key}", self.bucket.name))
+    }
+
+    /// Call it once no role trusts the issuer. What tightship made for another cluster goes with its last user.
     pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site) {
-        self.bucket.remove(cx, site, &self.keys());
+        let (seen, tags) = self.bucket.observe(cx, site);
+        let may_go =
+            |tags: &Tags| if self.public { Owner::is_tightships(tags) } else { site.owner.claim(tags) == Claim::Ours };
+        let stays = self.bucket.remove_where(cx, site, &self.keys(), may_go);
+        if stays && self.public && seen.found().is_some() && Owner::is_tightships(&tags) {
+            let all = self.opened(cx, site);
+            let others: BTreeSet<_> = all.iter().filter(|arn| !self.objects(site).contains(arn)).cloned().collect();
+            if !others.is_empty() && others != all {
+                let finding =
+                    cx.finding(Rule::LeftBehind, format!("the policy of {} still names the documents", cx.subject()));
+                cx.tidy(finding, |cx| drop(self.set_policy(cx, site, others, &[])));
+            }
+        }
     }
 }

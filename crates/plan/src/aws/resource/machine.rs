@@ -7,8 +7,9 @@ use tightship_inputs::Machine as Shape;
 use tightship_source::{Rule, Severity, Span};
 
 use super::network::Subnet;
-use super::part::{Kind, Part, is_going, state_of};
+use super::part::{Fit, Kind, Part, is_going};
 use super::{Handle, differences, filter};
+use crate::creation::state_of;
 use crate::owner::Site;
 use crate::{Effect, Planner, Until};
 
@@ -93,7 +94,9 @@ impl Machine<'_> {
 
     /// The handle's id is the machine's private address.
     pub(crate) fn ensure(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) -> Handle {
-        let found = MACHINE.find(cx, site, (&self.name, self.origin), |_| true);
+        // Nothing here can tell whether a machine has joined the cluster, so each counts as used.
+        let fit = |machine: &Json| Fit::Used(1 + usize::from(state_of(machine) == "running"));
+        let found = MACHINE.find(cx, site, (&self.name, self.origin), fit);
         let id = found.as_ref().map_or(Param::unknown("its id", MACHINE.shape()), |part| part.handle.id.clone());
         let volumes = cx.read(
             site.target.call("ec2:DescribeVolumes", params! {"Filters": [filter("attachment.instance-id", [id])]}),
@@ -133,7 +136,6 @@ impl Machine<'_> {
             "BlockDeviceMappings": [params! {"DeviceName": self.root_device, "Ebs": self.disk()}],
             "MetadataOptions": params! {"HttpEndpoint": "enabled", "HttpTokens": "required"},
             "UserData": &self.user_data,
-            "ClientToken": cx.token(),
         };
         let mut call = self
             .about_groups(site, site.target.call("ec2:RunInstances", params))

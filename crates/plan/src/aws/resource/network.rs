@@ -10,8 +10,8 @@ use tightship_source::{Rule, listed};
 
 use super::group_rule::GroupRule;
 use super::{Handle, filter};
-use crate::Planner;
 use crate::owner::Site;
+use crate::{Holders, Planner};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Vpc {
@@ -319,5 +319,16 @@ impl Nodes {
             ids: machines.iter().map(|machine| machine.text("InstanceId").into()).collect(),
             groups: entrances.into_values().collect(),
         }
+    }
+}
+
+/// The network interfaces that the EC2 filter `name` finds for `id`.
+pub(super) fn interfaces_in(site: &Site, name: &str, id: &Param) -> Holders {
+    Holders {
+        call: site.target.call("ec2:DescribeNetworkInterfaces", params! {"Filters": [filter(name, [id])]}),
+        list: "NetworkInterfaces",
+        mention: id.text().unwrap_or_default(),
+        noun: "network interface",
+        label: &["NetworkInterfaceId", "Attachment/InstanceId", "Description"],
     }
 }

@@ -87,7 +87,9 @@ impl NetworkBalancer<'_> {
             let step = cx.create(site.target.call("elbv2:CreateLoadBalancer", params).about(&first_use), &wanted.after);
             let id = cx.result(step, "LoadBalancers/0/LoadBalancerArn", "ARN", self.shape(site));
             let zone = cx.result(step, "LoadBalancers/0/CanonicalHostedZoneId", "zone", ID);
-            let address = Address::Alias { zone, name: cx.result(step, "LoadBalancers/0/DNSName", "DNS name", ANY) };
+            let name = cx.result(step, "LoadBalancers/0/DNSName", "DNS name", ANY);
+            cx.publish("hostname", &name);
+            let address = Address::Alias { zone, name };
             (Handle { id, fact: Fact::of("loadbalancer").tagged(&site.tags), ready: vec![step] }, address)
         };
         let actual = Tags::from_reply(attributes.list("Attributes"));

@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use ipnet::Ipv4Net;
 use serde_json::Value as Json;
-use tightship_call::{Param, Reply, Seen, StepId, Tags, params};
-use tightship_iam::text::ID;
+use tightship_call::{Param, Reply, StepId, Tags, params};
 use tightship_source::{Rule, Severity, Span};
 
+use super::machine::MACHINE;
 use super::network::{Network, Subnet, Vpc};
-use super::part::{Kind, Part, is_going, state_of};
+use super::part::{Fit, Kind, Part};
 use super::{Handle, differences, filter};
+use crate::creation::{is_over, state_of};
 use crate::owner::Site;
-use crate::{Effect, Holders, Planner, Until};
+use crate::{Effect, Planner, Until};
 
 const fn kind(names: [&'static str; 7]) -> Kind {
     let [noun, resource_type, id_prefix, describe, list, listed, created] = names;
@@ -20,9 +21,9 @@ const fn kind(names: [&'static str; 7]) -> Kind {
 }
 
 pub(crate) const VPC: Kind = kind(["VPC", "vpc", "vpc-", "ec2:DescribeVpcs", "Vpcs", "VpcId", "Vpc/VpcId"]);
-const SUBNET: Kind =
+pub(super) const SUBNET: Kind =
     kind(["subnet", "subnet", "subnet-", "ec2:DescribeSubnets", "Subnets", "SubnetId", "Subnet/SubnetId"]);
-const TABLE: Kind = kind([
+pub(super) const TABLE: Kind = kind([
     "route table",
     "route-table",
     "rtb-",
@@ -31,7 +32,7 @@ const TABLE: Kind = kind([
     "RouteTableId",
     "RouteTable/RouteTableId",
 ]);
-const GATEWAY: Kind = kind([
+pub(super) const GATEWAY: Kind = kind([
     "internet gateway",
     "internet-gateway",
     "igw-",
@@ -40,9 +41,9 @@ const GATEWAY: Kind = kind([
     "InternetGatewayId",
     "InternetGateway/InternetGatewayId",
 ]);
-const ADDRESS: Kind =
+pub(super) const ADDRESS: Kind =
     kind(["address", "elastic-ip", "eipalloc-", "ec2:DescribeAddresses", "Addresses", "AllocationId", "AllocationId"]);
-const NAT: Kind = kind([
+pub(super) const NAT: Kind = kind([
     "NAT gateway",
     "natgateway",
     "nat-",
@@ -51,7 +52,7 @@ const NAT: Kind = kind([
     "NatGatewayId",
     "NatGateway/NatGatewayId",
 ]);
-const ENDPOINT: Kind = kind([
+pub(super) const ENDPOINT: Kind = kind([
     "endpoint",
     "vpc-endpoint",
     "vpce-",
@@ -75,7 +76,7 @@ pub(crate) struct OwnNetwork {
 
 impl OwnNetwork {
     /// Where a pool leaves the choice open: the zones already in use, or else the region's first three.
-    fn zones(&self, cx: &mut Planner<'_, '_>, site: &Site) -> BTreeSet<String> {
+    pub(super) fn zones(&self, cx: &mut Planner<'_, '_>, site: &Site) -> BTreeSet<String> {
         let region = &site.target.region;
         let seen = cx.read(
             site.target.call("ec2:DescribeAvailabilityZones", params! {"Filters": [filter("state", ["available"])]}),
@@ -141,9 +142,13 @@ impl OwnNetwork {
     }
 
     fn vpc(&self, cx: &mut Planner<'_, '_>, site: &Site) -> (Handle, Vec<StepId>) {
-        let subnets = SUBNET.all(cx, site);
-        let has_subnets = |vpc: &Json| subnets.iter().any(|subnet| subnet.at("VpcId") == vpc.at("VpcId"));
-        let vpc = VPC.find(cx, site, ("vpc", self.origin), has_subnets).unwrap_or_else(|| {
+        let (machines, subnets) = (MACHINE.all(cx, site), SUBNET.all(cx, site));
+        let fit = |vpc: &Json| {
+            let inside = |things: &[&Json]| things.iter().filter(|thing| thing.at("VpcId") == vpc.at("VpcId")).count();
+            // A machine outweighs all of the subnets, and those count as one, so that the choice stays while they are made.
+            Fit::Used(inside(&machines) * 2 + inside(&subnets).min(1))
+        };
+        let vpc = VPC.find(cx, site, ("vpc", self.origin), fit).unwrap_or_else(|| {
             VPC.create(
                 cx,
                 site,
@@ -171,7 +176,8 @@ impl OwnNetwork {
 
     fn gateway(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Handle) -> Handle {
         let is_attached = |gateway: &Json| !gateway.list("Attachments").is_empty();
-        let mut gateway = GATEWAY.find(cx, site, ("igw", self.origin), is_attached).unwrap_or_else(|| {
+        let fit = |each: &Json| Fit::within(&vpc.id, each.text("Attachments/0/VpcId"), each.list("Attachments").len());
+        let mut gateway = GATEWAY.find(cx, site, ("igw", self.origin), fit).unwrap_or_else(|| {
             GATEWAY.create(cx, site, "igw", site.target.call("ec2:CreateInternetGateway", params! {}), &[])
         });
         if gateway.is_ours && !is_attached(gateway.actual) {
@@ -193,9 +199,9 @@ impl OwnNetwork {
         to: Option<(&str, &Handle)>,
     ) -> Part<'a> {
         let name = format!("rtb-{name}");
-        let is_associated = |table: &Json| !table.list("Associations").is_empty();
-        let mut table = TABLE.find(cx, site, (&name, self.origin), is_associated).unwrap_or_else(|| {
-            let call = site.target.call("ec2:CreateRouteTable", params! {"VpcId": &vpc.id, "ClientToken": cx.token()});
+        let fit = |table: &Json| Fit::within(&vpc.id, table.text("VpcId"), table.list("Associations").len());
+        let mut table = TABLE.find(cx, site, (&name, self.origin), fit).unwrap_or_else(|| {
+            let call = site.target.call("ec2:CreateRouteTable", params! {"VpcId": &vpc.id});
             TABLE.create(cx, site, &name, call.about(&vpc.fact), &[])
         });
         let route = table.actual.list("Routes").iter().find(|route| route.text("DestinationCidrBlock") == EVERYWHERE);
@@ -227,7 +233,8 @@ impl OwnNetwork {
         );
         let block = first + block_of(&site.target.region, zone).unwrap_or(0);
         let range = self.range.subnets(self.range.prefix_len() + 4).ok().and_then(|mut blocks| blocks.nth(block));
-        let mut subnet = SUBNET.find(cx, site, (&name, self.origin), |_| true).unwrap_or_else(|| {
+        let fit = |subnet: &Json| Fit::within(&vpc.id, subnet.text("VpcId"), 1);
+        let mut subnet = SUBNET.find(cx, site, (&name, self.origin), fit).unwrap_or_else(|| {
             let params =
                 params! {"VpcId": &vpc.id, "CidrBlock": range.map(|range| range.to_string()), "AvailabilityZone": zone};
             SUBNET.create(cx, site, &name, site.target.call("ec2:CreateSubnet", params).about(&vpc.fact), &[])
@@ -247,14 +254,31 @@ impl OwnNetwork {
 
     fn nat(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Handle, zone: &str, subnet: &Handle) -> Handle {
         let name = format!("eip-{zone}");
-        let address = ADDRESS.find(cx, site, (&name, self.origin), |address| !address.text("AssociationId").is_empty());
+        let (gateways, tables) = (NAT.all(cx, site), TABLE.all(cx, site));
+        let fit = |address: &Json| {
+            let has_it = |nat: &&&Json| {
+                !is_over(nat) && nat.at("NatGatewayAddresses/0/AllocationId") == address.at("AllocationId")
+            };
+            match gateways.iter().find(has_it) {
+                Some(nat) => Fit::within(&vpc.id, nat.text("VpcId"), 2),
+                None => Fit::Used(usize::from(!address.text("AssociationId").is_empty())),
+            }
+        };
+        let address = ADDRESS.find(cx, site, (&name, self.origin), fit);
         let address = address.unwrap_or_else(|| {
             ADDRESS.create(cx, site, &name, site.target.call("ec2:AllocateAddress", params! {"Domain": "vpc"}), &[])
         });
         let name = format!("nat-{zone}");
-        let mut nat = NAT.find(cx, site, (&name, self.origin), |_| true).unwrap_or_else(|| {
-            let params =
-                params! {"SubnetId": &subnet.id, "AllocationId": &address.handle.id, "ClientToken": cx.token()};
+        let fit = |nat: &Json| {
+            let routes = tables.iter().flat_map(|table| table.list("Routes"));
+            Fit::within(
+                &vpc.id,
+                nat.text("VpcId"),
+                routes.filter(|route| route.at("NatGatewayId") == nat.at("NatGatewayId")).count(),
+            )
+        };
+        let mut nat = NAT.find(cx, site, (&name, self.origin), fit).unwrap_or_else(|| {
+            let params = params! {"SubnetId": &subnet.id, "AllocationId": &address.handle.id};
             let call = site.target.call("ec2:CreateNatGateway", params).about(&subnet.fact).about(&address.handle.fact);
             NAT.create(cx, site, &name, call.about(&vpc.fact), &subnet.ready)
         });
@@ -267,10 +291,11 @@ impl OwnNetwork {
     fn endpoint(&self, cx: &mut Planner<'_, '_>, site: &Site, vpc: &Handle, tables: &[Handle]) -> Vec<StepId> {
         let ids: Vec<_> = tables.iter().map(|table| table.id.clone()).collect();
         let of_tables = site.common_fact(TABLE.resource_type, tables);
-        let Some(endpoint) = ENDPOINT.find(cx, site, ("vpce-s3", self.origin), |_| true) else {
+        let fit = |each: &Json| Fit::within(&vpc.id, each.text("VpcId"), each.list("RouteTableIds").len());
+        let Some(endpoint) = ENDPOINT.find(cx, site, ("vpce-s3", self.origin), fit) else {
             let service = format!("com.amazonaws.{}.s3", site.target.region);
             let params = params! {
-                "VpcEndpointType": "Gateway", "VpcId": &vpc.id, "ServiceName": service, "RouteTableIds": Param::List(ids), "ClientToken": cx.token(),
+                "VpcEndpointType": "Gateway", "VpcId": &vpc.id, "ServiceName": service, "RouteTableIds": Param::List(ids),
             };
             let call = site.target.call("ec2:CreateVpcEndpoint", params).about(&vpc.fact).about(&of_tables);
             return ENDPOINT.create(cx, site, "vpce-s3", call, &[]).handle.ready;
@@ -283,112 +308,6 @@ impl OwnNetwork {
         );
         Vec::from_iter(is_needed.then(|| cx.update(call.about(&endpoint.handle.fact).about(&of_tables), &[])))
     }
-
-    /// Removes whatever of the network is ours, `after` all that was in it.
-    pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, after: &[StepId]) {
-        let zones = if cx.is_live() { BTreeSet::new() } else { self.zones(cx, site) };
-        let each = |stem: &str, is_made: bool| {
-            zones.iter().filter(|_| is_made).map(|zone| format!("{stem}-{zone}")).collect::<Vec<_>>()
-        };
-        let one = |name: &str, is_made: bool| Vec::from_iter(is_made.then(|| name.to_owned()));
-        let call = |api, parameter, part: &Part<'_>| {
-            site.target.call(api, params! {}.with(parameter, &part.handle.id)).about(&part.handle.fact)
-        };
-        let (origin, public, mut gone) = (self.origin, self.is_public, after.to_vec());
-        let fact = |kind: Kind| site.common_fact(kind.resource_type, &[]);
-
-        gone.extend(ENDPOINT.remove_each(
-            cx,
-            site,
-            (&one("vpce-s3", true), origin),
-            |_| true,
-            |cx, part| {
-                let call = site.target.call("ec2:DeleteVpcEndpoints", params! {"VpcEndpointIds": [&part.handle.id]});
-                Vec::from_iter((!is_going(part.actual)).then(|| cx.delete(call.about(&part.handle.fact), after)))
-            },
-        ));
-        gone.extend(NAT.remove_each(
-            cx,
-            site,
-            (&each("nat", public), origin),
-            |_| true,
-            |cx, part| {
-                let is_over = is_going(part.actual) || state_of(part.actual) == "failed";
-                let deleted = Vec::from_iter(
-                    (!is_over).then(|| cx.delete(call("ec2:DeleteNatGateway", "NatGatewayId", part), after)),
-                );
-                vec![wait_for_nat(cx, site, &part.handle, &["deleted", "failed", ""], &deleted)]
-            },
-        ));
-        let emptied = gone.clone();
-        ADDRESS.remove_each(
-            cx,
-            site,
-            (&each("eip", public), origin),
-            |_| true,
-            |cx, part| vec![cx.delete(call("ec2:ReleaseAddress", "AllocationId", part), &emptied)],
-        );
-        let tables = [one("rtb-public", public), each("rtb-private", true)].concat();
-        gone.extend(TABLE.remove_each(
-            cx,
-            site,
-            (&tables, origin),
-            |_| true,
-            |cx, part| {
-                let mut freed = emptied.clone();
-                for seen in each_of(cx, part, "Associations") {
-                    let id = cx.known(seen, "RouteTableAssociationId", "association", format!("rtbassoc-{ID}"));
-                    let call = site.target.call("ec2:DisassociateRouteTable", params! {"AssociationId": id});
-                    freed.push(cx.delete(call.about(&part.handle.fact).about(&fact(SUBNET)), &emptied));
-                }
-                vec![cx.delete(call("ec2:DeleteRouteTable", "RouteTableId", part), &freed)]
-            },
-        ));
-        let (freed, subnets) = (gone.clone(), [each("subnet-public", public), each("subnet-private", true)].concat());
-        gone.extend(SUBNET.remove_each(
-            cx,
-            site,
-            (&subnets, origin),
-            |_| true,
-            |cx, part| {
-                let step = cx.delete(call("ec2:DeleteSubnet", "SubnetId", part), &freed);
-                cx.amend(step, |step| step.holders.push(interfaces_in(site, "subnet-id", &part.handle.id)));
-                vec![step]
-            },
-        ));
-        gone.extend(GATEWAY.remove_each(
-            cx,
-            site,
-            (&one("igw", public), origin),
-            |_| true,
-            |cx, part| {
-                let mut steps = Vec::new();
-                for seen in each_of(cx, part, "Attachments") {
-                    let detach = call("ec2:DetachInternetGateway", "InternetGatewayId", part).about(&fact(VPC));
-                    steps.push(
-                        cx.delete(detach.with("VpcId", cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}"))), &freed),
-                    );
-                }
-                vec![cx.delete(call("ec2:DeleteInternetGateway", "InternetGatewayId", part), &steps)]
-            },
-        ));
-        VPC.remove_each(
-            cx,
-            site,
-            (&one("vpc", true), origin),
-            |_| true,
-            |cx, part| {
-                let step = cx.delete(call("ec2:DeleteVpc", "VpcId", part), &gone);
-                cx.amend(step, |step| step.holders.push(interfaces_in(site, "vpc-id", &part.handle.id)));
-                Vec::new()
-            },
-        );
-    }
-}
-
-/// The items of one of a part's lists; offline, one that is unknown.
-fn each_of<'a>(cx: &Planner<'_, '_>, part: &Part<'a>, list: &str) -> Vec<Seen<'a>> {
-    part.actual.list(list).iter().map(Seen::Found).chain((!cx.is_live()).then_some(Seen::Unknown)).collect()
 }
 
 /// The number of an ordinary zone's letter. A local or Wavelength zone has none.
@@ -396,7 +315,7 @@ fn block_of(region: &str, zone: &str) -> Option<usize> {
     ["a", "b", "c", "d", "e", "f", "g", "h"].iter().position(|letter| zone.strip_prefix(region) == Some(letter))
 }
 
-fn wait_for_nat(
+pub(super) fn wait_for_nat(
     cx: &mut Planner<'_, '_>,
     site: &Site,
     nat: &Handle,
@@ -405,15 +324,4 @@ fn wait_for_nat(
 ) -> StepId {
     let describe = site.target.call(NAT.describe, params! {"NatGatewayIds": [&nat.id]});
     cx.step(Effect::Wait(Until { path: "NatGateways/0/State", values }), describe, after)
-}
-
-/// The network interfaces that the EC2 filter `name` finds for `id`.
-pub(super) fn interfaces_in(site: &Site, name: &str, id: &Param) -> Holders {
-    Holders {
-        call: site.target.call("ec2:DescribeNetworkInterfaces", params! {"Filters": [filter(name, [id])]}),
-        list: "NetworkInterfaces",
-        mention: id.text().unwrap_or_default(),
-        noun: "network interface",
-        label: &["NetworkInterfaceId", "Attachment/InstanceId", "Description"],
-    }
 }

@@ -1,7 +1,7 @@
 //! An IAM role that we make, with its inline policy.
 
 use serde_json::{Value as Json, json};
-use tightship_call::{Call, Fact, Needs, Param, Reply, Seen, StepId, params};
+use tightship_call::{Call, Fact, Needs, Param, Reply, Seen, StepId, Tags, params};
 use tightship_guardrails::survey;
 use tightship_iam::{Arn, least};
 use tightship_inputs::is_spelt_with;
@@ -9,7 +9,7 @@ use tightship_source::{Finding, Rule, Span, listed};
 
 use super::Handle;
 use crate::Planner;
-use crate::owner::Site;
+use crate::owner::{Claim, Site};
 
 pub(crate) const NAME_LIMIT: usize = 64;
 
@@ -90,6 +90,20 @@ fn canonical(policy: &Json) -> Json {
 
 pub(super) fn is_same_policy(wanted: &Json, reply: &str) -> bool {
     survey::document(reply).is_ok_and(|actual| canonical(&actual) == canonical(wanted))
+}
+
+/// Warns, once, of a role that the inputs do not describe, if we made it: nothing would remove it.
+pub(crate) fn name_left_behind(cx: &mut Planner<'_, '_>, site: &Site, role: &str) {
+    let (seen, said) =
+        (cx.peek(&site.target.call("iam:GetRole", params! {"RoleName": role})), format!("role {role} stays"));
+    if site.owner.claim(&Tags::from_reply(seen.list("Role/Tags"))) == Claim::Ours && cx.shared(&said).is_none() {
+        let message = format!("the role `{role}` was made by tightship, but these inputs do not describe it");
+        cx.report(
+            cx.finding(Rule::LeftBehind, message)
+                .help("to remove it, run `destroy` with the inputs and Settings that made it"),
+        );
+        cx.share(&said, &[]);
+    }
 }
 
 impl Role {
@@ -196,6 +210,7 @@ impl Role {
                     .about(fact),
                 after,
             );
+            cx.share(&format!("retrusted role {}", self.name), &[]);
         }
         // A boundary that Settings do not ask for is someone's deliberate limit, and stays.
         let actual = role.text("PermissionsBoundary/PermissionsBoundaryArn");
@@ -205,6 +220,11 @@ impl Role {
         Vec::from_iter(
             self.boundary.as_ref().filter(|arn| arn.as_str() != actual).map(|arn| cx.update(restore(arn), &[])),
         )
+    }
+
+    /// Whether the plan so far gives the role of this name a new trust policy.
+    pub fn is_retrusted(cx: &Planner<'_, '_>, name: &str) -> bool {
+        cx.shared(&format!("retrusted role {name}")).is_some()
     }
 
     /// Whether the plan so far deletes the role of this name.

@@ -5,8 +5,7 @@ use tightship_iam::text::ID;
 use tightship_source::Span;
 
 use super::group_rule::{self, GroupRule};
-use super::network::Vpc;
-use super::own_network::interfaces_in;
+use super::network::{Vpc, interfaces_in};
 use super::{Handle, filter};
 use crate::owner::{Claim, Site};
 use crate::{Holders, Planner};
@@ -74,25 +73,32 @@ impl SecurityGroup {
         Some((handle, Some(seen.found().map(GroupRule::of).unwrap_or_default())))
     }
 
-    /// The group, if there is one of ours to remove.
-    pub(crate) fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Option<Handle> {
-        self.find_with_rules(cx, site).map(|(handle, _)| handle)
+    /// Our groups of this name, of which there may be one in each VPC.
+    pub(crate) fn find(&self, cx: &mut Planner<'_, '_>, site: &Site) -> Vec<Handle> {
+        self.find_with_rules(cx, site, |_| true).into_iter().map(|(handle, _)| handle).collect()
     }
 
-    /// The same, with its rules if they are known.
+    /// Those in the VPCs that are `meant`, with their rules if they are known.
     pub(crate) fn find_with_rules(
         &self,
         cx: &mut Planner<'_, '_>,
         site: &Site,
-    ) -> Option<(Handle, Option<Vec<GroupRule>>)> {
-        let all = self.observe(cx, site);
-        let ours =
-            all.pick("SecurityGroups", |group| site.owner.claim(&Tags::from_reply(group.list("Tags"))) == Claim::Ours);
-        let seen = if ours.found().is_some() { ours } else { all.pick("SecurityGroups", |_| true) };
-        let fact = SecurityGroup::fact(site, &cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}")), &site.tags_of(seen));
-        (cx.may_exist(seen) && site.owner.owns(cx, &fact.tags)).then_some(())?;
-        let id = cx.known(seen, "GroupId", "id", format!("sg-{ID}"));
-        Some((Handle { id, fact, ready: Vec::new() }, seen.found().map(GroupRule::of)))
+        meant: impl Fn(&str) -> bool,
+    ) -> Vec<(Handle, Option<Vec<GroupRule>>)> {
+        let all = self.observe(cx, site).list("SecurityGroups").iter().filter(|group| meant(group.text("VpcId")));
+        let is_ours = |seen: &Seen<'_>| site.owner.claim(&site.tags_of(*seen)) == Claim::Ours;
+        let (mut chosen, others): (Vec<_>, Vec<_>) = all.map(Seen::Found).partition(is_ours);
+        if chosen.is_empty() {
+            chosen.extend(others.first().copied().or((!cx.is_live()).then_some(Seen::Unknown)));
+        }
+        let found = |seen| {
+            let fact =
+                SecurityGroup::fact(site, &cx.known(seen, "VpcId", "VPC", format!("vpc-{ID}")), &site.tags_of(seen));
+            site.owner.owns(cx, &fact.tags).then_some(())?;
+            let id = cx.known(seen, "GroupId", "id", format!("sg-{ID}"));
+            Some((Handle { id, fact, ready: Vec::new() }, seen.found().map(GroupRule::of)))
+        };
+        chosen.into_iter().filter_map(found).collect()
     }
 
     pub(crate) fn remove(&self, cx: &mut Planner<'_, '_>, site: &Site, group: &Handle, after: &[StepId]) -> StepId {

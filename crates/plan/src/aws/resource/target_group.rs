@@ -34,7 +34,7 @@ pub(crate) fn key_values<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>
     Param::list(pairs.into_iter().map(|(key, value)| params! {"Key": key, "Value": value}))
 }
 
-fn registered(health: Seen<'_>) -> Vec<String> {
+pub(crate) fn registered(health: Seen<'_>) -> Vec<String> {
     let staying = health
         .list("TargetHealthDescriptions")
         .iter()

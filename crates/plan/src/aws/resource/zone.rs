@@ -4,10 +4,11 @@
 //! ours has a TXT record beside it, written in the same batch.
 
 use serde_json::Value as Json;
-use tightship_call::{Param, Reply, Seen, StepId, Tags, params};
+use tightship_call::{Call, Param, Reply, Seen, StepId, Tags, params};
 use tightship_iam::text::{ANY, ID};
 use tightship_source::{Rule, Span};
 
+use crate::creation::{Creation, Listing, Token};
 use crate::digest::short_hash;
 use crate::owner::Site;
 use crate::{Goal, Planner};
@@ -51,14 +52,18 @@ impl NamedZone {
         )
     }
 
+    fn listing(&self, site: &Site) -> Call {
+        site.target.call("route53:ListHostedZonesByName", params! {"DNSName": &self.name})
+    }
+
     /// The zones of this name; offline, one that is unknown.
     fn candidates<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, is_private: bool) -> Vec<Seen<'a>> {
         cx.on(format!("zone {}", self.name), self.origin);
-        let seen = cx.read(site.target.call("route53:ListHostedZonesByName", params! {"DNSName": &self.name}));
-        let named = seen.list("HostedZones").iter().filter(|zone| {
+        let mut named = Vec::from_iter(cx.read(self.listing(site)).list("HostedZones").iter().filter(|zone| {
             plain(zone.text("Name")) == self.name && (zone.text("Config/PrivateZone") == "true") == is_private
-        });
-        named.map(Seen::Found).chain((!cx.is_live()).then_some(Seen::Unknown)).collect()
+        }));
+        named.sort_by_key(|zone| zone.text("Id"));
+        named.into_iter().map(Seen::Found).chain((!cx.is_live()).then_some(Seen::Unknown)).collect()
     }
 
     /// The private zone `id`, as someone else's.
@@ -130,10 +135,19 @@ impl NamedZone {
         self.candidates(cx, site, true).into_iter().map(|seen| self.open(cx, site, seen)).collect()
     }
 
+    /// Our private zones of this name, but for the one that is `kept`.
+    pub(crate) fn twins<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, kept: &Param) -> Vec<Zone<'a>> {
+        let is_twin = |zone: &Json| {
+            *kept != zone.text("Id").into() && zone.text("CallerReference").starts_with(&NamedZone::mark(site))
+        };
+        let all = self.candidates(cx, site, true).into_iter().filter(|seen| seen.found().is_some_and(is_twin));
+        all.map(|seen| self.open(cx, site, seen)).collect()
+    }
+
     /// The zone of this name that serves `vpc`, which is made if there is none.
     pub(crate) fn ensure<'a>(&self, cx: &mut Planner<'_, 'a>, site: &Site, vpc: &Param) -> Zone<'a> {
         let mut found = Seen::Unknown;
-        for seen in self.candidates(cx, site, true) {
+        for seen in self.candidates(cx, site, true).into_iter().rev() {
             let details =
                 cx.read(site.target.call("route53:GetHostedZone", params! {"Id": cx.known(seen, "Id", "id", ID)}));
             if details.list("VPCs").iter().any(|each| *vpc == each.text("VPCId").into()) {
@@ -146,10 +160,15 @@ impl NamedZone {
             let params = params! {
                 "Name": &self.name,
                 "VPC": params! {"VPCRegion": &site.target.region, "VPCId": vpc},
-                "CallerReference": NamedZone::mark(site) + &cx.token(),
+                "CallerReference": "",
                 "HostedZoneConfig": params! {"Comment": format!("The private zone of {}", site.owner.domain), "PrivateZone": true},
             };
-            let step = cx.create(site.target.call("route53:CreateHostedZone", params), &[]);
+            let token = Token { parameter: "CallerReference", prefix: NamedZone::mark(site), ..site.token(cx, vpc) };
+            let (call, id) = (self.listing(site), ("Id", "HostedZone/Id"));
+            let listing =
+                Listing { call, list: "HostedZones", id, tags: None, known: Vec::new(), keeps_the_gone: false };
+            let call = site.target.call("route53:CreateHostedZone", params);
+            let step = cx.create_once(call, Creation { token: Some(token), listing }, &[]);
             zone.id = cx.result(step, "HostedZone/Id", "id", ID);
         }
         if let Some(missing) = missing {
@@ -181,6 +200,11 @@ impl Zone<'_> {
 
     pub(crate) fn id(&self) -> &Param {
         &self.id
+    }
+
+    /// Whether a record leads to this name.
+    pub(crate) fn leads_to(&self, name: &str) -> bool {
+        self.records.iter().any(|record| Address::Name(name.into()).is_in(record))
     }
 
     fn record(&self, name: &str, kind: &str) -> Option<&Json> {

@@ -1,7 +1,8 @@
 //! The plan for the node identities, and the config that makes the installer use them.
 
-use tightship_call::Tags;
+use tightship_call::{Release, Tags};
 use tightship_inputs::Platform;
+use tightship_source::{Finding, Rule};
 
 use super::job::Job;
 use super::{azure, gcp};
@@ -42,6 +43,17 @@ pub(in crate::job) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>) {
             (_, Goal::Destroy) => gcp::remove(cx, &job),
         };
         if cx.goal == Goal::Apply {
+            let (field, since) = match config.platform {
+                Platform::Azure { .. } => ("identity", Release::four(19)),
+                _ => ("serviceAccount", Release::four(17)),
+            };
+            if cluster.release() < since && !edits.is_empty() {
+                let message = format!("the {} installer does not take `{field}` for every pool", cluster.release());
+                cx.report(
+                    Finding::new(Rule::FieldUnsupported, message, config.name.span)
+                        .help(format!("it does from {since} on")),
+                );
+            }
             cx.output(Output::Amended { name: "install-config.yaml".into(), document: config.document.clone(), edits });
         }
     }

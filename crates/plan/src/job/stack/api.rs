@@ -117,7 +117,7 @@ impl Stack<'_> {
         cx.is_live() && self.balancer(&self.name(EXTERNAL.suffix), EXTERNAL).owned(cx, &self.shared).is_some()
     }
 
-    fn private_zone(&self) -> NamedZone {
+    pub(super) fn private_zone(&self) -> NamedZone {
         NamedZone { name: self.config.domain(), origin: self.config.place("baseDomain") }
     }
 
@@ -125,7 +125,8 @@ impl Stack<'_> {
         NamedZone { name: self.config.base_domain.clone(), ..self.private_zone() }
     }
 
-    pub(super) fn ensure_api(&self, cx: &mut Planner<'_, '_>, network: &Network, targets: &[Handle]) {
+    /// Returns the id of the private zone, if there is one.
+    pub(super) fn ensure_api(&self, cx: &mut Planner<'_, '_>, network: &Network, targets: &[Handle]) -> Option<Param> {
         let (site, config, origin) = (&self.site, self.config, self.config.place("baseDomain"));
         let internal = self.ensure_balancer(cx, INTERNAL, network, &network.internal, targets);
         let external = (!config.internal)
@@ -139,7 +140,8 @@ impl Stack<'_> {
             cx.report(finding.help("remove it and the public `api` record yourself, or put `External` back"));
         }
         if !self.has_dns() {
-            return cx.assume("you point `api` and `api-int` at the load balancers, as `userProvisionedDNS` says");
+            cx.assume("you point `api` and `api-int` at the load balancers, as `userProvisionedDNS` says");
+            return None;
         }
         let zone = match config.aws_text("hostedZone") {
             Some(id) => NamedZone { origin: config.place("hostedZone"), ..self.private_zone() }.brought(
@@ -150,6 +152,7 @@ impl Stack<'_> {
             ),
             None => self.own_zone(cx, network),
         };
+        let id = zone.as_ref().map(|zone| zone.id().clone());
         if let Some((mut zone, address)) = zone.zip(internal) {
             ["api", "api-int"].into_iter().for_each(|label| zone.point(cx, site, label, OBJECT, &address, origin));
         }
@@ -158,6 +161,16 @@ impl Stack<'_> {
         {
             zone.point(cx, site, "api", OBJECT, &address, origin);
         }
+        id
+    }
+
+    /// Removes the API's names, and the zone if it is ours. Returns those steps, and the other names that keep it.
+    pub(super) fn remove_zone(&self, cx: &mut Planner<'_, '_>, zone: &mut Zone<'_>) -> (Vec<StepId>, Vec<String>) {
+        let (site, origin) = (&self.site, self.config.place("baseDomain"));
+        let labels = if zone.is_private { &["api", "api-int"][..] } else { &["api"] };
+        let steps =
+            labels.iter().flat_map(|label| zone.remove_record(cx, site, (label, "A"), OBJECT, origin)).collect();
+        (steps, zone.remove_if_empty(cx, site, origin))
     }
 
     /// Takes the bootstrap machine out of the target groups, while it is still there to say its address.
@@ -178,7 +191,7 @@ impl Stack<'_> {
     }
 
     fn remove_names(&self, cx: &mut Planner<'_, '_>) -> Vec<StepId> {
-        let (site, config, origin) = (&self.site, self.config, self.config.place("baseDomain"));
+        let (site, config) = (&self.site, self.config);
         let mut zones: Vec<Zone<'_>> = match config.aws_text("hostedZone") {
             Some(id) => Vec::from_iter(self.private_zone().brought(cx, site, id, None)),
             None => self.private_zone().find(cx, site),
@@ -190,14 +203,8 @@ impl Stack<'_> {
         );
         let mut steps = Vec::new();
         for zone in &mut zones {
-            let labels = if zone.is_private { &["api", "api-int"][..] } else { &["api"] };
-            steps.extend(
-                labels
-                    .iter()
-                    .flat_map(|label| zone.remove_record(cx, site, (label, "A"), OBJECT, origin))
-                    .collect::<Vec<_>>(),
-            );
-            let others = zone.remove_if_empty(cx, site, origin);
+            let (unnamed, others) = self.remove_zone(cx, zone);
+            steps.extend(unnamed);
             self.block(cx, "the private zone", others.into_iter().map(|name| format!("the record `{name}`")).collect());
         }
         steps

@@ -1,12 +1,13 @@
 //! What the cluster itself has made, and that keeps its infrastructure from being removed.
 
 use serde_json::Value as Json;
-use tightship_call::{Reply, params};
+use tightship_call::{Reply, Tags, params};
 use tightship_source::{Finding, Rule};
 
 use super::shape::Stack;
 use crate::Planner;
 use crate::aws::resource::part;
+use crate::owner::Claim;
 
 /// What can sit in a VPC or hold a group: how it is listed, what it is called, its id, and its name.
 const KINDS: [[&str; 5]; 6] = [
@@ -45,6 +46,21 @@ impl Stack<'_> {
             );
             cx.report(finding.help(help));
         }
+    }
+
+    /// Whether anything is in a VPC but our own subnets, groups and endpoints. What cannot be listed may be.
+    pub(super) fn is_occupied(&self, cx: &mut Planner<'_, '_>, vpc: &str) -> bool {
+        let occupies = |[api, list, ..]: [&str; 5]| {
+            let seen = cx.peek(&self.site.target.call(api, params! {}));
+            let is_ours = |thing: &Json| self.site.owner.claim(&Tags::from_reply(thing.list("Tags"))) == Claim::Ours;
+            let is_empty_shell =
+                |thing: &Json| (is_ours(thing) && list != "Reservations") || thing.text("GroupName") == "default";
+            let is_inside =
+                |thing: &Json| [thing.text("VpcId"), thing.text("VPCId")].contains(&vpc) && !part::is_going(thing);
+            !seen.is_answered()
+                || part::items(seen, list).into_iter().any(|thing| is_inside(thing) && !is_empty_shell(thing))
+        };
+        KINDS.map(occupies).contains(&true)
     }
 
     /// Names each thing that the plan leaves, and that mentions a VPC or a group which the plan deletes.

@@ -142,17 +142,23 @@ impl Stack<'_> {
         Some(groups)
     }
 
-    pub(super) fn remove_groups(&self, cx: &mut Planner<'_, '_>, names: &[&str]) -> Vec<StepId> {
+    pub(super) fn remove_groups(
+        &self,
+        cx: &mut Planner<'_, '_>,
+        names: &[&str],
+        in_vpc: impl Fn(&str) -> bool,
+    ) -> Vec<StepId> {
         let (mut found, mut freed) = (Vec::new(), cx.deletions());
         for name in names {
             let (group, site) = self.group(name);
-            let Some((handle, actual)) = group.find_with_rules(cx, &site) else { continue };
-            // EC2 will not delete a group while another's rule names it, and these name each other.
-            let actual = actual.unwrap_or_else(|| self.rules(name, &handle.id, &handle.id));
-            freed.extend(group_rule::reconcile(cx, &site, &handle, (&actual, &[]), |rule| {
-                matches!(rule.source, Source::Group(_))
-            }));
-            found.push((group, handle));
+            for (handle, actual) in group.find_with_rules(cx, &site, &in_vpc) {
+                // EC2 will not delete a group while another's rule names it, and these name each other.
+                let actual = actual.unwrap_or_else(|| self.rules(name, &handle.id, &handle.id));
+                freed.extend(group_rule::reconcile(cx, &site, &handle, (&actual, &[]), |rule| {
+                    matches!(rule.source, Source::Group(_))
+                }));
+                found.push((group.clone(), handle));
+            }
         }
         found.iter().map(|(group, handle)| group.remove(cx, &self.site, handle, &freed)).collect()
     }

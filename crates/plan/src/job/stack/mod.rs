@@ -7,5 +7,6 @@ mod groups;
 mod machines;
 mod plan;
 mod shape;
+mod twins;
 
 pub(super) use plan::{is_wanted, plan};

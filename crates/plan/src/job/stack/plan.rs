@@ -78,21 +78,23 @@ impl Stack<'_> {
         let Some(network) = self.network(cx) else { return };
         let Some(groups) = self.ensure_groups(cx, &network, has_bootstrap) else { return };
         let targets = self.ensure_machines(cx, &network, &groups, &profiles, &running);
-        self.ensure_api(cx, &network, &targets);
+        let zone = self.ensure_api(cx, &network, &targets);
+        self.tidy_twins(cx, zone.as_ref());
     }
 
     /// Ends the machines that are meant. All that is planned after this waits for them to have gone.
     fn remove_machines(&self, cx: &mut Planner<'_, '_>, is_meant: impl Fn(&str) -> bool, after: &[StepId]) {
         let assumed: Vec<_> = pools(self.config).flat_map(machine_names).chain([BOOTSTRAP.to_owned()]).collect();
         let end = |cx: &mut Planner<'_, '_>, machine: &_| terminate(cx, &self.site, machine, after);
-        let gone = MACHINE.remove_each(cx, &self.shared, (&assumed, self.config.name.span), is_meant, end);
+        let gone =
+            MACHINE.remove_each(cx, &self.shared, (&assumed, self.config.name.span), |name, _| is_meant(name), end);
         cx.go_on_after(gone);
     }
 
     fn remove_bootstrap(&self, cx: &mut Planner<'_, '_>) {
         let drained = self.deregister_bootstrap(cx);
         self.remove_machines(cx, |name| name == BOOTSTRAP, &drained);
-        self.remove_groups(cx, &[BOOTSTRAP]);
+        self.remove_groups(cx, &[BOOTSTRAP], |_| true);
         self.bucket().remove(cx, &self.site);
         node_identities::plan(cx, self.install, &Bootstrap::Alone);
     }
@@ -101,10 +103,10 @@ impl Stack<'_> {
         let mut emptied = cx.deletions();
         self.remove_machines(cx, |_| true, &[]);
         let balancers = self.remove_api(cx);
-        emptied.extend(self.remove_groups(cx, &groups::NAMES).into_iter().chain(balancers));
+        emptied.extend(self.remove_groups(cx, &groups::NAMES, |_| true).into_iter().chain(balancers));
         self.bucket().remove(cx, &self.site);
         if let Some(own) = self.own_network() {
-            own.remove(cx, &self.shared, &emptied);
+            own.remove(cx, &self.shared, |_| true, &emptied);
         }
         self.name_blockers(cx);
         node_identities::plan(cx, self.install, &Bootstrap::Reading(self.bucket().needs(&self.site)));

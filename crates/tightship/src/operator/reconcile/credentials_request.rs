@@ -21,5 +21,5 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &Object<'_>) -> Next {
         // It is in the cluster, so its feature set is on.
         metadata.remove("annotations");
     }
-    report(cx, object, &in_own_cluster(cx, object.key, document), false, Vec::new()).await
+    report(cx, object, &in_own_cluster(cx, object.key, [document]), false, Vec::new()).await
 }

@@ -3,9 +3,9 @@
 use tightship_cloud::FailureKind;
 use tightship_source::Severity;
 
-use super::{credentials_request, hosted_cluster, link, rbac, service};
+use super::{credentials_request, hosted_cluster, link, nodes, rbac, service};
 use crate::operator::Context;
-use crate::operator::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key, RBAC, SERVICES};
+use crate::operator::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key, NODES, RBAC, SERVICES};
 use crate::operator::log::tell_of;
 use crate::operator::object::Object;
 use crate::operator::queue::Next;
@@ -14,6 +14,9 @@ pub(in crate::operator) async fn pass(cx: &Context<'_>, key: &Key) -> Next {
     let next = async {
         if key.resource == RBAC {
             return rbac::reconcile(cx).await;
+        }
+        if key.resource == NODES {
+            return Ok(nodes::reconcile(cx, key).await);
         }
         let Some(mut object) = Object::get(cx, key).await? else { return Ok(Next::Forget) };
         match key.resource {
@@ -30,6 +33,7 @@ pub(in crate::operator) async fn pass(cx: &Context<'_>, key: &Key) -> Next {
     });
     if next == Next::Forget {
         cx.told.borrow_mut().remove(key);
+        cx.made.borrow_mut().remove(key);
     }
     next
 }

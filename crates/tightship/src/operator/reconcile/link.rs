@@ -102,10 +102,7 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
         .filter(|(other, _)| *other != key)
         .map(|(_, each)| each.clone())
         .collect();
-    // The status changes once the link is made, so making it anew is not taken for a repeat.
-    let nonce =
-        STATUS.iter().fold(link.text("metadata/uid").to_owned(), |nonce, name| nonce + link.at("status").text(name));
-    let job = Job { nonce, ..Job::new(key, [vec![link.clone(), hosted.clone()], others].concat()) };
+    let job = Job::new(key, [vec![link.clone(), hosted.clone()], others].concat());
     if !is_managed(&link) && !is_managed(&hosted) {
         return Ok(report(cx, object, &job, false, Vec::new()).await);
     }

@@ -4,6 +4,7 @@ mod credentials_request;
 mod dispatch;
 mod hosted_cluster;
 mod link;
+mod nodes;
 mod rbac;
 mod service;
 mod steps;

@@ -1,15 +1,18 @@
 //! A Service: a load balancer if it has tightship's class, and otherwise a report.
 
+use std::time::Duration;
+
 use serde_json::json;
 use tightship_call::Reply;
 use tightship_cloud::Failure;
 use tightship_inputs::service::CLASS;
 use tightship_source::{Rule, Severity};
 
+use super::nodes::{bare, follow};
 use super::steps::{apply, clean_up, in_own_cluster, report};
 use crate::operator::Context;
 use crate::operator::events::tell;
-use crate::operator::key::{NODES, TAGS, annotation, condition, is_deleted, is_guarded};
+use crate::operator::key::{TAGS, annotation, condition, is_deleted, is_guarded};
 use crate::operator::notice::Notice;
 use crate::operator::object::Object;
 use crate::operator::queue::Next;
@@ -21,21 +24,18 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     let is_wanted = service.text("spec/type") == "LoadBalancer" && !is_deleted(service);
     let class = service.text("spec/loadBalancerClass");
     if is_guarded(service) && !(is_wanted && class == CLASS) {
-        // Names alone find what was made, so a fault in the rest of the Service cannot block its deletion.
-        let metadata = json!({"name": key.name, "namespace": key.namespace, "uid": service.at("metadata/uid")});
-        let bare =
-            json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"type": "LoadBalancer"}});
-        return clean_up(cx, object, &in_own_cluster(cx, key, bare), (json!({}), &[condition(READY, "", "", "")]))
-            .await;
+        let job = in_own_cluster(cx, key, [bare(service)]);
+        return clean_up(cx, object, &job, (json!({}), &[condition(READY, "", "", "")])).await;
     }
     if !is_wanted || ![CLASS, ""].contains(&class) {
         return Ok(Next::Forget);
     }
-    let mut job = in_own_cluster(cx, key, service.clone());
+    let mut job = in_own_cluster(cx, key, [service.clone()]);
     if class != CLASS {
         return Ok(report(cx, object, &job, false, Vec::new()).await);
     }
-    job.nodes = Some(cx.cache.borrow().all(NODES).map(|(_, id)| id.text("").to_owned()).collect());
+    let (nodes, was_served) = (cx.cache.borrow().nodes(), is_guarded(service));
+    job.nodes = Some(nodes.clone());
     if !cx.args.apply {
         return Ok(report(cx, object, &job, true, Vec::new()).await);
     }
@@ -44,6 +44,13 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     let mut outcome = apply(cx, object, &job, &[]).await?;
     if outcome.is_settled {
         object.guard(true, &[(TAGS, Vec::from_iter(outcome.values("tags")).join(","))]).await?;
+    } else if was_served {
+        // The load balancer that is there keeps working, whatever is refused.
+        follow(cx, key, vec![bare(&object.json)], nodes.clone(), None).await;
+    }
+    // The pass over the Nodes may have come too early for what this one has made.
+    if nodes != cx.cache.borrow().nodes() {
+        cx.queue.again(key.clone(), Duration::ZERO);
     }
     let hostname = outcome.values("hostname").next().filter(|_| outcome.is_settled).map(str::to_owned);
     let (fields, notice) = match &hostname {

@@ -1,9 +1,12 @@
 //! What the passes over every kind of object are made of.
 
+use std::time::Duration;
+
 use serde_json::Value as Json;
 use tightship_cloud::Failure;
 use tightship_plan::Goal;
 use tightship_source::{Rule, Severity};
+use tokio::time::Instant;
 
 use crate::operator::Context;
 use crate::operator::engine::Job;
@@ -13,11 +16,14 @@ use crate::operator::notice::{Notice, Outcome};
 use crate::operator::object::Object;
 use crate::operator::queue::Next;
 
-/// A job about an object of the operator's own cluster, given as `document`.
-pub(super) fn in_own_cluster<'k>(cx: &Context<'_>, key: &'k Key, document: Json) -> Job<'k> {
+/// How long something that was made is looked for, before it is taken to have been removed by someone else.
+const LISTING_LAG: Duration = Duration::from_secs(30);
+
+/// A job about an object of the operator's own cluster, given as `documents`.
+pub(super) fn in_own_cluster<'k>(cx: &Context<'_>, key: &'k Key, documents: impl IntoIterator<Item = Json>) -> Job<'k> {
     let cache = cx.cache.borrow();
     let context = cache.all(INFRASTRUCTURES).chain(cache.all(AUTHENTICATIONS)).filter(|(key, _)| key.name == "cluster");
-    Job::new(key, std::iter::once(document).chain(context.map(|(_, json)| json.clone())).collect())
+    Job::new(key, documents.into_iter().chain(context.map(|(_, json)| json.clone())).collect())
 }
 
 /// Says what is refused and what has drifted, after `notices`, and writes nothing to the cloud.
@@ -45,7 +51,18 @@ pub(super) async fn apply(
     annotations: &[(&str, String)],
 ) -> Result<Outcome, Failure> {
     let settled = cx.engine.settle(job, Goal::Apply, async || object.guard(true, annotations).await).await;
-    settled.unwrap_or_else(|stop| Ok(stop.into()))
+    let outcome = settled.unwrap_or_else(|stop| Ok(stop.into()))?;
+    unconfirmed(cx, job.key, &outcome);
+    Ok(outcome)
+}
+
+/// Remembers what a pass has made and removed. Returns something that was lately made, and has not been removed.
+fn unconfirmed(cx: &Context<'_>, key: &Key, outcome: &Outcome) -> Option<String> {
+    let mut all = cx.made.borrow_mut();
+    let made = all.entry(key.clone()).or_default();
+    made.retain(|subject, when| when.elapsed() < LISTING_LAG && !outcome.removed.contains(subject));
+    made.extend(outcome.made.iter().map(|subject| (subject.clone(), Instant::now())));
+    made.keys().next().cloned()
 }
 
 /// Removes what was made for the object. The finalizer goes only when a fresh look finds none of it.
@@ -66,7 +83,17 @@ pub(super) async fn clean_up(
         .await;
         return Ok(Next::Resync);
     }
-    let outcome = cx.engine.settle(job, Goal::Destroy, async || Ok(())).await.unwrap_or_else(|stop| Ok(stop.into()))?;
+    let mut outcome =
+        cx.engine.settle(job, Goal::Destroy, async || Ok(())).await.unwrap_or_else(|stop| Ok(stop.into()))?;
+    if let Some(subject) = unconfirmed(cx, job.key, &outcome).filter(|_| outcome.is_settled) {
+        outcome.notices.push(Notice::new(
+            Severity::Note,
+            "settling",
+            &format!("{subject} was just made, and is not listed yet"),
+        ));
+        outcome.is_settled = false;
+        cx.queue.again(job.key.clone(), Duration::from_secs(2));
+    }
     tell(cx, object.key, &object.json, &outcome).await;
     if !outcome.is_settled {
         return Ok(Next::Retry);
