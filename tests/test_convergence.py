@@ -350,7 +350,7 @@ def test_service_endpoints_come_after_a_services_own_variable_and_before_the_gen
     args = ("apply", cli.file("config.json", config), "--infra-id", INFRA, "--yes", "--timeout", 1)
     cli(*args)
     assert len(iam_state(aws)["profiles"]) == 2
-    cli.env["AWS_ENDPOINT_URL_STS"] = "http://127.0.0.1:9"
+    cli.env["AWS_ENDPOINT_URL_STS"] = "http://127.0.0.1:9/sts"
     cli(*args, code=3)
 
 

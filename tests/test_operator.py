@@ -44,9 +44,9 @@ class Scene:
     def __init__(self, kube, cli):
         self.kube, self.cli, self.operators, self.objects = kube, cli, [], []
 
-    def start(self, *args):
+    def start(self, *args, resync=1):
         env = {**self.cli.env, "KUBECONFIG": str(self.kube.own_config)}
-        quick = ("--resync", 1, "--timeout", 1)
+        quick = ("--resync", resync, "--timeout", 1)
         self.operators.append(Operator(self.cli.folder / f"{len(self.operators)}.log", env, *quick, *args))
         return self.operators[-1]
 
@@ -185,7 +185,7 @@ def registered(aws):
 
 def test_a_node_that_leaves_costs_at_most_three_calls_for_each_load_balancer(scene, aws):
     first, second = scene.network(aws)["nodes"]
-    running = scene.start("--apply", "--resync", 300)
+    running = scene.start("--apply", resync=300)
     ports = {"ports": [{"name": "a", "port": 80}, {"name": "b", "port": 443}]}
     made = [scene.put(service(f"web-{number}", spec=ports, **({"type": "nlb"} if number % 2 else {}))) for number in range(4)]
     assert [scene.condition(each, "True") for each in made]
@@ -201,7 +201,7 @@ def test_a_node_that_leaves_costs_at_most_three_calls_for_each_load_balancer(sce
 def test_targets_follow_the_nodes_after_an_edit_that_is_refused(scene, aws, kind, edit):
     first, second = account.network(aws)["nodes"]
     scene.put(node(first))
-    scene.start("--apply", "--resync", 300)
+    scene.start("--apply", resync=300)
     scene.condition(made := scene.put(service("web", **kind)), "True")
     scene.patch(made, metadata={"annotations": {PREFIX + key: value for key, value in edit.items()}})
     scene.condition(made, "False")

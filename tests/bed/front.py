@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import boto3
+import moto.elb.models
 import moto.elbv2.models
 import moto.elbv2.utils
 import moto.iam.models
@@ -31,6 +32,11 @@ moto.iam.models.DEFAULT_ACCOUNT_ID = ACCOUNT
 # moto spells every load balancer's ARN as an application one's. All of ours are network ones.
 moto.elbv2.models.make_arn_for_load_balancer = lambda **parts: moto.elbv2.utils.make_arn_for_load_balancer(**parts).replace(
     "/app/", "/net/"
+)
+# ELB registers a machine once, and moto as often as it is asked to.
+register = moto.elb.models.ELBBackend.register_instances
+moto.elb.models.ELBBackend.register_instances = lambda backend, name, ids: register(
+    backend, name, [id for id in ids if id not in backend.get_load_balancer(name).instance_ids]
 )
 # Requests signed with this key arrange a test. They are neither recorded nor disturbed.
 ARRANGER = "arranger"

@@ -60,6 +60,11 @@ async fn create(
         let call = token.iter().fold(call.clone(), |call, token| call.with(token.parameter, &value));
         match send(client, step, &call).await {
             Ok(reply) => {
+                if let Some(probe) = listing.probe(&reply)
+                    && client.read_afresh(&probe).await.is_err_and(|failure| failure.kind == FailureKind::Absent)
+                {
+                    continue;
+                }
                 let sight = |listed: &Json| {
                     Some(listing.sight(listed, &reply, &value)).filter(|seen| *seen != Sighting::Unseen)
                 };

@@ -45,6 +45,8 @@ pub struct Listing {
     pub(crate) known: Vec<String>,
     /// Whether a thing that has gone is still listed, so that its absence says nothing.
     pub keeps_the_gone: bool,
+    /// A read of one thing, and its parameter for the id, where "not found" may be believed at once.
+    pub(crate) probe: Option<(Call, &'static str)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +62,11 @@ impl Listing {
     /// Whether AWS itself refuses a second one, so that a listing need not be waited for.
     pub fn is_unique(&self) -> bool {
         self.tags.is_none()
+    }
+
+    /// The read that says whether the thing in the `created` reply is still there.
+    pub fn probe(&self, created: &Json) -> Option<Call> {
+        self.probe.clone().map(|(call, parameter)| call.with(parameter, created.text(self.id.1)))
     }
 
     fn alike<'r>(&self, listed: &'r Json, token: &str) -> Vec<&'r Json> {

@@ -152,7 +152,10 @@ impl EndpointService {
                 };
                 let (listing, tags) =
                     (site.target.call(SERVICE.describe, params! {}), site.owner.tags().with(OBJECT_TAG, &self.object));
-                let once = creation(SERVICE, (listing, all), tags, Some(site.token(cx, &balancer)));
+                let mut once = creation(SERVICE, (listing, all), tags, Some(site.token(cx, &balancer)));
+                // If that is wrong, EC2 refuses a second service on the load balancer.
+                once.listing.probe =
+                    Some((site.target.call("ec2:DescribeVpcEndpointServicePermissions", params! {}), "ServiceId"));
                 let step = cx.create_once(
                     site.target.call("ec2:CreateVpcEndpointServiceConfiguration", params),
                     once,

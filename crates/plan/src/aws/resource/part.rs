@@ -81,6 +81,7 @@ pub(super) fn creation(kind: Kind, (call, listed): (Call, Seen<'_>), tags: Tags,
         tags: Some(tags),
         known: alike.iter().map(|thing| thing.text(kind.id.0).to_owned()).collect(),
         keeps_the_gone: ["instance", "natgateway"].contains(&kind.resource_type),
+        probe: None,
     };
     Creation {
         token: token.map(|token| Token { generation: if is_counted(&token) { gone } else { 0 }, ..token }),

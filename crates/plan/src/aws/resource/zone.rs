@@ -165,8 +165,15 @@ impl NamedZone {
             };
             let token = Token { parameter: "CallerReference", prefix: NamedZone::mark(site), ..site.token(cx, vpc) };
             let (call, id) = (self.listing(site), ("Id", "HostedZone/Id"));
-            let listing =
-                Listing { call, list: "HostedZones", id, tags: None, known: Vec::new(), keeps_the_gone: false };
+            let listing = Listing {
+                call,
+                list: "HostedZones",
+                id,
+                tags: None,
+                known: Vec::new(),
+                keeps_the_gone: false,
+                probe: None,
+            };
             let call = site.target.call("route53:CreateHostedZone", params);
             let step = cx.create_once(call, Creation { token: Some(token), listing }, &[]);
             zone.id = cx.result(step, "HostedZone/Id", "id", ID);
