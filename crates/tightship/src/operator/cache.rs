@@ -11,7 +11,7 @@ use tightship_rbac::{CREATED_BY, Kind};
 
 use super::key::{
     AUTHENTICATIONS, ENDPOINT_SERVICES, HOSTED_CLUSTERS, INFRASTRUCTURES, Key, NODE_POOLS, NODES, RBAC, REQUESTS,
-    SERVICES, annotation, is_deleted, is_guarded,
+    SERVICES, TAGS, annotation, is_deleted, is_guarded,
 };
 
 pub(super) fn watched() -> impl Iterator<Item = Resource> {
@@ -47,6 +47,9 @@ fn essence(resource: Resource, mut object: Json) -> Option<Json> {
         ["name", "namespace", "uid", "labels", "annotations", "deletionTimestamp", "finalizers"]
             .contains(&name.as_str())
     });
+    // The operator's own note of the tags must not wake it.
+    let annotations = metadata.entry("annotations").or_insert(json!({}));
+    annotations.as_object_mut().map(|all| all.shift_remove(TAGS));
     let whole = object.as_object_mut()?;
     whole.retain(|name, _| name != "status" || [INFRASTRUCTURES, ENDPOINT_SERVICES].contains(&resource));
     whole.extend([("apiVersion".to_owned(), json!(resource.api_version())), ("kind".to_owned(), json!(resource.kind))]);
