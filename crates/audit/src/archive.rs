@@ -54,7 +54,10 @@ pub fn scan(archives: &[Archive], scope: &Scope, done: impl Fn() + Sync) -> Ledg
         done();
         (ledger, buffer)
     };
-    archives.par_iter().fold(Default::default, read).map(|(ledger, _)| ledger).reduce(Ledger::default, Ledger::merge)
+    let parts = archives.par_iter().fold(Default::default, read).map(|(ledger, _)| ledger);
+    let mut ledger = parts.reduce(Ledger::default, Ledger::merge);
+    ledger.settle();
+    ledger
 }
 
 /// The most bytes that an archive may inflate to. A pipe has no size to go by.
@@ -103,7 +106,7 @@ fn read_all(
     may_skim: bool,
     sink: &mut Sink<'_>,
 ) -> io::Result<bool> {
-    let (mut is_trail, mut is_empty, mut damage) = (false, true, None);
+    let (mut is_trail, mut is_empty, mut damage, mut junk) = (false, true, None, 0);
     for line in 1_u64.. {
         buffer.clear();
         if input.by_ref().take(LIMIT + 1).read_until(b'\n', buffer)? == 0 {
@@ -113,6 +116,10 @@ fn read_all(
         // Blank lines are the cheapest to inflate and the slowest to read, so each line counts as a short record.
         let too_large = || io::Error::other(format!("it inflates to more than the limit of {RATIO} times its size"));
         room = room.checked_sub(buffer.len().max(100) as u64).ok_or_else(too_large)?;
+        junk += buffer.len().max(100) as u64;
+        if junk > LIMIT + 100 {
+            return Err(io::Error::other(format!("it has no record in more than the limit of {} MiB", LIMIT >> 20)));
+        }
         if buffer.trim_ascii().is_empty() {
             continue;
         }
@@ -128,7 +135,8 @@ fn read_all(
             outcome = read_text(buffer, sink);
         }
         match outcome {
-            Ok(found) => is_trail |= found,
+            Ok(true) => (is_trail, junk) = (true, 0),
+            Ok(false) => {}
             Err(error) if is_empty => damage = Some(error),
             Err(error) => drop(damage.get_or_insert_with(|| io::Error::other(format!("line {line}: {error}")))),
         }
@@ -147,7 +155,18 @@ fn read_text(bytes: &[u8], sink: &mut Sink<'_>) -> io::Result<bool> {
             false => io::Error::other(format!("it is not CloudTrail's JSON {place}")),
         }
     };
-    if text.trim_start().starts_with('[') {
+    // What `--query` and `jq` leave of `lookup-events` is records that are each a JSON string.
+    let opened = text.trim_start().strip_prefix('[').map(str::trim_start);
+    if opened.unwrap_or(text.trim_start()).starts_with('"') {
+        let texts: Result<Vec<String>, _> = match opened {
+            Some(_) => serde_json::from_str(text),
+            None => serde_json::Deserializer::from_str(text).into_iter().collect(),
+        };
+        let texts = texts.map_err(fault)?;
+        let records: Result<Vec<_>, _> = texts.iter().map(|text| serde_json::from_str(text)).collect();
+        return unwrap_all(&records.map_err(fault)?, sink).map(|()| true);
+    }
+    if opened.is_some() {
         return unwrap_all(&serde_json::from_str::<Vec<_>>(text).map_err(fault)?, sink).map(|()| true);
     }
     let mut is_trail = false;

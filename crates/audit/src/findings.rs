@@ -49,13 +49,19 @@ pub fn findings(ledger: &Ledger, standards: Standards<'_>) -> Vec<Finding> {
 fn faults(id: &str, history: &History, birth: &Birth, standards: Standards<'_>) -> Vec<Fault> {
     let Standards { settings, window, .. } = standards;
     let (born, mut faults) = (birth.event.time, Vec::new());
-    let reborn = history.births.iter().map(|other| other.event.time).filter(|time| *time > born).min();
-    let soon = |time: &jiff::Timestamp| {
-        (0..=i64::from(window)).contains(&(time.as_second() - born.as_second()))
-            && reborn.is_none_or(|reborn| *time < reborn)
+    let next = history.births.partition_point(|other| other.event.time <= born);
+    let reborn = history.births.get(next).map(|other| other.event.time);
+    let soon = |(time, _): &&(jiff::Timestamp, bool)| {
+        time.as_second() - born.as_second() <= i64::from(window) && reborn.is_none_or(|reborn| *time < reborn)
     };
+    let earlier = history.taggings.partition_point(|(time, _)| time.as_second() < born.as_second());
     if !birth.is_tagged
-        && history.taggings.iter().any(|(time, is_selected)| soon(time) && (*is_selected || birth.event.is_selected))
+        && history
+            .taggings
+            .iter()
+            .skip(earlier)
+            .take_while(soon)
+            .any(|(_, is_selected)| *is_selected || birth.event.is_selected)
     {
         let help = "send the tags in the create call; until then, no policy can test them";
         faults.push(Fault {

@@ -101,24 +101,29 @@ pub(crate) struct History {
     pub(crate) taggings: Vec<(Timestamp, bool)>,
     /// Every tag that it was ever given.
     pub(crate) tags: Vec<Arc<Tags>>,
+    /// How many births and tags there were when repeats were last dropped.
+    settled: usize,
 }
 
 impl History {
     fn add(&mut self, other: History) {
-        for birth in other.births {
-            match self.births.iter_mut().find(|known| known.event.time == birth.event.time) {
-                Some(known) if birth.event < known.event => *known = birth,
-                Some(_) => {}
-                None => self.births.push(birth),
-            }
-        }
-        self.births.shrink_to_fit();
+        // Repeats go each time a list has doubled, which keeps the work in step with the records.
+        self.births.extend(other.births);
         self.taggings.extend(other.taggings);
-        for tags in other.tags {
-            if !self.tags.contains(&tags) {
-                self.tags.push(tags);
-            }
+        self.tags.extend(other.tags);
+        if self.births.len() + self.tags.len() > 2 * self.settled {
+            self.settle();
         }
+    }
+
+    /// Sorts the births and the tags, and drops what is there twice.
+    fn settle(&mut self) {
+        self.births.sort_by(|a, b| a.event.cmp(&b.event));
+        self.births.dedup_by_key(|birth| birth.event.time);
+        self.births.shrink_to_fit();
+        self.tags.sort();
+        self.tags.dedup();
+        self.settled = self.births.len() + self.tags.len();
     }
 }
 
@@ -274,6 +279,14 @@ impl Ledger {
             }
         }
         self
+    }
+
+    /// Puts each history in order, once all is read.
+    pub(crate) fn settle(&mut self) {
+        for history in self.resources.values_mut() {
+            history.settle();
+            history.taggings.sort();
+        }
     }
 
     /// How many calls were denied, each counted once.

@@ -33,12 +33,27 @@ pub struct GivenPolicies {
     pub(crate) rcps: Option<Layer>,
 }
 
-/// The policy in a document: the document itself, or what an `aws iam` or `aws organizations` command wraps it in.
+/// The policy in a document: the document itself, or what an `aws iam` or `aws organizations` command wraps it in,
+/// whole or as `--query` and `jq` leave it.
 pub fn policy_in(document: &Document) -> Option<&Node> {
     let root = &document.root;
+    let is_policy = |node: &&Node| {
+        node.get("Statement").is_some() || node.text().is_some_and(|text| text.contains("\"Statement\""))
+    };
     let wrapped = || root.get("Policy")?.get("Content");
     let version = || root.get("PolicyVersion")?.get("Document");
-    root.get("Statement").map(|_| root).or_else(wrapped).or_else(version).or_else(|| root.get("PolicyDocument"))
+    let queried = || ["Content", "Document", "Policy"].into_iter().filter_map(|key| root.get(key)).find(is_policy);
+    Some(root)
+        .filter(is_policy)
+        .or_else(wrapped)
+        .or_else(version)
+        .or_else(|| root.get("PolicyDocument"))
+        .or_else(queried)
+}
+
+/// A field of what AWS Organizations says of a policy.
+fn summary<'d>(document: &'d Document, field: &str) -> Option<&'d str> {
+    document.root.get("Policy").unwrap_or(&document.root).get("PolicySummary")?.text_at(field)
 }
 
 fn read_policy(document: &Document, number: usize, sources: &mut Sources, problems: &Problems) -> Option<Policy> {
@@ -53,8 +68,7 @@ fn read_policy(document: &Document, number: usize, sources: &mut Sources, proble
     // A policy inside a string becomes a file of its own, so that findings can point into it.
     let inner = sources.add(&format!("{name} (Content)"), text);
     let documents = parse(sources, inner).map_err(|error| problems.push(error)).ok()?;
-    let name =
-        document.root.at(&["Policy", "PolicySummary", "Name"].map(Into::into)).and_then(Node::text).unwrap_or(&name);
+    let name = summary(document, "Name").unwrap_or(&name);
     let empty = || problems.push(Finding::input("the policy is empty", node.span));
     documents.first().map(|document| Policy::read(name, document.field(problems))).ok_or_else(empty).ok()
 }
@@ -112,7 +126,7 @@ impl GivenPolicies {
         problems: &Problems,
     ) -> Option<GivenPolicies> {
         let mut given = GivenPolicies::default();
-        let layer = match document.root.at(&["Policy", "PolicySummary", "Type"].map(Into::into)).and_then(Node::text) {
+        let layer = match summary(document, "Type") {
             Some("SERVICE_CONTROL_POLICY") => &mut given.scps,
             Some("RESOURCE_CONTROL_POLICY") => &mut given.rcps,
             _ if takes_bare && policy_in(document).is_some() => &mut given.scps,

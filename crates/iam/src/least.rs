@@ -68,17 +68,22 @@ fn pooled(grouped: Grouped) -> Grouped {
 }
 
 fn pack(grouped: Grouped, limit: usize) -> Vec<Json> {
-    let mut documents: Vec<Vec<Json>> = Vec::new();
+    /// How many of the last policies are tried for room. No principal can have more than twenty.
+    const OPEN: usize = 50;
+    let mut documents: Vec<(usize, Vec<Json>)> = Vec::new();
     for ((conditions, resources), actions) in grouped {
         for statement in statements(&Vec::from_iter(actions), &Vec::from_iter(resources), &conditions, limit) {
-            let room = limit.saturating_sub(size(&statement) + 1);
-            match documents.iter_mut().find(|statements| size(&document(statements.to_vec())) <= room) {
-                Some(statements) => statements.push(statement),
-                None => documents.push(vec![statement]),
+            let (more, closed) = (size(&statement) + 1, documents.len().saturating_sub(OPEN));
+            match documents.iter_mut().skip(closed).find(|(used, _)| used + more <= limit) {
+                Some((used, statements)) => {
+                    *used += more;
+                    statements.push(statement);
+                }
+                None => documents.push((size(&document(vec![statement.clone()])), vec![statement])),
             }
         }
     }
-    documents.into_iter().map(document).collect()
+    documents.into_iter().map(|(_, statements)| document(statements)).collect()
 }
 
 /// The actions that share their conditions and resources. A grant that another covers is dropped.
@@ -93,8 +98,20 @@ fn group(grants: impl IntoIterator<Item = Grant>) -> Grouped {
             wide.0.iter().all(|(key, value)| narrow.0.get(key) == Some(value))
                 && text::like_arn(&wide.1, &narrow.1, true) == Truth::Yes
         };
-        let needed =
-            |scope: &&(Conditions, String)| !scopes.iter().any(|other| covers(other, scope) && !covers(scope, other));
+        // What covers a resource is the same, or is a pattern whose fixed start it shares.
+        let mut by_start: BTreeMap<&str, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+        for scope in &scopes {
+            let start = scope.1.split(['*', '$']).next().unwrap_or_default();
+            by_start.entry(start).or_default().entry(&scope.0).or_default().push(scope);
+        }
+        let lengths: BTreeSet<_> = by_start.keys().map(|start| start.len()).collect();
+        let needed = |scope: &&(Conditions, String)| {
+            let candidates = lengths.iter().filter_map(|length| by_start.get(scope.1.get(..*length)?));
+            !candidates
+                .flat_map(|all| under_some_of(all, &scope.0))
+                .flatten()
+                .any(|other| covers(other, scope) && !covers(scope, other))
+        };
         let mut by_conditions: BTreeMap<Conditions, Names> = BTreeMap::new();
         for (conditions, resource) in scopes.iter().filter(needed) {
             by_conditions.entry(conditions.clone()).or_default().insert(resource.clone());
@@ -104,6 +121,19 @@ fn group(grants: impl IntoIterator<Item = Grant>) -> Grouped {
         }
     }
     grouped
+}
+
+/// The entries whose conditions may all be among `conditions`. With many entries, each choice of those is looked up.
+fn under_some_of<'m, T>(all: &'m BTreeMap<&Conditions, T>, conditions: &Conditions) -> Vec<&'m T> {
+    match 1_usize.checked_shl(conditions.len() as u32).filter(|choices| *choices < all.len()) {
+        None => all.values().collect(),
+        Some(choices) => (0..choices)
+            .filter_map(|choice| {
+                let chosen = conditions.iter().enumerate().filter(|(place, _)| choice >> place & 1 == 1);
+                all.get(&chosen.map(|(_, (key, value))| (key.clone(), value.clone())).collect::<Conditions>())
+            })
+            .collect(),
+    }
 }
 
 /// One statement, or several if one would not fit in a policy.

@@ -1,10 +1,13 @@
 //! From the paths on a command line to recognised documents.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tightship_guardrails::{GivenPolicies, PolicyFiles};
-use tightship_source::{FileId, Finding, Found, Problems, Rule, Sources, Span, load};
+use tightship_source::{
+    Document, FileId, Finding, Found, Node, Problems, Rule, Sources, Span, load, parse_despite_slips,
+};
 use tightship_tls::inventory::{self, Inventory};
 
 use crate::kind::{Input, Placed, Recognised};
@@ -30,31 +33,74 @@ const READ_IN_A_FOLDER: [&str; 10] =
 
 pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inputs {
     let mut inputs = Inputs { flags: GivenPolicies::read(paths.policies, sources, problems), ..Inputs::default() };
+    let mut unread = Vec::new();
     for file in load::files(paths.held, &[], problems) {
-        let Some(id) = load::read(&file, &["yaml", "yml", "json"], sources, problems) else { continue };
-        let documents = load::documents(id, sources, problems);
-        let objects = documents.iter().filter_map(|document| tightship_rbac::read(document, paths.namespace, problems));
-        inputs.held.extend(objects.flatten().map(Arc::new));
+        let Some(id) = load::read(&file, &["yaml", "yml", "json"], sources, problems) else {
+            unread.push(file.path);
+            continue;
+        };
+        for document in documents(id, sources, problems) {
+            let Some(objects) = tightship_rbac::read(&document, paths.namespace, problems) else { continue };
+            problems.extend(document.slip);
+            inputs.held.extend(objects.into_iter().map(Arc::new));
+        }
     }
+    problems.extend(load::not_named_as("YAML or JSON", &unread));
     if inputs.held.is_empty() && !paths.held.is_empty() && !problems.has_errors() {
         problems.push(Finding::input("`--held` names no role or binding", Span::NOWHERE));
     }
     let except: Vec<_> = paths.policies.all().chain(paths.held).map(PathBuf::as_path).chain(paths.out).collect();
-    // Ansible's folders of variables are read with the inventory beside them.
+    // Ansible's folders of variables are read with the inventory beside them, so they come last.
     let holds_variables =
         |file: &Found| !file.named && file.path.iter().any(|part| part == "group_vars" || part == "host_vars");
-    let mut passed_over = Vec::new();
-    for file in load::files(paths.inputs, &except, problems).into_iter().filter(|file| !holds_variables(file)) {
+    let (variables, others): (Vec<_>, Vec<_>) =
+        load::files(paths.inputs, &except, problems).into_iter().partition(holds_variables);
+    let (mut passed_over, mut read_already, mut inventories) = (Vec::new(), None, Vec::new());
+    for file in others.into_iter().chain(variables) {
+        if holds_variables(&file) {
+            let read: &BTreeSet<_> =
+                read_already.get_or_insert_with(|| sources.paths().flat_map(Path::canonicalize).collect());
+            let is_an_inventorys = |folder: &Path| {
+                let beside = |path: &PathBuf| path.parent() == folder.parent();
+                (folder.ends_with("group_vars") || folder.ends_with("host_vars")) && inventories.iter().any(beside)
+            };
+            let real = file.path.canonicalize().unwrap_or_default();
+            // Ansible ignores the variables of a group that the inventory does not have.
+            if read.contains(&real) || real.ancestors().any(is_an_inventorys) {
+                continue;
+            }
+        }
         let Some(id) = load::read(&file, &READ_IN_A_FOLDER, sources, problems) else {
             passed_over.push(file.path);
             continue;
         };
         let folders: Arc<[PathBuf]> = file.folders().into();
-        let found = read_file(&file, id, paths, &mut inputs.unmodelled, sources, problems).into_iter();
-        inputs.documents.extend(found.map(|(input, span)| Placed { input, span, folders: Arc::clone(&folders) }));
+        let found = read_file(&file, id, paths, &mut inputs.unmodelled, sources, problems);
+        if found.iter().any(|(input, _)| matches!(input, Input::Tls(tls) if !tls.inventories.is_empty())) {
+            inventories.extend(file.path.canonicalize());
+        }
+        inputs.documents.extend(found.into_iter().map(|(input, span)| Placed {
+            input,
+            span,
+            folders: Arc::clone(&folders),
+        }));
     }
     problems.extend(skipped::files(&passed_over).filter(|_| !problems.has_errors()));
+    problems.extend(load::hidden_in(paths.inputs.iter().chain(paths.policies.all()).chain(paths.held)));
     inputs
+}
+
+/// A file's documents, with the install-config in place of the ConfigMap in which a cluster keeps it.
+fn documents(id: FileId, sources: &mut Sources, problems: &Problems) -> Vec<Document> {
+    let all = parse_despite_slips(sources, id).map_err(|error| problems.push(error)).unwrap_or_default();
+    let open = |document: Document| {
+        let text = |path: [&str; 2]| document.root.at(&path.map(Into::into)).and_then(Node::text);
+        let is_it = document.kind() == "ConfigMap" && text(["metadata", "name"]) == Some("cluster-config-v1");
+        let Some(config) = text(["data", "install-config"]).filter(|_| is_it) else { return vec![document] };
+        let inner = sources.add(&format!("{} (install-config)", sources.name(id)), config);
+        load::documents(inner, sources, problems)
+    };
+    all.into_iter().flat_map(open).collect()
 }
 
 /// The input that a file is as a whole, if it is not YAML or JSON.
@@ -86,13 +132,15 @@ fn read_file(
     if let Some(input) = read_text(id, sources, problems) {
         return vec![(input, whole)];
     }
-    let documents = load::documents(id, sources, problems);
+    let documents = documents(id, sources, problems);
     match documents.as_slice() {
         [only] if inventory::is_yaml(only) => {
+            problems.extend(only.slip.clone());
             tls.inventories.push(Inventory::read(id, Some(only), sources, problems));
             return vec![(Input::Tls(tls), whole)];
         }
         [only] if Ignition::is_one(only) => {
+            problems.extend(only.slip.clone());
             sources.withhold(id);
             let read = Ignition::read(only, sources.name(id), sources.text(id)).map_err(|error| problems.push(error));
             return Vec::from_iter(read.map(|ignition| (Input::Ignition(ignition), whole)));
@@ -131,11 +179,15 @@ fn read_file(
             Recognised::Not if !is_used => {
                 match GivenPolicies::described(document, paths.takes_bare_policies, sources, problems) {
                     Some(policies) => found.push((Input::Policies(policies), span)),
-                    None => unknown.push(document),
+                    None => {
+                        unknown.push(document);
+                        continue;
+                    }
                 }
             }
             Recognised::Not | Recognised::Empty => {}
         }
+        problems.extend(document.slip.clone());
     }
     problems.extend(skipped::documents(&unknown, sources.name(id), file.named && unknown.len() == documents.len()));
     found.extend((!objects.is_empty()).then_some((Input::Objects(objects), whole)));

@@ -1,7 +1,7 @@
 //! Tags as users give them: their syntax, and how several sources combine.
 
 use tightship_call::Tags;
-use tightship_source::{Field, Finding, Rule, Span};
+use tightship_source::{Field, Finding, Rule, Span, secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GivenTag {
@@ -18,11 +18,19 @@ pub enum Dialect {
     HyperShift,
 }
 
+/// A line that is indented too far becomes a tag. Its value must then reach neither a plan nor the cloud.
+fn is_secret(key: &str, value: &str) -> bool {
+    key == "pullSecret" || secret::is_in(value)
+}
+
 /// Reads a map of tags.
 pub(crate) fn read(map: Field<'_>) -> Vec<GivenTag> {
     let tag = |field: Field<'_>| GivenTag {
         key: field.name().to_owned(),
-        value: field.text().unwrap_or_default().to_owned(),
+        value: field
+            .text()
+            .map_or("", |text| if is_secret(field.name(), text) { secret::BLANK } else { text })
+            .to_owned(),
         span: field.span(),
     };
     map.entries().map(tag).collect()
@@ -60,6 +68,8 @@ fn fault(tag: &GivenTag, dialect: Dialect) -> Option<String> {
     let forbidden = |c: &char| !(c.is_alphanumeric() || " _.:/=+-@".contains(*c));
     Some(if !(1..=128).contains(&tag.key.chars().count()) {
         "needs a key of 1 to 128 characters".into()
+    } else if tag.value == secret::BLANK {
+        "holds a secret; is its line indented too far?".into()
     } else if tag.value.chars().count() > 256 {
         "has a value of more than 256 characters".into()
     } else if let Some(c) = tag.key.chars().chain(tag.value.chars()).find(forbidden) {

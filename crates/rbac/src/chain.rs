@@ -42,9 +42,13 @@ pub fn check(cluster: &Cluster, batch: &[Arc<Object>], user: Option<&User>) -> V
         }
         after = chain.pass(true);
     }
-    let fixed = |(finding, role): (Finding, Option<Key>)| match role.and_then(|role| chain.repairs.get(&role)) {
-        Some(repair) => repair.offer(finding),
-        None => finding,
+    // The first finding that a repair mends carries its edits, and the others the first two, so that each is fixable.
+    let mut offered: HashMap<Key, Vec<Edit>> = HashMap::new();
+    let fixed = |(finding, role): (Finding, Option<Key>)| {
+        let Some(repair) = role.and_then(|role| chain.repairs.get(&role)) else { return finding };
+        let edits = offered.get(&repair.role.key).cloned().unwrap_or_else(|| repair.edits());
+        offered.insert(repair.role.key.clone(), edits.iter().take(2).cloned().collect());
+        repair.offer(finding).fix(edits)
     };
     chain.refusals.iter().cloned().map(fixed).chain(findings).collect()
 }
@@ -103,7 +107,7 @@ impl Repair {
 
     fn offer(&self, finding: Finding) -> Finding {
         let new = if self.binding.is_some() { "a new " } else { "" };
-        finding.note(format!("`--fix` adds them to {new}{}", self.role.key)).fix(self.edits())
+        finding.note(format!("`--fix` adds them to {new}{}", self.role.key))
     }
 }
 

@@ -1,13 +1,15 @@
 //! The RBAC objects of a cluster, and what a user holds through them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use compact_str::CompactString as Text;
 use tightship_source::{Document, Problems};
 
+use crate::aggregation::Aggregation;
+use crate::holding::Holding;
 use crate::user::Subject;
-use crate::{Access, Key, Kind, Object, PolicyRule, User};
+use crate::{Access, Atom, Key, Kind, Object, PolicyRule, User};
 
 /// The roles and bindings of a new kube-apiserver 1.34.
 static DEFAULTS: LazyLock<Cluster> = LazyLock::new(|| {
@@ -30,9 +32,33 @@ pub struct Cluster {
     bindings: HashMap<(Subject, Text), BTreeSet<Key>>,
     /// The bindings of each role.
     uses: HashMap<Key, BTreeSet<Key>>,
-    aggregated: BTreeSet<Key>,
-    /// For each aggregated role, the roles whose rules it has. It is worked out when first needed.
-    sources: OnceLock<BTreeMap<Key, BTreeSet<Key>>>,
+    aggregation: Aggregation,
+    memory: Memory,
+}
+
+/// Answers that hold until a role that they rest on is written. A copy of the cluster starts without them.
+#[derive(Debug, Default)]
+struct Memory(Mutex<Answers>);
+
+#[derive(Debug, Default)]
+struct Answers {
+    holdings: HashMap<Key, Arc<Holding>>,
+    /// What a role grants beyond what some ClusterRoles do.
+    surpluses: HashMap<(Key, Vec<Key>), Arc<BTreeSet<Atom>>>,
+    /// The roles that the surpluses rest on.
+    compared: HashSet<Key>,
+}
+
+impl Clone for Memory {
+    fn clone(&self) -> Memory {
+        Memory::default()
+    }
+}
+
+impl Memory {
+    fn answers(&self) -> MutexGuard<'_, Answers> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Cluster {
@@ -55,8 +81,8 @@ impl Cluster {
         if let Some((role, _)) = &object.role {
             self.uses.entry(role.clone()).or_default().insert(object.key.clone());
         }
-        self.aggregated.extend((!object.selectors.is_empty()).then(|| object.key.clone()));
-        self.touch(&object);
+        self.aggregation.insert(&object);
+        self.forget(&object.key);
         self.objects.insert(object.key.clone(), object);
     }
 
@@ -68,66 +94,76 @@ impl Cluster {
         if let Some(uses) = object.role.as_ref().and_then(|(role, _)| self.uses.get_mut(role)) {
             uses.remove(key);
         }
-        self.aggregated.remove(key);
-        self.touch(&object);
+        self.forget(key);
+        self.aggregation.remove(&object);
     }
 
     /// Whether some aggregated role takes in this one's rules.
     pub(crate) fn is_aggregated_from(&self, role: &Object) -> bool {
-        role.key.kind == Kind::ClusterRole
-            && self.aggregated.iter().filter_map(|key| self.objects.get(key)).any(|other| other.selects(role))
+        self.aggregation.takers(&role.key).len() > 1
     }
 
     pub(crate) fn bindings_of(&self, role: &Key) -> impl Iterator<Item = &Arc<Object>> {
         self.uses.get(role).into_iter().flatten().filter_map(|key| self.objects.get(key))
     }
 
-    /// Forgets the aggregation, if `object` takes part in it.
-    fn touch(&mut self, object: &Object) {
-        if !object.selectors.is_empty() || self.is_aggregated_from(object) {
-            self.sources.take();
-        }
-    }
-
-    fn aggregate(&self) -> BTreeMap<Key, BTreeSet<Key>> {
-        let gives = |role: &&Arc<Object>| !role.rules.is_empty() || !role.selectors.is_empty();
-        let roles: Vec<_> =
-            self.objects.values().filter(|object| object.key.kind == Kind::ClusterRole).filter(gives).collect();
-        let selected = |key: &Key| {
-            roles
-                .iter()
-                .filter(|other| self.objects.get(key).is_some_and(|role| role.selects(other)))
-                .map(|other| other.key.clone())
-                .collect::<Vec<_>>()
-        };
-        // A role that selects nothing keeps the rules that were written in it.
-        let selections: BTreeMap<_, _> = self
-            .aggregated
-            .iter()
-            .map(|key| (key.clone(), selected(key)))
-            .filter(|(_, keys)| !keys.is_empty())
-            .collect();
-        let reach = |start: &Key| {
-            let (mut seen, mut pending) = (BTreeSet::from([start]), vec![start]);
-            while let Some(key) = pending.pop() {
-                pending.extend(selections.get(key).into_iter().flatten().filter(|next| seen.insert(next)));
+    /// Forgets the answers that rest on `role`.
+    fn forget(&self, role: &Key) {
+        let mut answers = self.memory.answers();
+        for key in self.aggregation.takers(role) {
+            answers.holdings.remove(key);
+            if answers.compared.contains(key) {
+                (answers.surpluses, answers.compared) = Default::default();
             }
-            seen.into_iter().filter(|key| !selections.contains_key(*key)).cloned().collect::<BTreeSet<_>>()
-        };
-        selections.keys().map(|key| (key.clone(), reach(key))).filter(|(_, sources)| !sources.is_empty()).collect()
+        }
     }
 
     /// A role's rules, after aggregation.
     pub fn rules_of<'a>(&'a self, role: &'a Object) -> Vec<&'a PolicyRule> {
-        let sources = (!role.selectors.is_empty())
-            .then(|| self.sources.get_or_init(|| self.aggregate()).get(&role.key))
-            .flatten();
-        match sources {
-            Some(sources) => {
-                sources.iter().filter_map(|key| self.objects.get(key)).flat_map(|source| &source.rules).collect()
+        match self.aggregation.sources(role).as_slice() {
+            [] => role.rules.iter().collect(),
+            sources => {
+                sources.iter().filter_map(|key| self.objects.get(*key)).flat_map(|source| &source.rules).collect()
             }
-            None => role.rules.iter().collect(),
         }
+    }
+
+    fn holding(&self, role: &Object) -> Arc<Holding> {
+        let make = || Arc::new(Holding::of(self.rules_of(role).into_iter().cloned()));
+        Arc::clone(self.memory.answers().holdings.entry(role.key.clone()).or_insert_with(make))
+    }
+
+    /// Those of `atoms` that none of `roles` covers.
+    fn uncovered(&self, atoms: impl IntoIterator<Item = Atom>, roles: &[&Arc<Object>]) -> BTreeSet<Atom> {
+        let holdings: Vec<_> = roles.iter().map(|role| self.holding(role)).collect();
+        atoms.into_iter().filter(|atom| !holdings.iter().any(|holding| holding.covers(atom))).collect()
+    }
+
+    /// Those of `atoms` that `user` does not hold in `namespace`.
+    pub(crate) fn lacking(
+        &self,
+        user: &User,
+        namespace: &str,
+        atoms: impl IntoIterator<Item = Atom>,
+    ) -> BTreeSet<Atom> {
+        self.uncovered(atoms, &self.roles_held(user, namespace))
+    }
+
+    /// What a stored `role` grants and `user` does not hold in `namespace`. One role is bound in many namespaces, so
+    /// it is compared with the same ClusterRoles only once.
+    pub(crate) fn lacking_of(&self, user: &User, namespace: &str, role: &Object) -> BTreeSet<Atom> {
+        let (wide, local): (Vec<_>, Vec<_>) =
+            self.roles_held(user, namespace).into_iter().partition(|held| held.key.kind == Kind::ClusterRole);
+        let question = (role.key.clone(), wide.iter().map(|held| held.key.clone()).collect::<Vec<_>>());
+        let known = self.memory.answers().surpluses.get(&question).cloned();
+        let surplus = known.unwrap_or_else(|| {
+            let surplus = Arc::new(self.uncovered(self.rules_of(role).into_iter().flat_map(PolicyRule::atoms), &wide));
+            let mut answers = self.memory.answers();
+            answers.compared.extend(question.1.iter().chain([&question.0]).cloned());
+            answers.surpluses.insert(question, Arc::clone(&surplus));
+            surplus
+        });
+        self.uncovered(surplus.iter().cloned(), &local)
     }
 
     /// The bindings that count for `user` in `namespace`, each with its role. One whose role is missing is skipped.
@@ -140,11 +176,21 @@ impl Cluster {
         bindings.filter_map(|binding| Some((binding, self.objects.get(&binding.role.as_ref()?.0)?))).collect()
     }
 
-    pub(crate) fn held(&self, user: &User, namespace: &str) -> Vec<&PolicyRule> {
-        self.grants(user, namespace).into_iter().flat_map(|(_, role)| self.rules_of(role)).collect()
+    fn roles_held(&self, user: &User, namespace: &str) -> Vec<&Arc<Object>> {
+        let roles: BTreeMap<_, _> =
+            self.grants(user, namespace).into_iter().map(|(_, role)| (&role.key, role)).collect();
+        roles.into_values().collect()
     }
 
     pub fn allows(&self, user: &User, access: Access<'_>) -> bool {
-        user.is_master() || self.held(user, access.namespace).iter().any(|rule| rule.allows(access))
+        let Access { verb, group, resource, subresource, name, url, .. } = access;
+        let allows = |role: &Arc<Object>| match (url, subresource) {
+            (None, "") if !resource.contains('/') => {
+                let [verb, group, resource, name] = [verb, group, resource, name].map(Text::from);
+                self.holding(role).covers(&Atom::Resource { group, resource, name: Some(name), verb })
+            }
+            _ => self.rules_of(role).iter().any(|rule| rule.allows(access)),
+        };
+        user.is_master() || self.grants(user, access.namespace).into_iter().any(|(_, role)| allows(role))
     }
 }

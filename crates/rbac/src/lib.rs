@@ -2,9 +2,12 @@
 //!
 //! This crate is internal to tightship and has no stable interface.
 
+mod aggregation;
 mod batch;
 mod chain;
 mod cluster;
+mod fold;
+mod holding;
 mod lint;
 mod object;
 pub mod question;

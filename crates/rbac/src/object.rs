@@ -269,6 +269,11 @@ impl Object {
         }
     }
 
+    /// For each selector, the key of a label without which it takes no role.
+    pub(crate) fn demanded_labels(&self) -> impl Iterator<Item = Option<Text>> {
+        self.selectors.iter().map(|selector| selector.iter().find(|each| !each.negated).map(|each| each.key.clone()))
+    }
+
     /// Whether this role's aggregation rule takes in `other`.
     pub(crate) fn selects(&self, other: &Object) -> bool {
         let holds = |each: &Requirement| {

@@ -88,7 +88,7 @@ impl Cluster {
 
     fn escalation(&self, user: &User, object: &Object, name: &str) -> Decision {
         let key = &object.key;
-        let granted = match &object.role {
+        let missing = match &object.role {
             Some((role, _)) => {
                 let bind = Access {
                     verb: "bind",
@@ -100,16 +100,13 @@ impl Cluster {
                 };
                 match self.get(role) {
                     _ if self.allows(user, bind) => return Decision::Allowed,
-                    Some(role) => self.rules_of(role),
+                    Some(role) => self.lacking_of(user, &key.namespace, role),
                     None => return Decision::MissingRole,
                 }
             }
             None if !key.kind.is_role() || self.may(user, "escalate", key, name) => return Decision::Allowed,
-            None => object.rules.iter().collect(),
+            None => self.lacking(user, &key.namespace, object.rules.iter().flat_map(PolicyRule::atoms)),
         };
-        let held = self.held(user, &key.namespace);
-        let lacks = |atom: &Atom| !held.iter().any(|rule| rule.covers(atom));
-        let missing: BTreeSet<_> = granted.into_iter().flat_map(PolicyRule::atoms).filter(lacks).collect();
         let aggregates = !object.selectors.is_empty()
             || (!name.is_empty() && self.get(key).is_some_and(|stored| !stored.selectors.is_empty()));
         let everything = || {
@@ -120,7 +117,9 @@ impl Cluster {
         };
         match missing.is_empty() {
             false => Decision::Escalation(missing),
-            true if aggregates && everything().iter().any(lacks) => Decision::NeedsEverything,
+            true if aggregates && !self.lacking(user, &key.namespace, everything()).is_empty() => {
+                Decision::NeedsEverything
+            }
             true => Decision::Allowed,
         }
     }

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::FileId;
 
 /// One step on the way into a document.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Key {
     Name(String),
     Index(usize),
@@ -23,7 +23,7 @@ impl From<usize> for Key {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     /// Sets the value, making any maps that are missing on the way.
     Set(Json),
@@ -38,7 +38,7 @@ pub enum Change {
 }
 
 /// A change at a path. [`crate::Document::edit`] makes one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edit {
     pub file: FileId,
     pub(crate) document: usize,

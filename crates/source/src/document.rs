@@ -1,7 +1,9 @@
-//! A file's documents, with lists unwrapped and secrets marked.
+//! A file's documents, with lists unwrapped.
 
-use crate::node::SyntaxError;
-use crate::{Change, Edit, Field, FileId, Finding, Key, Node, Problems, Sources, Span, Value, json, yaml};
+use crate::syntax::{Parsed, SyntaxError};
+use crate::{
+    Change, Edit, Entry, Field, FileId, Finding, Key, Node, Problems, Sources, Span, Value, json, limits, secret, yaml,
+};
 
 /// One object from an input.
 #[derive(Clone, Debug)]
@@ -11,6 +13,8 @@ pub struct Document {
     pub(crate) index: usize,
     /// The way from there to this one, when it is an item of a list.
     pub(crate) prefix: Vec<Key>,
+    /// The first fault in it that left the file readable.
+    pub slip: Option<Finding>,
 }
 
 impl Document {
@@ -21,7 +25,7 @@ impl Document {
 
     /// A part of another document, read as one of its own. It cannot be edited.
     pub fn alone(root: Node) -> Document {
-        Document { root, index: usize::MAX, prefix: Vec::new() }
+        Document { root, index: usize::MAX, prefix: Vec::new(), slip: None }
     }
 
     pub fn field<'a>(&'a self, problems: &'a Problems) -> Field<'a> {
@@ -71,34 +75,45 @@ impl Locator {
     }
 }
 
-pub(crate) fn roots(text: &str, file: FileId) -> Result<Vec<Node>, SyntaxError> {
-    if !is_json(text) {
+pub(crate) fn roots(text: &str, file: FileId) -> Result<Parsed, SyntaxError> {
+    if !text.trim_start().starts_with(['{', '[', '"']) {
         return yaml::parse(text, file);
     }
-    // What opens like JSON may be flow-style YAML. If it is neither, JSON's complaint is the clearer one.
-    json::parse(text, file, 0).or_else(|error| yaml::parse(text, file).map_err(|_| error))
-}
-
-pub(crate) fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '['])
+    // What opens like JSON may be YAML. If it is neither, JSON's complaint is the clearer one.
+    json::parse(text, file, 0).or_else(|error| match error.is_of_a_limit {
+        true => Err(error),
+        false => yaml::parse(text, file).map_err(|own| if text.trim_start().starts_with('"') { own } else { error }),
+    })
 }
 
 /// Reads a YAML or JSON file. The items of a `List` or of a top-level array are documents of their own.
 pub fn parse(sources: &mut Sources, file: FileId) -> Result<Vec<Document>, Finding> {
-    let roots = roots(sources.text(file), file).map_err(|error| {
-        // With no tree, nothing says which part of the faulty line is a secret.
-        let text = sources.text(file).to_ascii_lowercase();
-        if ["secret", "auth\"", "password", "token", "private key", "ignition"].iter().any(|w| text.contains(w)) {
-            sources.withhold(file);
+    let mut documents = parse_despite_slips(sources, file)?;
+    documents.iter_mut().find_map(|document| document.slip.take()).map_or(Ok(documents), Err)
+}
+
+/// As [`parse`], for a caller who may have no use for a document with a [`Document::slip`].
+pub fn parse_despite_slips(sources: &mut Sources, file: FileId) -> Result<Vec<Document>, Finding> {
+    let outcome = roots(sources.text(file), file).and_then(|parsed| {
+        let mut documents = Vec::new();
+        for (index, root) in parsed.roots.into_iter().enumerate() {
+            secret::conceal(&root, sources);
+            unwrap(Document { index, ..Document::alone(root) }, &mut documents)?;
         }
-        Finding::input(error.message, Span::new(file, error.at..error.at + 1))
-    })?;
-    let mut documents = Vec::new();
-    for (index, root) in roots.into_iter().enumerate() {
-        conceal(&root, sources);
-        unwrap(Document { root, index, prefix: Vec::new() }, &mut documents);
-    }
-    Ok(documents)
+        for slip in parsed.slips {
+            let before = documents.partition_point(|document| document.root.span.range().start <= slip.at);
+            let around = before.checked_sub(1).and_then(|last| documents.get_mut(last));
+            match around.filter(|document| document.root.span.range().contains(&slip.at)) {
+                Some(document) => drop(document.slip.get_or_insert_with(|| slip.finding(file))),
+                None => return Err(slip),
+            }
+        }
+        Ok(documents)
+    });
+    outcome.map_err(|error| {
+        sources.withhold(file);
+        error.finding(file)
+    })
 }
 
 /// Reads JSON Lines one line at a time, so that a bad line spoils no other.
@@ -107,47 +122,52 @@ pub fn parse_lines(sources: &Sources, file: FileId) -> impl Iterator<Item = Resu
     sources.text(file).split_inclusive('\n').flat_map(move |line| {
         let start = offset;
         offset += line.len();
-        let (nodes, error) = match json::parse(line.trim_end(), file, start) {
+        let parsed = json::parse(line.trim_end(), file, start);
+        let (nodes, error) = match parsed.and_then(|mut parsed| parsed.slips.pop().map_or(Ok(parsed.roots), Err)) {
             Ok(nodes) => (nodes, None),
-            Err(error) => (Vec::new(), Some(Finding::input(error.message, Span::new(file, error.at..error.at + 1)))),
+            Err(error) => (Vec::new(), Some(error.finding(file))),
         };
         nodes.into_iter().map(Ok).chain(error.map(Err))
     })
 }
 
-fn unwrap(document: Document, into: &mut Vec<Document>) {
-    let is_list = document.kind().ends_with("List") && document.root.get("items").is_some();
-    let Document { root, index, mut prefix } = document;
-    let items = match root.value {
-        Value::Null => return,
-        Value::List(items) => items,
+fn unwrap(mut document: Document, into: &mut Vec<Document>) -> Result<(), SyntaxError> {
+    let item_kind = document.kind().strip_suffix("List").filter(|_| document.root.get("items").is_some());
+    // The API server leaves the heading off the items of a typed list, such as a `RoleList`.
+    let heading: Vec<_> = (document.root.entry("apiVersion").zip(item_kind).filter(|(_, kind)| !kind.is_empty()))
+        .into_iter()
+        .flat_map(|(version, kind)| {
+            let kind = Node::from_json(&kind.into(), version.value.span);
+            [version.clone(), Entry { key: "kind".into(), value: kind, ..version.clone() }]
+        })
+        .collect();
+    let is_list = item_kind.is_some();
+    let items = match &mut document.root.value {
+        Value::Null => return Ok(()),
+        Value::List(items) => std::mem::take(items),
         Value::Map(entries) if is_list => {
-            prefix.push("items".into());
-            match entries.into_iter().find(|entry| entry.key == "items").map(|entry| entry.value.value) {
-                Some(Value::List(items)) => items,
-                _ => return,
+            document.prefix.push("items".into());
+            match entries.iter_mut().find(|entry| entry.key == "items").map(|entry| &mut entry.value.value) {
+                Some(Value::List(items)) => std::mem::take(items),
+                _ => return Ok(()),
             }
         }
-        value => return into.push(Document { root: Node { span: root.span, value }, index, prefix }),
-    };
-    for (position, root) in items.into_iter().enumerate() {
-        unwrap(Document { root, index, prefix: [prefix.as_slice(), &[position.into()]].concat() }, into);
-    }
-}
-
-fn conceal(node: &Node, sources: &mut Sources) {
-    let secret_object = node.text_at("kind") == Some("Secret") || node.get("ignition").is_some();
-    for entry in node.entries() {
-        let scalar = entry.value.text().is_some();
-        // A misspelt key holds the same secret as the right one, so the value is looked at too.
-        let key = entry.key.to_ascii_lowercase();
-        let secret_key = ["secret", "passw", "token", "proxy"].iter().any(|word| key.contains(word))
-            || entry.value.text().is_some_and(|text| text.contains("auths") || text.contains("PRIVATE KEY"));
-        if (secret_key && scalar) || entry.key == "auths" || (secret_object && !scalar) {
-            sources.conceal(entry.value.span);
-        } else {
-            conceal(&entry.value, sources);
+        _ if into.len() >= limits::DOCUMENTS => {
+            let message = format!("the file has more than the limit of {} documents", limits::DOCUMENTS);
+            return Err(SyntaxError::of_a_limit(document.root.span.range().start, message));
         }
+        _ => {
+            into.push(document);
+            return Ok(());
+        }
+    };
+    for (position, mut root) in items.into_iter().enumerate() {
+        let lacking: Vec<_> = heading.iter().filter(|entry| root.get(&entry.key).is_none()).cloned().collect();
+        if let Value::Map(entries) = &mut root.value {
+            entries.extend(lacking);
+        }
+        let prefix = [document.prefix.as_slice(), &[position.into()]].concat();
+        unwrap(Document { root, index: document.index, prefix, slip: None }, into)?;
     }
-    node.items().iter().for_each(|item| conceal(item, sources));
+    Ok(())
 }

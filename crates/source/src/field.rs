@@ -1,9 +1,10 @@
 //! Typed reading of a document. A fault is recorded and reading goes on, so one run reports them all.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{Finding, Node, Severity, Span, Value};
+use crate::{Finding, Node, Rule, Severity, Span, Value, limits};
 
 /// The findings gathered while reading.
 #[derive(Debug, Default)]
@@ -12,6 +13,13 @@ pub struct Problems(RefCell<Vec<Finding>>);
 impl Problems {
     pub fn push(&self, finding: Finding) {
         let mut findings = self.0.borrow_mut();
+        if findings.len() >= limits::FAULTS && finding.rule == Rule::InvalidInput {
+            let message = format!("there are more than {} faults, and the rest are not listed", limits::FAULTS);
+            if findings.iter().rev().all(|other| other.message != message) {
+                findings.push(Finding::input(message, Span::NOWHERE));
+            }
+            return;
+        }
         // Each field read from a value of the wrong type would say the same again.
         if !findings.iter().rev().take(8).any(|f| f.span == finding.span && f.message == finding.message) {
             findings.push(finding);
@@ -60,6 +68,13 @@ impl<'a> Field<'a> {
     /// The key and its value; for a missing field, the nearest thing around it.
     pub fn span(self) -> Span {
         self.span
+    }
+
+    /// The key alone, for a field whose value might be anything.
+    pub fn key_span(self) -> Span {
+        let Range { start, end } = self.span.range();
+        let end = self.node.map_or(end, |value| value.span.range().start.saturating_sub(1));
+        Span::new(self.span.file, start..end)
     }
 
     pub fn name(self) -> &'a str {
@@ -180,7 +195,7 @@ impl<'a> Field<'a> {
                 Some(right) => format!("did you mean `{right}`?"),
                 None => format!("the keys here are {}", crate::listed(known)),
             };
-            self.problems.push(Finding::input(format!("unknown key `{}`", field.name), field.span).help(help));
+            self.problems.push(Finding::input(format!("unknown key `{}`", field.name), field.key_span()).help(help));
         }
         self
     }
@@ -189,7 +204,7 @@ impl<'a> Field<'a> {
     pub fn without_slips(self, read: &[&str]) -> Field<'a> {
         for field in self.entries().filter(|field| !read.contains(&field.name)) {
             if let Some(right) = read.iter().find(|right| is_slip(field.name, right)) {
-                let finding = Finding::input(format!("unknown key `{}`", field.name), field.span);
+                let finding = Finding::input(format!("unknown key `{}`", field.name), field.key_span());
                 self.problems.push(finding.help(format!("did you mean `{right}`?")));
             }
         }

@@ -29,6 +29,23 @@ impl Found {
     }
 }
 
+fn is_hidden(entry: &walkdir::DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+/// The hidden entries that [`find`] leaves out of a folder, less those of version control and of a mounted volume.
+pub fn hidden(path: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let is_entered = |entry: &walkdir::DirEntry| {
+        let is_plumbing = [&b".git"[..], b".."].iter().any(|it| entry.file_name().as_encoded_bytes().starts_with(it));
+        found.extend((is_hidden(entry) && !is_plumbing).then(|| entry.path().to_owned()));
+        !is_hidden(entry)
+    };
+    walk.filter_entry(is_entered).for_each(drop);
+    found
+}
+
 /// The files that `path` stands for, in a fixed order. Hidden entries of a folder are left out.
 pub fn find(path: &Path) -> Vec<Result<Found, Finding>> {
     if !path.is_dir() {
@@ -38,7 +55,7 @@ pub fn find(path: &Path) -> Vec<Result<Found, Finding>> {
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .filter_entry(|entry| !is_hidden(entry))
         .filter_map(|entry| match entry {
             Ok(entry) => entry.file_type().is_file().then(|| Ok(Found::new(entry.into_path(), false))),
             // A link to nothing is an error only if it is named as something to read.
@@ -83,7 +100,7 @@ fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// Writes the whole file or nothing. Without a `mode`, an existing file keeps its permissions.
+/// Writes the whole file or nothing. An existing file keeps its owner and, without a `mode`, its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
     // Replace what a link points at, not the link.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -93,8 +110,14 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Res
     file.write_all(bytes)?;
     #[cfg(unix)]
     {
-        use std::os::unix::fs::PermissionsExt;
-        let kept = || fs::metadata(&path).ok().map(|metadata| metadata.permissions().mode());
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        let old = fs::metadata(&path).ok();
+        if let Some(old) = &old {
+            // Only root may give a file away. Anyone else keeps the group if they are in it, as `sed -i` does.
+            let own = |user| fchown(file.as_file(), user, Some(old.gid()));
+            drop(own(Some(old.uid())).or_else(|_| own(None)));
+        }
+        let kept = || old.map(|metadata| metadata.permissions().mode());
         file.as_file().set_permissions(fs::Permissions::from_mode(mode.or_else(kept).unwrap_or(0o644)))?;
     }
     file.as_file().sync_all()?;

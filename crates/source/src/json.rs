@@ -3,21 +3,23 @@
 use compact_str::CompactString;
 use jiter::{Jiter, JiterError, Peek};
 
-use crate::node::{SyntaxError, repeated};
-use crate::{Entry, FileId, Node, Span, Style, Value, limits};
+use crate::syntax::{Parsed, SyntaxError};
+use crate::{Entry, FileId, Node, Span, Style, Value};
 
 /// Parses the values that follow one another in `text`, which begins at byte `base` of `file`.
-pub(crate) fn parse(text: &str, file: FileId, base: usize) -> Result<Vec<Node>, SyntaxError> {
-    let mut reader = Reader { json: Jiter::new(text.as_bytes()), text: text.as_bytes(), file, base };
-    let mut nodes = Vec::new();
+pub(crate) fn parse(text: &str, file: FileId, base: usize) -> Result<Parsed, SyntaxError> {
+    let text = text.as_bytes();
+    let mut reader = Reader { json: Jiter::new(text), text, file, base, parsed: Parsed::default() };
+    reader.parsed.is_json = true;
     while reader.json.finish().is_err() {
         let peek = reader.json.peek().map_err(|error| reader.fault(error))?;
-        nodes.push(reader.value(peek, 0).map_err(|error| match error {
+        let root = reader.value(peek, 0).map_err(|error| match error {
             Fault::Json(error) => reader.fault(error),
             Fault::Ours(error) => error,
-        })?);
+        })?;
+        reader.parsed.roots.push(root);
     }
-    Ok(nodes)
+    Ok(reader.parsed)
 }
 
 enum Fault {
@@ -36,11 +38,12 @@ struct Reader<'a> {
     text: &'a [u8],
     file: FileId,
     base: usize,
+    parsed: Parsed,
 }
 
 impl Reader<'_> {
     fn fault(&self, error: JiterError) -> SyntaxError {
-        SyntaxError { at: self.base + error.index, message: format!("invalid JSON: {}", error.error_type) }
+        SyntaxError::new(self.base + error.index, format!("invalid JSON: {}", error.error_type))
     }
 
     fn span(&self, start: usize, end: usize) -> Span {
@@ -49,9 +52,7 @@ impl Reader<'_> {
 
     fn value(&mut self, peek: Peek, depth: usize) -> Result<Node, Fault> {
         let start = self.json.current_index();
-        if depth > limits::DEPTH {
-            return Err(Fault::Ours(SyntaxError::too_deep(self.base + start)));
-        }
+        self.parsed.admit(self.base + start, depth).map_err(Fault::Ours)?;
         let value = match peek {
             Peek::Null => self.json.known_null().map(|()| Value::Null)?,
             Peek::True | Peek::False => {
@@ -65,6 +66,7 @@ impl Reader<'_> {
                     items.push(self.value(peek, depth + 1)?);
                     next = self.json.array_step()?;
                 }
+                items.shrink_to_fit();
                 Value::List(items)
             }
             Peek::Object => Value::Map(self.entries(depth)?),
@@ -88,9 +90,7 @@ impl Reader<'_> {
             before = self.json.current_index();
             next = self.json.next_key()?.map(CompactString::from);
         }
-        match repeated(&entries) {
-            Some(entry) => Err(Fault::Ours(SyntaxError::repeated(entry))),
-            None => Ok(entries),
-        }
+        self.parsed.settle(&mut entries);
+        Ok(entries)
     }
 }

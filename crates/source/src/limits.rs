@@ -3,6 +3,15 @@
 /// Bytes in one file. A dump of a large cluster's RBAC is some tens of megabytes.
 pub const FILE_BYTES: usize = 256 << 20;
 
+/// Values in one file, which bounds the memory of its tree. A dump of 50,000 RBAC objects has about three million.
+pub const VALUES: usize = 8_000_000;
+
+/// Documents in one file, the items of its lists included.
+pub const DOCUMENTS: usize = 500_000;
+
+/// Faults that one run reports of its inputs.
+pub const FAULTS: usize = 10_000;
+
 /// Levels of nesting. It bounds every recursion over a document.
 pub const DEPTH: usize = 100;
 

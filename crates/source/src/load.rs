@@ -1,11 +1,11 @@
 //! From the paths on a command line to documents.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use crate::{Document, FileId, Finding, Found, Problems, Rule, Sources, Span, count, find, listed, parse};
+use crate::{Document, FileId, Finding, Found, Problems, Rule, Sources, Span, count, find, hidden, listed, parse};
 
 /// The path by which two names of one file are told to be the same.
 fn real(path: &Path) -> PathBuf {
@@ -65,6 +65,15 @@ pub fn read(file: &Found, extensions: &[&str], sources: &mut Sources, problems: 
 
 pub fn documents(file: FileId, sources: &mut Sources, problems: &Problems) -> Vec<Document> {
     parse(sources, file).map_err(|error| problems.push(error)).unwrap_or_default()
+}
+
+/// One note for the hidden entries of the folders among `paths`.
+pub fn hidden_in<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Option<Finding> {
+    let found: BTreeSet<_> = paths.into_iter().filter(|path| path.is_dir()).flat_map(|path| hidden(path)).collect();
+    let names = listed(found.iter().take(5).map(|path| path.display()));
+    let message = format!("skipped {}", count(found.len(), "hidden path"));
+    let finding = Finding::new(Rule::InputSkipped, message, Span::NOWHERE).note(format!("such as {names}"));
+    (!found.is_empty()).then(|| finding.help("to have one read, name it"))
 }
 
 /// One finding for the files of a folder that were not opened.

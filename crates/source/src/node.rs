@@ -1,7 +1,5 @@
 //! The tree that YAML and JSON are both read into.
 
-use std::collections::HashSet;
-
 use compact_str::CompactString;
 use serde_json::Value as Json;
 
@@ -137,33 +135,5 @@ impl Node {
             let (more, below) = child.weight();
             (bytes + key + more, depth.max(below + 1))
         })
-    }
-}
-
-/// The second of two entries with one key.
-pub(crate) fn repeated(entries: &[Entry]) -> Option<&Entry> {
-    // Nearly every map is small enough that hashing would cost more than comparing.
-    if entries.len() <= 16 {
-        let earlier = |count: usize, entry: &Entry| entries.iter().take(count).any(|other| other.key == entry.key);
-        return entries.iter().enumerate().find(|(count, entry)| earlier(*count, entry)).map(|(_, entry)| entry);
-    }
-    let mut seen = HashSet::new();
-    entries.iter().find(|entry| !seen.insert(entry.key.as_str()))
-}
-
-/// Why a file could not be parsed.
-#[derive(Debug)]
-pub(crate) struct SyntaxError {
-    pub(crate) at: usize,
-    pub(crate) message: String,
-}
-
-impl SyntaxError {
-    pub(crate) fn too_deep(at: usize) -> SyntaxError {
-        SyntaxError { at, message: format!("nesting is deeper than the limit of {} levels", crate::limits::DEPTH) }
-    }
-
-    pub(crate) fn repeated(entry: &Entry) -> SyntaxError {
-        SyntaxError { at: entry.key_span.range().start, message: format!("the key `{}` is given twice", entry.key) }
     }
 }

@@ -1,14 +1,16 @@
 //! The text of every input, and places within it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use crate::quote::quote;
 use crate::{FileId, Finding, Span};
 
-/// A span as a person reads it: its first line, with secrets blanked.
+/// A span as a person reads it: its own part of its first line, with secrets blanked.
 #[derive(Debug)]
 pub struct Place<'a> {
     pub file: &'a str,
@@ -26,7 +28,8 @@ struct File {
     text: String,
     byte_order_mark: Option<&'static Encoding>,
     line_starts: OnceLock<Vec<usize>>,
-    secrets: Vec<Range<usize>>,
+    /// Where each secret starts and ends. No two overlap.
+    secrets: BTreeMap<usize, usize>,
     withheld: bool,
 }
 
@@ -45,7 +48,7 @@ impl Sources {
             text: text.into(),
             byte_order_mark: None,
             line_starts: OnceLock::new(),
-            secrets: Vec::new(),
+            secrets: BTreeMap::new(),
             withheld: false,
         });
         FileId(self.files.len() as u32 - 1)
@@ -88,6 +91,10 @@ impl Sources {
         self.file(id)?.path.as_deref()
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().filter_map(|file| file.path.as_deref())
+    }
+
     /// `text` in the encoding that the file was saved in.
     pub fn encode(&self, id: FileId, text: &str) -> Vec<u8> {
         let marked = format!("\u{feff}{text}");
@@ -102,7 +109,12 @@ impl Sources {
     /// Blanks `span` wherever its line is shown.
     pub fn conceal(&mut self, span: Span) {
         if let Some(file) = self.files.get_mut(span.file.0 as usize) {
-            file.secrets.push(span.range());
+            let Range { mut start, mut end } = span.range();
+            while let Some((&from, &to)) = file.secrets.range(..=end).next_back().filter(|(_, to)| **to >= start) {
+                file.secrets.remove(&from);
+                (start, end) = (start.min(from), end.max(to));
+            }
+            file.secrets.insert(start, end);
         }
     }
 
@@ -120,33 +132,18 @@ impl Sources {
     }
 
     pub fn place(&self, span: Span) -> Option<Place<'_>> {
-        /// Bytes shown on either side of a span's start, so that minified JSON stays readable.
-        const REACH: usize = 160;
         let file = self.file(span.file)?;
         let (name, line) = self.line(span)?;
-        let line_start = *file.line_starts().get(line - 1)?;
-        let line_end = file.line_starts().get(line).copied().unwrap_or(file.text.len());
+        let start = *file.line_starts().get(line - 1)?;
+        let end = file.line_starts().get(line).copied().unwrap_or(file.text.len());
         let at = file.text.floor_char_boundary(span.range().start);
-        let from = file.text.floor_char_boundary(at.saturating_sub(REACH).max(line_start));
-        let until = file.text.floor_char_boundary((at + REACH).min(line_end));
-        let shown = file.text.get(from..until)?.trim_end();
-        let secrets: Vec<_> = file.secrets.iter().filter(|secret| secret.start < until && from < secret.end).collect();
-        let mut text = String::new();
-        for (offset, c) in shown.char_indices() {
-            if secrets.iter().any(|secret| secret.contains(&(from + offset))) || (c.is_control() && c != '\t') {
-                text.extend(std::iter::repeat_n('*', c.len_utf8()));
-            } else {
-                text.push(c);
-            }
-        }
-        let within = |offset: usize| text.floor_char_boundary(offset.saturating_sub(from));
-        Some(Place {
-            file: name,
-            line,
-            column: file.text.get(line_start..at)?.chars().count() + 1,
-            underline: within(at)..within(span.range().end),
-            text: (!file.withheld).then_some(text),
-        })
+        let within = at.saturating_sub(start)..span.range().end.saturating_sub(start);
+        let is_secret =
+            |offset| file.secrets.range(..=start + offset).next_back().is_some_and(|(_, end)| start + offset < *end);
+        let quoted = quote(file.text.get(start..end)?, within, is_secret).filter(|_| !file.withheld);
+        let (text, underline) = quoted.unzip();
+        let column = file.text.get(start..at)?.chars().count() + 1;
+        Some(Place { file: name, line, column, underline: underline.unwrap_or_default(), text })
     }
 }
 

@@ -11,6 +11,11 @@ use crate::report::Stop;
 #[derive(Debug, Default)]
 pub(crate) struct Files(Vec<(PathBuf, String)>);
 
+fn not_ours(path: &Path) -> Finding {
+    Finding::input(format!("`{}` exists, and tightship did not write it", path.display()), Span::NOWHERE)
+        .help("give `--out` a folder of its own, or remove the file")
+}
+
 impl Files {
     pub(crate) fn prepare(outputs: &[Output], folder: &Path, sources: &Sources) -> Result<Files, Stop> {
         let refuse = |message: String| Finding::input(message, Span::NOWHERE).help("give `--out` a folder of its own");
@@ -49,6 +54,16 @@ impl Files {
             files.0.push((path, text));
         }
         Ok(files)
+    }
+
+    /// Refuses to go on if one would replace another text that lacks the `mark` which all of these have.
+    pub(crate) fn sparing_others(self, mark: &str) -> Result<Files, Stop> {
+        let is_anothers = |(path, text): &&(PathBuf, String)| {
+            let old = std::fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            path.symlink_metadata().is_ok() && !old.is_ok_and(|old| old == *text || old.contains(mark))
+        };
+        let refusals: Vec<_> = self.0.iter().filter(is_anothers).map(|(path, _)| not_ours(path)).collect();
+        if refusals.is_empty() { Ok(self) } else { Err(Stop(refusals)) }
     }
 
     /// Writes them for their owner alone, since they may hold a pull secret.

@@ -1,5 +1,6 @@
 //! Whether a batch of objects can be written, for `check`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tightship_rbac::{Object, User};
@@ -38,8 +39,9 @@ pub(crate) fn writes(objects: &[Arc<Object>], held: &Held, user: Option<&User>) 
     if let Some(ahead) = &held.ahead {
         // A fix edits files, so it is worked out against them and not against what is deployed.
         let remaining = tightship_rbac::check(ahead, objects, user);
+        let remaining: BTreeMap<_, _> = remaining.iter().rev().map(|other| ((other.rule, other.span), other)).collect();
         for finding in findings.iter_mut().filter(|finding| finding.rule == Rule::RbacEscalation) {
-            match remaining.iter().find(|other| (other.rule, other.span) == (finding.rule, finding.span)) {
+            match remaining.get(&(finding.rule, finding.span)) {
                 Some(other) => (finding.fix, finding.notes) = (other.fix.clone(), other.notes.clone()),
                 None => {
                     finding.fix.clear();

@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use tightship_call::{Late, Param, Reply, StepId, params};
 use tightship_source::{Finding, Rule, listed, load};
 
-use super::common::words;
+use super::common::{variables, words};
+use super::naming::Names;
 use crate::Step;
 
 /// How a call is declared in one language. The data file says what each field means.
@@ -54,11 +55,19 @@ pub(super) struct Declared<'a> {
     /// What could not be expressed.
     pub(super) omissions: Vec<Finding>,
     of_step: BTreeMap<StepId, Vec<usize>>,
+    of_subject: BTreeMap<&'a str, usize>,
+    names: Names,
 }
 
 impl<'a> Declared<'a> {
     pub(super) fn new(steps: &'a [Step], language: Language) -> Declared<'a> {
         let mut declared = Declared::default();
+        // CloudFormation has one set of names for parameters and resources.
+        for name in variables(steps.iter().map(|step| &step.call.params)).keys() {
+            if language == Language::CloudFormation {
+                declared.names.take(&name.replace('_', ""), "");
+            }
+        }
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_write()) {
             let form = FORMS.get(&step.call.api()).and_then(|forms| forms.get(&language));
             let filler = Filler { used: RefCell::default() };
@@ -102,9 +111,11 @@ impl<'a> Declared<'a> {
                 filler.used.borrow_mut().truncate(before);
             } else if let Some(kind) = &form.kind {
                 let mut name = words(&step.subject);
-                let twins =
-                    self.resources.iter().filter(|other| words(&other.step.subject).concat() == name.concat()).count();
-                name.extend((twins > 0).then(|| format!("part{}", twins + 1)));
+                if name.first().is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit())) {
+                    name.insert(0, "resource".into());
+                }
+                name.extend(self.names.take(&name.concat(), "part").map(|number| format!("part{number}")));
+                self.of_subject.entry(&step.subject).or_insert(self.resources.len());
                 places.push(self.resources.len());
                 self.resources.push(Resource {
                     kind: kind.as_str(),
@@ -115,9 +126,8 @@ impl<'a> Declared<'a> {
                     gives: &form.gives,
                 });
             } else {
-                let Some((place, own)) =
-                    self.resources.iter_mut().enumerate().find(|(_, each)| each.step.subject == step.subject)
-                else {
+                let place = self.of_subject.get(step.subject.as_str()).copied();
+                let Some((place, own)) = place.and_then(|place| Some((place, self.resources.get_mut(place)?))) else {
                     continue;
                 };
                 own.properties = properties

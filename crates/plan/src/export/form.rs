@@ -1,6 +1,7 @@
 //! The forms of export.
 
 use super::common::Export;
+use super::naming::with_distinct_variables;
 use super::{cloudformation, script, terraform};
 use crate::Plan;
 
@@ -12,9 +13,10 @@ pub enum Form {
 }
 
 pub fn export(plan: &Plan, form: Form) -> Export {
+    let steps = with_distinct_variables(&plan.steps);
     match form {
-        Form::Terraform => terraform::export(&plan.steps),
-        Form::CloudFormation => cloudformation::export(&plan.steps),
-        Form::Script => Export { files: vec![("apply.sh".into(), script::render(&plan.steps))], findings: Vec::new() },
+        Form::Terraform => terraform::export(&steps),
+        Form::CloudFormation => cloudformation::export(&steps),
+        Form::Script => Export { files: vec![("apply.sh".into(), script::render(&steps))], findings: Vec::new() },
     }
 }

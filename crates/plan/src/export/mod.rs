@@ -7,6 +7,7 @@ mod cloudformation;
 mod common;
 mod declare;
 mod form;
+mod naming;
 mod script;
 mod terraform;
 

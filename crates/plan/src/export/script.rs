@@ -1,6 +1,6 @@
 //! A plan as a bash script that makes the same calls with the AWS CLI.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
@@ -121,11 +121,19 @@ pub(super) fn render(steps: &[Step]) -> String {
     if steps.iter().any(|step| step.call.target.session == Session::Management) {
         out.push_str("need MANAGEMENT_PROFILE 'the AWS profile of the management account'\n");
     }
+    let mut taken = BTreeMap::<_, BTreeSet<_>>::new();
+    for leaf in steps.iter().flat_map(|step| step.call.params.leaves()) {
+        if let Param::Late(late) = leaf
+            && let Some((source, path)) = late.from
+        {
+            taken.entry(source).or_default().insert((variable(late), path));
+        }
+    }
     let calls: String = steps
         .iter()
         .enumerate()
         .filter(|(_, step)| step.is_write())
-        .map(|(index, step)| call(steps, StepId(index), step))
+        .map(|(index, step)| call(step, taken.remove(&StepId(index)).unwrap_or_default()))
         .collect();
     if calls.contains("${account}") {
         let region = quoted(steps.first().map_or("us-east-1", |step| &step.call.target.region));
@@ -136,7 +144,8 @@ pub(super) fn render(steps: &[Step]) -> String {
     out + &calls
 }
 
-fn call(steps: &[Step], id: StepId, step: &Step) -> String {
+/// `taken` is the variables that later calls take from its reply, each with its path there.
+fn call(step: &Step, taken: BTreeSet<(String, &str)>) -> String {
     let (call, mut params) = (&step.call, step.call.params.clone());
     let mut out = format!("\n{}{}", comment(&format!("{}: {}", step.subject, call.action())), reasons(step));
     let service = if call.service == "s3" { "s3api" } else { &call.service };
@@ -168,19 +177,8 @@ fn call(steps: &[Step], id: StepId, step: &Step) -> String {
         params = params.with("Body", Param::Null).with("Tagging", tags.join("&"));
     }
     command.push_str(&format!(" \\\n  --cli-input-json {}", word(&json(&params))));
-    let leaves = steps.iter().flat_map(|later| later.call.params.leaves());
-    let taken = leaves.filter_map(|leaf| {
-        if let Param::Late(late) = leaf {
-            late.from.filter(|(source, _)| *source == id).map(|(_, path)| (variable(late), path))
-        } else {
-            None
-        }
-    });
-    let (names, paths): (Vec<_>, Vec<_>) = taken
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|(name, path)| (name, path.replace("/0", "[0]").replace('/', ".")))
-        .unzip();
+    let (names, paths): (Vec<_>, Vec<_>) =
+        taken.into_iter().map(|(name, path)| (name, path.replace("/0", "[0]").replace('/', "."))).unzip();
     if names.is_empty() {
         return format!("{out}{command} >/dev/null\n");
     }

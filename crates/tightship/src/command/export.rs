@@ -42,11 +42,9 @@ pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
         report.say("There is nothing to make, so nothing was written.");
     } else if !report.has_failed() {
         let outputs: Vec<_> = exported.files.into_iter().map(|(name, text)| Output::New { name, text }).collect();
-        let written = Files::prepare(&outputs, &args.out, &report.sources)?.write_with(if form == Form::Script {
-            0o755
-        } else {
-            0o644
-        })?;
+        let written = Files::prepare(&outputs, &args.out, &report.sources)?
+            .sparing_others("Written by tightship")?
+            .write_with(if form == Form::Script { 0o755 } else { 0o644 })?;
         report.wrote(written);
         report.say(format!(
             "That is {}. Once they are made, `check --live` verifies them, and `apply` uses them as they are.",

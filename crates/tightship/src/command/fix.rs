@@ -1,6 +1,6 @@
 //! `tightship check --fix`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashSet};
 
 use tightship_source::{Edit, FileId, Finding, Span, edited, write_atomically};
 
@@ -9,11 +9,9 @@ use crate::report::{Report, Stop};
 
 /// Makes the findings' safe edits, and returns the files that changed. Every text is ready before one is written.
 pub(super) fn fix(args: &CheckArgs, report: &Report) -> Result<Vec<String>, Stop> {
-    let mut edits: Vec<Edit> = Vec::new();
-    for edit in report.findings.iter().flat_map(|finding| &finding.fix) {
-        if !edits.contains(edit) {
-            edits.push(edit.clone());
-        }
+    let (mut edits, mut seen) = (BTreeMap::<FileId, Vec<Edit>>::new(), HashSet::new());
+    for edit in report.findings.iter().flat_map(|finding| &finding.fix).filter(|edit| seen.insert(*edit)) {
+        edits.entry(edit.file).or_default().push(edit.clone());
     }
     if args.input.paths.iter().any(|path| path.as_os_str() == "-") && !edits.is_empty() {
         let message = "`--fix` cannot edit what comes from standard input";
@@ -21,7 +19,7 @@ pub(super) fn fix(args: &CheckArgs, report: &Report) -> Result<Vec<String>, Stop
     }
     let sources = &report.sources;
     let mut texts = Vec::new();
-    for file in edits.iter().map(|edit| edit.file).collect::<BTreeSet<FileId>>() {
+    for (file, edits) in edits {
         let text = edited(sources, file, &edits)?;
         texts.extend(
             sources.path(file).filter(|_| text != sources.text(file)).map(|path| (path, sources.encode(file, &text))),

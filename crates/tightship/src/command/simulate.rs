@@ -10,7 +10,7 @@ use crate::report::{Report, Stop};
 pub(crate) fn run(args: &SimulateArgs, report: &mut Report) -> Result<(), Stop> {
     report.keep_stdout_clear();
     let file = report.sources.read(&args.file)?;
-    let (mut answers, mut errors) = (String::new(), Vec::new());
+    let (mut answers, errors) = (String::new(), Problems::default());
     for line in parse_lines(&report.sources, file) {
         let problems = Problems::default();
         let answer = line.map_err(|error| problems.push(error)).ok().and_then(|question| {
@@ -26,9 +26,9 @@ pub(crate) fn run(args: &SimulateArgs, report: &mut Report) -> Result<(), Stop> 
         }
         errors.extend(problems.take());
     }
-    if answers.is_empty() && errors.is_empty() {
+    if answers.is_empty() && !errors.has_errors() {
         errors.push(Finding::input(format!("`{}` holds no question", report.sources.name(file)), Span::NOWHERE));
     }
     report.emit(&answers);
-    report.admit(errors)
+    report.admit(errors.take())
 }

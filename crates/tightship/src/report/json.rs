@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 use tightship_iam::text::shown;
-use tightship_source::{Finding, Sources};
+use tightship_source::{Finding, Sources, secret};
 
 use super::Report;
 
@@ -18,6 +18,21 @@ pub(super) fn document(report: &Report) -> Json {
     let mut document = extended(json!({"version": 1}), &report.conclusion_fields());
     document = extended(document, &rest.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
     extended(document, &report.fields)
+}
+
+/// A report as text, with nothing in it that has a secret's form.
+pub(super) fn written(mut document: Json) -> String {
+    blank(&mut document);
+    format!("{document:#}\n")
+}
+
+fn blank(value: &mut Json) {
+    match value {
+        Json::String(text) => *text = secret::blanked(text).into_owned(),
+        Json::Array(items) => items.iter_mut().for_each(blank),
+        Json::Object(map) => map.values_mut().for_each(blank),
+        Json::Null | Json::Bool(_) | Json::Number(_) => {}
+    }
 }
 
 pub(super) fn extended(mut object: Json, fields: &serde_json::Map<String, Json>) -> Json {

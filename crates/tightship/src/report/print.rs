@@ -32,8 +32,8 @@ impl Report {
     pub(crate) fn finish(mut self) -> ExitCode {
         let document = match self.format {
             Format::Text => None,
-            Format::Json => Some(format!("{:#}\n", json::document(&self))),
-            Format::Sarif => Some(format!("{:#}\n", sarif::document(&self))),
+            Format::Json => Some(json::written(json::document(&self))),
+            Format::Sarif => Some(json::written(sarif::document(&self))),
             Format::Html => Some(html::document(&self)),
         };
         match document {

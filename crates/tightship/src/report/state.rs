@@ -1,11 +1,12 @@
 //! What a command has to say, and the exit code that follows from it.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 
 use serde_json::{Map, Value as Json};
 use tightship_cloud::Failure;
-use tightship_source::{Coverage, Finding, Rule, Severity, Sources, Span};
+use tightship_source::{Coverage, Finding, Rule, Severity, Sources, Span, steers};
 
 use super::html::Node;
 use super::text::inert;
@@ -154,8 +155,17 @@ impl Report {
     }
 
     /// A reader that has had enough, such as `head`, is no failure of ours.
-    pub(super) fn write(&mut self, mut to: impl Write, text: &str) {
-        let result = to.write_all(text.as_bytes()).and_then(|()| to.flush());
+    pub(super) fn write<'t>(&mut self, mut to: impl Write, text: &'t str) {
+        // JSON leaves these as they are, and an escape means the same there. In text, `inert` has met them already.
+        let is_raw = |c: char| c >= '\u{7f}' && steers(c);
+        let escaped = |part: &'t str| match part.chars().next_back().filter(|c| is_raw(*c)) {
+            Some(c) => Cow::Owned(format!("{}\\u{:04x}", part.trim_end_matches(c), u32::from(c))),
+            None => Cow::Borrowed(part),
+        };
+        let result = text
+            .split_inclusive(is_raw)
+            .try_for_each(|part| to.write_all(escaped(part).as_bytes()))
+            .and_then(|()| to.flush());
         if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::BrokenPipe && !self.is_unfinished) {
             self.is_unfinished = true;
             // If this fails too, the exit code is all that is left.

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use tightship_source::{Finding, Severity, Sources};
+use tightship_source::{Finding, Severity, Sources, secret, steers};
 
-/// Text from an input or a cloud, made unable to steer a terminal or to pass for a line of ours.
+/// Text from an input or a cloud, less its secrets, and unable to steer a terminal or to pass for a line of ours.
 pub(crate) fn inert(text: &str) -> String {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let text = tightship_iam::text::shown(text);
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    secret::blanked(&text)
+        .chars()
+        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }
 
 /// Breaks a long line at spaces.

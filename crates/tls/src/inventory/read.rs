@@ -33,7 +33,14 @@ impl Inventory {
         let mut inventory = Inventory { file, hosts: BTreeMap::new(), groups, group_files: BTreeMap::new(), copied: 0 };
         match yaml {
             Some(document) => document.field(problems).entries().for_each(|group| inventory.add_yaml(group)),
-            None => ini::read(sources.text(file), &mut inventory, problems),
+            None => {
+                let faults = Problems::default();
+                ini::read(sources.text(file), &mut inventory, &faults);
+                if faults.has_errors() {
+                    sources.withhold(file);
+                }
+                problems.extend(faults.take());
+            }
         }
         let written = inventory
             .groups
