@@ -24,11 +24,11 @@ class Cost:
         return f"{self.wall:8.3f} s wall {self.cpu:8.3f} s CPU {self.megabytes:6.0f} MB"
 
 
-def once(command: Sequence[str | Path], env: Mapping[str, str] | None, cwd: Path | None, codes: Sequence[int]) -> Cost:
+def once(command: Sequence[str | Path], env: Mapping[str, str] | None, cwd: Path | None, codes: Sequence[int], reads: bool = True) -> Cost:
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env, cwd=cwd, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
+    stdout = subprocess.PIPE if reads else subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL, env=env, cwd=cwd, text=True) as process:
+        output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in codes:

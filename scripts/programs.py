@@ -14,6 +14,7 @@ PACKAGES = [
     "terraform-provider-azurerm",
     "terraform-provider-google",
     "kubernetes-server 1.34.*",
+    "kubernetes-client 1.34.*",
     "etcd",
     "kustomize",
     "openssl",

@@ -26,9 +26,10 @@ pub(crate) fn quote(
     let is_wide = length > 2 * MOST && rest.starts_with(['{', '[']);
     let (about, after) = rest.split_at_checked(if is_wide { 1 } else { rest.floor_char_boundary(length.min(MOST)) })?;
     let is_punctuation = |c: char| c.is_whitespace() || "[]{},:\"'".contains(c);
-    // One key at most leads up to it, so that no other field's value does.
-    let keys = || before.matches(['=', '{']).count() + before.matches(": ").count() + before.matches("\":\"").count();
-    let (before, from) = if before.len() <= MOST && keys() <= 1 { (before, 0) } else { ("", start) };
+    // Keys may lead up to it, and items of its own list, but no other field's value.
+    let keys = || before.matches(['=', '{']).count() + before.matches(':').count();
+    let is_safe = before.len() <= MOST && before.matches('=').count() <= 1 && (!before.contains(',') || keys() <= 1);
+    let (before, from) = if is_safe { (before, 0) } else { ("", start) };
     let after = Some(after).filter(|after| after.len() <= MOST && after.chars().all(is_punctuation));
     let shown = [before, about, after.unwrap_or_default()].concat();
     // A secret's form may begin before what is shown, and end after it.

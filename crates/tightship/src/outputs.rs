@@ -2,14 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value as Json;
 use tightship_plan::Output;
-use tightship_source::{Finding, Sources, Span, edited_document, try_writing, write_atomically};
+use tightship_source::{Finding, Sources, Span, edited_document, load, try_writing, write_atomically};
 
 use crate::report::Stop;
 
 /// Files whose text is ready. Making them comes before the first write to a cloud, so that it cannot fail after it.
 #[derive(Debug, Default)]
 pub(crate) struct Files(Vec<(PathBuf, String)>);
+
+/// Whether two texts hold the same one object, as what two runs of `apply` write under one name does.
+pub(crate) fn is_of_the_same_object(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|text| {
+        let object: Json = load::typed(text).ok()?;
+        Some(["/kind", "/metadata/name", "/metadata/namespace", "/baseDomain"].map(|at| object.pointer(at).cloned()))
+    });
+    old.is_some() && old == new
+}
 
 fn not_ours(path: &Path) -> Finding {
     Finding::input(format!("`{}` exists, and tightship did not write it", path.display()), Span::NOWHERE)
@@ -56,11 +66,11 @@ impl Files {
         Ok(files)
     }
 
-    /// Refuses to go on if one would replace another text that lacks the `mark` which all of these have.
-    pub(crate) fn sparing_others(self, mark: &str) -> Result<Files, Stop> {
+    /// Refuses to go on if one would replace a file that `is_ours`, given the old text and the new, does not own to.
+    pub(crate) fn sparing_others(self, is_ours: impl Fn(&str, &str) -> bool) -> Result<Files, Stop> {
         let is_anothers = |(path, text): &&(PathBuf, String)| {
             let old = std::fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            path.symlink_metadata().is_ok() && !old.is_ok_and(|old| old == *text || old.contains(mark))
+            path.symlink_metadata().is_ok() && !old.is_ok_and(|old| old == *text || is_ours(&old, text))
         };
         let refusals: Vec<_> = self.0.iter().filter(is_anothers).map(|(path, _)| not_ours(path)).collect();
         if refusals.is_empty() { Ok(self) } else { Err(Stop(refusals)) }

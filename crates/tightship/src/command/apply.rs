@@ -12,7 +12,7 @@ use tightship_source::{Finding, Span, count};
 use crate::cli::ApplyArgs;
 use crate::live::block_on;
 use crate::load::load;
-use crate::outputs::Files;
+use crate::outputs::{Files, is_of_the_same_object};
 use crate::report::{Bar, Destination, Report, Stop};
 use crate::signal::stop_requested;
 use crate::stages::Stages;
@@ -77,7 +77,9 @@ async fn agree(
             report.say("Nothing was changed.");
             return Ok(None);
         };
-        let prepare = |folder| Files::prepare(&proof.plan().outputs, folder, &report.sources);
+        let prepare = |folder| {
+            Files::prepare(&proof.plan().outputs, folder, &report.sources)?.sparing_others(is_of_the_same_object)
+        };
         let files = args.out.as_deref().map_or(Ok(Files::default()), prepare)?;
         report.flush();
         if plan.steps().is_empty() || args.yes {

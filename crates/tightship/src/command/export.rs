@@ -43,7 +43,7 @@ pub(crate) fn run(args: &ExportArgs, report: &mut Report) -> Result<(), Stop> {
     } else if !report.has_failed() {
         let outputs: Vec<_> = exported.files.into_iter().map(|(name, text)| Output::New { name, text }).collect();
         let written = Files::prepare(&outputs, &args.out, &report.sources)?
-            .sparing_others("Written by tightship")?
+            .sparing_others(|old, _| old.contains("Written by tightship"))?
             .write_with(if form == Form::Script { 0o755 } else { 0o644 })?;
         report.wrote(written);
         report.say(format!(

@@ -24,7 +24,8 @@ pub(crate) fn run(args: &SimulateArgs, report: &mut Report) -> Result<(), Stop> 
             // Writing to a `String` cannot fail.
             let _ = writeln!(answers, "{answer}");
         }
-        errors.extend(problems.take());
+        // A line that is no question may be anything, and a secret too.
+        errors.extend(problems.take().into_iter().map(Finding::unquoted));
     }
     if answers.is_empty() && !errors.has_errors() {
         errors.push(Finding::input(format!("`{}` holds no question", report.sources.name(file)), Span::NOWHERE));

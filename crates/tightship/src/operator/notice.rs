@@ -17,7 +17,7 @@ pub(super) struct Notice {
 impl Notice {
     pub(super) fn new(severity: Severity, name: &'static str, message: &str) -> Notice {
         // An Event's message may have 1,024 bytes.
-        let mut message = shown(message);
+        let mut message = tightship_source::secret::blanked(&shown(message)).into_owned();
         message.truncate(message.floor_char_boundary(1024));
         Notice { severity, name, message }
     }

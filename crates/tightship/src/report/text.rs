@@ -37,9 +37,13 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
         Severity::Note => Level::NOTE,
     };
     let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.name()));
+    let mut origins = Vec::new();
     let related = finding.related.iter().map(|(span, label)| (*span, label, AnnotationKind::Context));
     for (span, label, kind) in std::iter::once((finding.span, &finding.label, AnnotationKind::Primary)).chain(related) {
         let Some(place) = sources.place(span) else { continue };
+        let column = place.text.as_ref().and_then(|text| Some(text.get(..place.underline.start)?.chars().count() + 1));
+        let origin = |column| format!("{}:{}:{column}\n", inert(place.file), place.line);
+        origins.extend(column.filter(|column| *column != place.column).map(|cut| (origin(cut), origin(place.column))));
         group = match place.text.filter(|_| finding.is_quoted) {
             Some(text) => {
                 let annotation = kind.span(place.underline).label((!label.is_empty()).then(|| inert(label)));
@@ -55,7 +59,9 @@ pub(super) fn finding(finding: &Finding, sources: &Sources) -> String {
         group.elements(finding.help.iter().map(|help| {
             Level::HELP.message(help.lines().map(|line| wrapped(line, "")).collect::<Vec<_>>().join("\n"))
         }));
-    format!("{}\n\n", Renderer::styled().render(&[group]))
+    // The renderer counts columns in what is quoted, which may be only a part of the line.
+    let rendered = format!("{}\n\n", Renderer::styled().render(&[group]));
+    origins.iter().fold(rendered, |text, (cut, real)| text.replacen(cut, real, 1))
 }
 
 pub(super) fn closing(assumptions: &BTreeSet<String>, lines: &[String]) -> String {
