@@ -99,7 +99,8 @@ def retagged(size: int) -> Command:
 
 
 def trail_of_roles(size: int) -> Command:
-    return ["policy", "--from-trail", write("trail.json", (event(n, "iam:CreateRole", {"roleName": f"r{n}"}) for n in range(size)), "\n")]
+    trail = write("trail.json", (event(n, "iam:CreateRole", {"roleName": f"r{n}"}) for n in range(size)), "\n")
+    return ["policy", "--from-trail", trail, "--caller", "arn:aws:iam::111122223333:user/ci"]
 
 
 def hosts(size: int) -> Command:
@@ -120,7 +121,7 @@ def questions(size: int) -> Command:
 
 WORK: list[tuple[str, int, Callable[[int], Command]]] = [
     ("check: bindings to a large role", 100, bindings),
-    ("check: resources in one rule", 100, wide_rule),
+    ("check: resources in one rule", 50, wide_rule),
     ("check: aggregated ClusterRoles", 100, cluster_roles),
     ("check --fix: roles in one file", 50, fixes),
     ("check: SCPs", 10, statements("check")),

@@ -1,7 +1,9 @@
 """RBAC: `check`, `--fix` and `apply`, offline and against a real kube-apiserver."""
 
+import itertools
 import json
 import random
+import re
 
 import pytest
 import yaml
@@ -193,13 +195,20 @@ def random_case(rng, number):
     }
 
 
+def not_held(message):
+    """The single permissions that the server lists in a refusal."""
+    rules = [{key: re.findall(r'"(.*?)"', items) for key, items in re.findall(r"(\w+):\[(.*?)\]", line)} for line in message.splitlines()[1:]]
+    lists = [[each.get(key, [None]) for key in ("APIGroups", "Resources", "ResourceNames", "Verbs")] for each in rules if "Verbs" in each]
+    return {permission for each in lists for permission in itertools.product(*each)}
+
+
 def test_random_writes_are_judged_as_the_real_server_judges_them(kube, cli):
     cases = [random_case(random.Random(number), number) for number in range(200)]
     for case in cases:
         kube.namespace(case["id"])
         assert all(kube.create(each)[0] == 201 for each in case["objects"])
     kube.settle(cases[-1]["id"])
-    real = []
+    real, lacking = [], []
     for case in cases:
         target, options = case["write"]["object"], {"user": case["user"], "query": "?dryRun=All"}
         status, reply = kube.create(target, **options) if case["write"]["verb"] == "create" else kube.on("PUT", target, target, **options)
@@ -207,8 +216,11 @@ def test_random_writes_are_judged_as_the_real_server_judges_them(kube, cli):
             {200: "allowed", 201: "allowed", 404: "missingRole"}.get(status)
             or ("escalation" if "not currently held" in reply["message"] else "forbidden")
         )
+        lacking.append(not_held(reply.get("message", "")))
     answers = cli("simulate", "rbac", "-", stdin="\n".join(map(json.dumps, cases))).out.splitlines()
     assert [json.loads(line)["decision"] for line in answers] == real and len(set(real)) == 4
+    named = [json.loads(line).get("missing", []) for line in answers]
+    assert [{tuple(map(each.get, ("apiGroup", "resource", "resourceName", "verb"))) for each in missing} for missing in named] == lacking
 
 
 @pytest.mark.parametrize("wanted", [binding("b", "ns", "cluster-admin") | {"roleRef": ADMIN}, role("r", "ns", ESCALATE)])

@@ -319,3 +319,49 @@ def test_a_kubelet_profile_that_reaches_nothing_is_an_error(cli, label, profile)
     spec = {"machineConfigPoolSelector": selector, "tlsSecurityProfile": profile}
     config = {"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "KubeletConfig", "metadata": {"name": "a"}, "spec": spec}
     assert cli.json("check", cli.file("k.json", config), code=1).findings("tls-setting-ignored")
+
+
+def api_server(kind):
+    spec = {"tlsSecurityProfile": {"type": kind, kind.lower(): {}}}
+    return {"apiVersion": "config.openshift.io/v1", "kind": "APIServer", "metadata": {"name": "cluster"}, "spec": spec}
+
+
+def asking_for(cli, **tls):
+    return cli.file("settings.json", {"apiVersion": "tightship/v1", "kind": "Settings", "tls": tls})
+
+
+def test_two_profiles_for_one_object_are_an_error(cli):
+    assert "different profiles" in cli("check", cli.file("a.json", [api_server("Old"), api_server("Intermediate")]), code=2).text
+
+
+def test_a_policy_is_held_against_a_new_clusters_defaults(cli):
+    config = EXAMPLES / "install-config-managed.yaml"
+    assert len(cli.json("check", config, asking_for(cli, profile="Modern"), code=1).findings("tls-left-out")) == 4
+    result = cli.json("check", config, asking_for(cli, profile="Intermediate"))
+    assert len(result.json["tls"]) == 4 and not result.findings("tls-left-out")
+
+
+def test_advice_does_not_lead_back_to_the_same_finding(cli):
+    for kind in ("Modern", "Intermediate"):
+        inputs = (cli.file("a.json", api_server(kind)), asking_for(cli, profile="Modern"))
+        text = cli("check", *inputs, "--release", "4.18", code=1).text
+        assert "use 4.19 or later" in text
+    only_rsa = asking_for(cli, cipherSuites=[RSA])
+    assert "to the policy in Settings" in cli("check", cli.file("a.json", custom(BOTH[0])), only_rsa, code=1).text
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hosts": "m[1:2].example.com a=1\n# c\nn1:2222 b='x y'\n"},
+        {"hosts.yaml": "all:\n  children:\n    masters:\n      hosts: m1\n      vars: {a: 1}\n    etcd:\n      children: masters\n      vars: {b: 2}\n"},
+        {"hosts.toml": '[OSEv3]\nchildren = ["masters"]\nvars = {a = 1}\n[masters.hosts]\nm1 = {b = "c"}\n'},
+        {"in/1": "[masters]\nm1 a=1\n", "in/2.yml": "masters:\n  vars: {b: 2}\n", "in/3": "[masters:vars]\nc=d\n", "in/group_vars/all.yml": "e: f\n"},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_each_form_of_inventory_is_read_as_ansible_reads_it(cli, files):
+    for name, text in files.items():
+        cli.file(name, text)
+    path = cli.folder / next(iter(files)).split("/")[0]
+    assert cli("inventory", path).json["hostvars"] == ansible(cli, path) != {}

@@ -120,7 +120,14 @@ impl Surveyed {
             accounts
         };
         let accounts = work.clusters().iter().enumerate().map(survey).collect();
-        let held = (!work.objects().is_empty()).then(|| kubernetes::survey(reader, work.objects(), &work.fleet.held));
+        let held = (!work.objects().is_empty()).then(|| {
+            kubernetes::survey(
+                reader,
+                work.objects(),
+                &work.fleet.held,
+                work.clusters().first().map(|cluster| cluster.release()),
+            )
+        });
         let sparing = plan.steps.iter().any(|step| step.is_optional).then(|| {
             let options = Options { leaves_surplus: true, ..work.options.clone() };
             Work { options, fleet: work.fleet.clone() }.plan(goal, reader)

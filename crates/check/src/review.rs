@@ -1,6 +1,8 @@
 //! All that `check` has to say about a run's clusters and manifests.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use tightship_call::{Actor, Cloud, Credentials, Evidence, ExpectedCall, Release, Verdict};
 use tightship_forecast::{Forecast, Gap, existing_credentials};
@@ -60,8 +62,17 @@ pub fn review(work: &Work, release: Option<Release>, read: Vec<Finding>, held: &
     review.add_by_file(read.into_iter().chain(fleet.unjudged.iter().cloned()), fleet);
     let mut has_components = Vec::new();
     for manifests in &fleet.manifests {
-        let reading =
-            manifests.tls.read(manifests.settings.tls.as_ref(), release.map(|release| (release.major, release.minor)));
+        let is_its = |cluster: &&Cluster| {
+            Arc::ptr_eq(&cluster.settings, &manifests.settings)
+                && manifests.cluster.as_ref().is_none_or(|name| name == cluster.name())
+        };
+        let to_install =
+            fleet.clusters.iter().filter(is_its).find(|each| each.spec.config().is_some() && !each.spec.is_running());
+        let tls = match to_install.filter(|_| manifests.settings.tls.is_some()) {
+            Some(cluster) => Cow::Owned(manifests.tls.with_default_profile(cluster.spec.name().span)),
+            None => Cow::Borrowed(&manifests.tls),
+        };
+        let reading = tls.read(manifests.settings.tls.as_ref(), release.map(|release| (release.major, release.minor)));
         review.add(reading.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
         review.assumptions.extend(reading.assumptions);
         has_components.push(!reading.components.is_empty());
@@ -90,11 +101,11 @@ pub fn review(work: &Work, release: Option<Release>, read: Vec<Finding>, held: &
     for (manifests, held) in
         fleet.manifests.iter().zip(held).filter_map(|(manifests, held)| Some((manifests, held.as_ref()?)))
     {
-        let writes = kubernetes::writes(&manifests.objects, held, work.options.user.as_ref());
+        let writes = kubernetes::writes(manifests, held, work.options.user.as_ref());
         if writes.judged > 0 {
             let of = |what| Coverage::of("Kubernetes objects", what);
             let own = of("the cluster's own roles").omitted_unless(
-                !held.is_only_defaults,
+                held.only_defaults_of.is_none(),
                 "none was given",
                 "`--held`, or `--live`",
             );

@@ -84,6 +84,10 @@ impl Suggestion {
 
     /// The first of this and the `others` that meets the fewest refusals.
     fn or_better(self, others: impl Iterator<Item = Suggestion>, caller: &Principal, target: &Target) -> Suggestion {
+        let others: Vec<_> = others.filter(|other| *other != self).collect();
+        if others.is_empty() {
+            return self;
+        }
         std::iter::once(self).chain(others).min_by_key(|each| each.refusals(caller, target).len()).unwrap_or_default()
     }
 }

@@ -4,6 +4,7 @@
 
 mod attempt;
 pub mod aws;
+mod certificate;
 mod client;
 mod clouds;
 mod execute;

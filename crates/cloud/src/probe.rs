@@ -43,7 +43,7 @@ pub async fn probe(endpoints: &[Endpoint], server_name: Option<&str>, limit: Dur
 }
 
 async fn survey(endpoint: &Endpoint, server_name: Option<&str>, limit: Duration) -> Survey {
-    let mut survey = Survey { address: endpoint.text.clone(), ..Survey::default() };
+    let mut survey = Survey::of(&endpoint.text);
     let name = server_name.or(endpoint.host.parse::<IpAddr>().is_err().then_some(&endpoint.host));
     let mut addresses: Result<Vec<SocketAddr>, String> =
         match timeout(limit, lookup_host((endpoint.host.as_str(), endpoint.port))).await {
@@ -68,6 +68,10 @@ async fn survey(endpoint: &Endpoint, server_name: Option<&str>, limit: Duration)
                 break;
             }
         }
+    }
+    if let (true, Ok(&[address])) = (survey.accepted.contains_key(&Version::Tls13), addresses.as_deref()) {
+        let der = timeout(limit, crate::certificate::under_tls13(address, name)).await;
+        der.into_iter().flatten().for_each(|der| survey.add_certificate(&der));
     }
     survey
 }

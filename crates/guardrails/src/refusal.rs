@@ -1,6 +1,6 @@
 //! What guardrails have against calls, gathered by actor and deciding statement. Nothing here is a sentence yet.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tightship_call::{Actor, Authorisation, Call, Credentials, Demand, ExpectedCall, Need, OnlyIf, Verdict};
@@ -199,6 +199,8 @@ impl Refusal {
 #[derive(Debug, Default)]
 pub struct Refusals {
     gathered: Vec<Refusal>,
+    /// Their places in `gathered`, by the statement that each rests on.
+    by_statement: BTreeMap<Option<Span>, Vec<usize>>,
 }
 
 impl Refusals {
@@ -220,9 +222,13 @@ impl Refusals {
         let is_tolerated = hit.expected.tolerated.is_some();
         let is_certain = is_certain && !is_tolerated;
         let is_alike = |other: &Refusal| (other.is_certain, other.is_tolerated) == (is_certain, is_tolerated);
-        match self.gathered.iter_mut().find(|other| is_alike(other) && other.has_source(actor, &ground)) {
+        let places = self.by_statement.entry(ground.statement()).or_default();
+        let is_it =
+            |place: &&usize| self.gathered.get(**place).is_some_and(|it| is_alike(it) && it.has_source(actor, &ground));
+        match places.iter().find(is_it).copied().and_then(|place| self.gathered.get_mut(place)) {
             Some(other) => other.hits.push(hit),
             None => {
+                places.push(self.gathered.len());
                 let (actor, account) = (actor.to_owned(), account.to_owned());
                 self.gathered.push(Refusal {
                     actor,
@@ -300,7 +306,7 @@ impl Refusals {
     /// with the worst that it does.
     pub fn finish(mut self) -> Vec<Refusal> {
         self.gathered.sort_by_key(|refusal| (!refusal.is_certain, refusal.is_tolerated));
-        let mut all: Vec<Refusal> = Vec::new();
+        let (mut all, mut by_statement) = (Vec::<Refusal>::new(), BTreeMap::<_, Vec<usize>>::new());
         for mut refusal in self.gathered {
             // What a call is refused need not be said of its simulation too.
             let called: BTreeSet<_> = refusal
@@ -312,12 +318,24 @@ impl Refusals {
             refusal
                 .hits
                 .retain(|hit| hit.expected.demand != Demand::Simulated || !called.contains(&hit.action.to_lowercase()));
-            match all.iter_mut().find(|worse| worse.has_source(&refusal.actor, &refusal.ground)) {
+            let places = by_statement.entry(refusal.ground.statement()).or_default();
+            let is_it =
+                |place: &&usize| all.get(**place).is_some_and(|it| it.has_source(&refusal.actor, &refusal.ground));
+            match places.iter().find(is_it).copied().and_then(|place| all.get_mut(place)) {
                 Some(worse) => worse.perhaps.extend(refusal.hits.into_iter().map(|hit| hit.action)),
-                None => all.push(refusal),
+                None => {
+                    places.push(all.len());
+                    all.push(refusal);
+                }
             }
         }
         all
+    }
+}
+
+impl Ground {
+    fn statement(&self) -> Option<Span> {
+        if let Ground::Policy(ground) = self { Some(ground.span) } else { None }
     }
 }
 

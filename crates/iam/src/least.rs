@@ -98,15 +98,16 @@ fn group(grants: impl IntoIterator<Item = Grant>) -> Grouped {
             wide.0.iter().all(|(key, value)| narrow.0.get(key) == Some(value))
                 && text::like_arn(&wide.1, &narrow.1, true) == Truth::Yes
         };
-        // What covers a resource is the same, or is a pattern whose fixed start it shares.
-        let mut by_start: BTreeMap<&str, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+        // A pattern covers only what has each of its whole words, so it is filed under the rarest of them.
+        let mut counts = BTreeMap::<_, usize>::new();
+        scopes.iter().flat_map(|scope| whole_words(&scope.1)).for_each(|word| *counts.entry(word).or_default() += 1);
+        let mut by_word: BTreeMap<&str, BTreeMap<_, Vec<_>>> = BTreeMap::new();
         for scope in &scopes {
-            let start = scope.1.split(['*', '$']).next().unwrap_or_default();
-            by_start.entry(start).or_default().entry(&scope.0).or_default().push(scope);
+            let rarest = whole_words(&scope.1).min_by_key(|word| counts.get(word)).unwrap_or_default();
+            by_word.entry(rarest).or_default().entry(&scope.0).or_default().push(scope);
         }
-        let lengths: BTreeSet<_> = by_start.keys().map(|start| start.len()).collect();
         let needed = |scope: &&(Conditions, String)| {
-            let candidates = lengths.iter().filter_map(|length| by_start.get(scope.1.get(..*length)?));
+            let candidates = whole_words(&scope.1).chain([""]).filter_map(|word| by_word.get(word));
             !candidates
                 .flat_map(|all| under_some_of(all, &scope.0))
                 .flatten()
@@ -121,6 +122,10 @@ fn group(grants: impl IntoIterator<Item = Grant>) -> Grouped {
         }
     }
     grouped
+}
+
+fn whole_words(pattern: &str) -> impl Iterator<Item = &str> {
+    pattern.split([':', '/', '-', '.', '_']).filter(|word| !word.is_empty() && !word.contains(['*', '$']))
 }
 
 /// The entries whose conditions may all be among `conditions`. With many entries, each choice of those is looked up.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tightship_call::Cloud;
 use tightship_guardrails::{GivenPolicies, Recording, Snapshot};
-use tightship_rbac::Object;
+use tightship_rbac::{Object, Other};
 use tightship_source::{Document, Finding, Problems, Span};
 
 use crate::fields::INSTALL_CONFIG;
@@ -46,6 +46,8 @@ pub(crate) enum Input {
     Policies(GivenPolicies),
     /// Kubernetes objects to be written.
     Objects(Vec<Arc<Object>>),
+    /// Objects of any other kind, of which only the writing is judged.
+    Others(Vec<Other>),
     Tls(tightship_tls::Inputs),
 }
 
@@ -133,7 +135,7 @@ impl Input {
             Input::Issuer(_) => "the Authentication object".into(),
             Input::Snapshot(_) | Input::Recording(_) => "the snapshot".into(),
             Input::Policies(_) => "the policy".into(),
-            Input::Objects(_) => "the Kubernetes objects".into(),
+            Input::Objects(_) | Input::Others(_) => "the Kubernetes objects".into(),
             Input::Tls(_) => "the TLS settings".into(),
         }
     }
@@ -148,9 +150,12 @@ impl Input {
             | Input::StorageClass(_)
             | Input::PublicKeys(_)
             | Input::Issuer(_) => Belonging::Shared,
-            Input::Snapshot(_) | Input::Recording(_) | Input::Policies(_) | Input::Objects(_) | Input::Tls(_) => {
-                Belonging::Shared
-            }
+            Input::Snapshot(_)
+            | Input::Recording(_)
+            | Input::Policies(_)
+            | Input::Objects(_)
+            | Input::Others(_)
+            | Input::Tls(_) => Belonging::Shared,
         }
     }
 
@@ -183,7 +188,9 @@ impl Input {
                 Input::Service(_) | Input::Request(_) | Input::Settings(_) | Input::Images(_) | Input::StorageClass(_),
                 _,
             ) => Some(0),
-            (Input::PublicKeys(_) | Input::Issuer(_) | Input::Objects(_) | Input::Tls(_), _) => Some(0),
+            (Input::PublicKeys(_) | Input::Issuer(_) | Input::Objects(_) | Input::Others(_) | Input::Tls(_), _) => {
+                Some(0)
+            }
         }
     }
 
@@ -280,7 +287,7 @@ impl Input {
             | Input::PublicKeys(_)
             | Input::Issuer(_) => unless(!owners.is_empty(), NO_CLUSTER),
             // Whether these met anything is known only once the judging is done.
-            Input::Settings(_) | Input::Policies(_) | Input::Objects(_) | Input::Tls(_) => None,
+            Input::Settings(_) | Input::Policies(_) | Input::Objects(_) | Input::Others(_) | Input::Tls(_) => None,
         }
     }
 
@@ -291,6 +298,11 @@ impl Input {
             Input::Request(each) => Only::selects(only, "CredentialsRequest", "", &each.name.value),
             _ => true,
         }
+    }
+
+    /// Whether it says how things are, and is not something that `--as` would write.
+    pub(crate) fn describes(&self) -> bool {
+        self.is_context() || matches!(self, Input::Cluster(_) | Input::Recording(_))
     }
 
     /// Whether it describes the company or the cluster itself, and not something that runs there.
@@ -350,6 +362,7 @@ impl Input {
             | Input::Recording(_)
             | Input::Policies(_)
             | Input::Objects(_)
+            | Input::Others(_)
             | Input::Tls(_) => {}
         }
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tightship_guardrails::{GivenPolicies, PolicyFiles};
+use tightship_rbac::Other;
 use tightship_source::{
     Document, FileId, Finding, Found, Node, Problems, Rule, Sources, Span, load, parse_despite_slips,
 };
@@ -26,6 +27,8 @@ pub struct Paths<'a> {
     pub namespace: &'a str,
     /// Whether a policy among the inputs is an SCP, although nothing says whose it is.
     pub takes_bare_policies: bool,
+    /// Whether every Kubernetes object is a write to be judged, whatever its kind.
+    pub judges_writes: bool,
 }
 
 const READ_IN_A_FOLDER: [&str; 10] =
@@ -110,8 +113,14 @@ fn read_text(id: FileId, sources: &mut Sources, problems: &Problems) -> Option<I
         let keys = PublicKey::read(text, Span::new(id, 0..text.find('\n').unwrap_or(0)));
         return Some(Input::PublicKeys(keys.map_err(|error| problems.push(error)).into_iter().flatten().collect()));
     }
-    if !tls.take_environment(id, sources) {
-        inventory::is_ini(text).then_some(())?;
+    if sources.name(id).ends_with(".toml") {
+        let read = inventory::from_toml(id, text).map_err(|error| problems.push(error));
+        sources.withhold(id);
+        if let Ok(document) = read {
+            tls.inventories.push(Inventory::read(id, Some(&document?), sources, problems));
+        }
+    } else if !tls.take_environment(id, sources) {
+        inventory::is_ini(sources.name(id), text).then_some(())?;
         tls.inventories.push(Inventory::read(id, None, sources, problems));
     }
     Some(Input::Tls(tls))
@@ -158,11 +167,12 @@ fn read_file(
         }
         _ => {}
     }
-    let (mut found, mut objects, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut found, mut objects, mut others, mut unknown) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for document in &documents {
         // One document can be of use to several engines, as a HostedCluster is.
         let read = tightship_rbac::read(document, paths.namespace, problems);
-        let is_used = tls.take(document) | read.map(|read| objects.extend(read.into_iter().map(Arc::new))).is_some();
+        let is_rbac = read.map(|read| objects.extend(read.into_iter().map(Arc::new))).is_some();
+        let is_used = tls.take(document) | is_rbac;
         let span = document.root.get("metadata").and_then(|metadata| metadata.entry("name"));
         let span = span.map_or(document.root.span, |name| name.key_span.to(name.value.span));
         let recognised = Input::recognise(document, problems);
@@ -174,7 +184,12 @@ fn read_file(
             .into_iter()
             .flatten(),
         );
+        let describes = matches!(&recognised, Recognised::As(input) if input.describes());
+        let other = (paths.judges_writes && !is_rbac && !describes).then(|| Other::read(document, paths.namespace));
+        let is_only_a_write =
+            other.flatten().map(|other| others.push(other)).is_some() && !skipped::may_reach_a_cloud(document);
         match recognised {
+            Recognised::Not if is_only_a_write && !is_used => continue,
             Recognised::As(input) => found.push((input, span)),
             Recognised::Not if !is_used => {
                 match GivenPolicies::described(document, paths.takes_bare_policies, sources, problems) {
@@ -191,6 +206,7 @@ fn read_file(
     }
     problems.extend(skipped::documents(&unknown, sources.name(id), file.named && unknown.len() == documents.len()));
     found.extend((!objects.is_empty()).then_some((Input::Objects(objects), whole)));
+    found.extend((!others.is_empty()).then_some((Input::Others(others), whole)));
     found.extend((!tls.is_empty()).then_some((Input::Tls(tls), whole)));
     found
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tightship_rbac::Object;
+use tightship_rbac::{Object, Other};
 use tightship_source::Problems;
 
 use crate::kind::{Input, Placed};
@@ -16,12 +16,14 @@ pub struct Manifests {
     pub settings: Arc<Settings>,
     /// The objects that are acted on.
     pub objects: Vec<Arc<Object>>,
+    /// The objects of other kinds, if it is asked whether they can be written.
+    pub others: Vec<Other>,
     pub tls: tightship_tls::Inputs,
 }
 
 impl Manifests {
     pub(crate) fn takes(input: &Input) -> bool {
-        matches!(input, Input::Settings(_) | Input::Objects(_) | Input::Tls(_))
+        matches!(input, Input::Settings(_) | Input::Objects(_) | Input::Others(_) | Input::Tls(_))
     }
 
     pub(crate) fn of(documents: &[&Placed], only: Option<&Only>, problems: &Problems) -> Manifests {
@@ -30,6 +32,7 @@ impl Manifests {
             match &placed.input {
                 Input::Settings(settings) => settings.replace(&mut manifests.settings, problems),
                 Input::Objects(objects) => manifests.objects.extend(objects.iter().cloned()),
+                Input::Others(others) => manifests.others.extend(others.iter().cloned()),
                 Input::Tls(tls) => manifests.tls.extend(tls),
                 _ => {}
             }
@@ -40,9 +43,17 @@ impl Manifests {
             problems,
         );
         manifests.objects.retain(|each| Only::selects(only, each.key.kind.name(), &each.key.namespace, &each.key.name));
+        manifests.others.retain(|each| Only::selects(only, &each.kind, &each.namespace, &each.name));
+        let creator = |kind: &str, namespace: &str, name: &str| {
+            let found = manifests.settings.rbac.creators.iter().find(|creator| creator.writes([kind, namespace, name]));
+            found.map(|creator| creator.user.as_str().into())
+        };
+        for other in manifests.others.iter_mut().filter(|other| other.creator.is_none()) {
+            other.creator = creator(&other.kind, &other.namespace, &other.name);
+        }
         for object in manifests.objects.iter_mut().filter(|object| object.creator.is_none()) {
-            if let Some(creator) = manifests.settings.rbac.creators.iter().find(|creator| creator.writes(&object.key)) {
-                Arc::make_mut(object).creator = Some(creator.user.as_str().into());
+            if let Some(creator) = creator(object.key.kind.name(), &object.key.namespace, &object.key.name) {
+                Arc::make_mut(object).creator = Some(creator);
             }
         }
         manifests

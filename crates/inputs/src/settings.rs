@@ -92,8 +92,8 @@ impl Creator {
         Creator { kind, namespace, name, user: field.at("user").required_text().to_owned() }
     }
 
-    pub fn writes(&self, key: &tightship_rbac::Key) -> bool {
-        let parts = [(&self.kind, key.kind.name()), (&self.namespace, &key.namespace), (&self.name, &key.name)];
+    pub fn writes(&self, [kind, namespace, name]: [&str; 3]) -> bool {
+        let parts = [(&self.kind, kind), (&self.namespace, namespace), (&self.name, name)];
         parts.iter().all(|(pattern, part)| pattern.as_ref().is_none_or(|pattern| like(pattern, part) == Truth::Yes))
     }
 }

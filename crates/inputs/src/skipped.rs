@@ -34,6 +34,14 @@ fn is_harmless(document: &Document) -> bool {
         || (document.kind() == "Kustomization" && document.root.entries().iter().all(changes_nothing))
 }
 
+/// Whether a controller may act on it in a cloud or on the nodes, so that its writing is not all there is to judge.
+pub(crate) fn may_reach_a_cloud(document: &Document) -> bool {
+    let ends = ["openshift.io", "cluster.x-k8s.io", "crossplane.io", "upbound.io", ".aws", "karpenter.sh"];
+    let is_an_applications = ["route", "build", "image", "apps", "template", "security", "quota", "console"]
+        .contains(&document.group().trim_end_matches(".openshift.io"));
+    ends.iter().any(|end| document.group().ends_with(end)) && !is_an_applications
+}
+
 /// One finding for the documents of `file` that were not recognised. If the user expects the file to be of use, because
 /// it was named and has nothing else, even a harmless one counts as unjudged.
 pub(crate) fn documents(documents: &[&Document], file: &str, is_expected_to_count: bool) -> Option<Finding> {

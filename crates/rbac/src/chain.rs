@@ -155,10 +155,15 @@ impl Chain<'_> {
     ) {
         let Some(mut finding) = refusal(cluster, author, object, decision) else { return };
         let mut mended_by = None;
-        if matches!(decision, Decision::Escalation(missing) if !may_be_given(missing, object)) {
+        let missing = match decision {
+            Decision::Escalation(missing) => Some(cluster.surely_missing(author, &object.key.namespace, missing).0),
+            _ => None,
+        };
+        let missing = missing.filter(|missing| !missing.is_empty());
+        if missing.as_ref().is_some_and(|missing| !may_be_given(missing, object)) {
             finding = finding.note("`--fix` does not add these: no Role can hold them, or they lift the check itself");
-        } else if let (Decision::Escalation(missing), Some(new)) =
-            (decision, repair_for(cluster, author, object, finding.span))
+        } else if let Some(missing) = missing
+            && let Some(new) = repair_for(cluster, author, object, finding.span)
         {
             let key = mended_by.insert(new.role.key.clone());
             let repair = self.repairs.entry(key.clone()).or_insert(new);

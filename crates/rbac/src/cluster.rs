@@ -13,15 +13,8 @@ use crate::{Access, Atom, Key, Kind, Object, PolicyRule, User};
 
 /// The roles and bindings of a new kube-apiserver 1.34.
 static DEFAULTS: LazyLock<Cluster> = LazyLock::new(|| {
-    let documents = include_str!("../data/defaults.jsonl")
-        .lines()
-        .filter_map(|line| line.parse().ok())
-        .map(|json| Document::from_json(&json));
-    let mut cluster = Cluster::default();
-    documents
-        .filter_map(|each| crate::read(&each, "", &Problems::default()))
-        .flatten()
-        .for_each(|object| cluster.insert(object.into()));
+    let mut cluster = Cluster { is_assumed: true, ..Cluster::default() };
+    cluster.add_built_in(include_str!("../data/defaults.jsonl").lines().filter_map(|line| line.parse().ok()));
     cluster
 });
 
@@ -34,6 +27,9 @@ pub struct Cluster {
     uses: HashMap<Key, BTreeSet<Key>>,
     aggregation: Aggregation,
     memory: Memory,
+    /// Whether it is built on default roles, and was not read from a cluster.
+    pub(crate) is_assumed: bool,
+    pub(crate) is_openshift: bool,
 }
 
 /// Answers that hold until a role that they rest on is written. A copy of the cluster starts without them.
@@ -64,6 +60,18 @@ impl Memory {
 impl Cluster {
     pub fn with_defaults() -> Cluster {
         DEFAULTS.clone()
+    }
+
+    /// The defaults of OpenShift 4 at this `minor` release.
+    pub fn of_openshift(minor: u16) -> Cluster {
+        let mut cluster = Cluster { is_openshift: true, ..Cluster::with_defaults() };
+        cluster.add_built_in(crate::openshift::manifests(minor));
+        cluster
+    }
+
+    fn add_built_in(&mut self, manifests: impl IntoIterator<Item = serde_json::Value>) {
+        let read = |json| crate::read(&Document::from_json(&json), "", &Problems::default());
+        manifests.into_iter().filter_map(read).flatten().for_each(|object| self.insert(object.into()));
     }
 
     pub fn get(&self, key: &Key) -> Option<&Arc<Object>> {
@@ -176,7 +184,7 @@ impl Cluster {
         bindings.filter_map(|binding| Some((binding, self.objects.get(&binding.role.as_ref()?.0)?))).collect()
     }
 
-    fn roles_held(&self, user: &User, namespace: &str) -> Vec<&Arc<Object>> {
+    pub(crate) fn roles_held(&self, user: &User, namespace: &str) -> Vec<&Arc<Object>> {
         let roles: BTreeMap<_, _> =
             self.grants(user, namespace).into_iter().map(|(_, role)| (&role.key, role)).collect();
         roles.into_values().collect()

@@ -40,7 +40,9 @@ pub fn lint(cluster: &Cluster, object: &Object) -> Vec<Finding> {
             fault.map(|fault| Finding::new(Rule::RbacInvalid, format!("a rule of {} {fault}", object.key), rule.span)),
         );
     }
-    if let Some((role, span)) = object.role.as_ref().filter(|(role, _)| cluster.get(role).is_none()) {
+    if let Some((role, span)) =
+        object.role.as_ref().filter(|(role, _)| cluster.get(role).is_none() && !cluster.may_have(role))
+    {
         let finding = Finding::new(
             Rule::RbacRoleMissing,
             format!("{} grants nothing, because {role} does not exist", object.key),

@@ -248,8 +248,17 @@ impl Object {
 
     /// Who writes it: its creator, or else `user`.
     pub fn author(&self, user: Option<&User>) -> Option<User> {
-        let is_user = |user: &&User| self.creator.as_ref().is_none_or(|creator| *creator == user.name);
-        user.filter(is_user).cloned().or_else(|| self.creator.as_ref().map(|name| User::signed_in(name, &[])))
+        User::author(self.creator.as_deref(), user)
+    }
+
+    /// Whether it can only be meant for OpenShift.
+    pub fn is_for_openshift(&self) -> bool {
+        let is_its_own = |name: &str| {
+            ["system:openshift:", "system:image-", "registry-"].iter().any(|start| name.starts_with(start))
+                || ["cluster-reader", "self-provisioner", "basic-user", "storage-admin", "sudoer"].contains(&name)
+        };
+        self.rules.iter().flat_map(|rule| &rule.groups).any(|group| group.ends_with(".openshift.io"))
+            || self.role.as_ref().is_some_and(|(role, _)| role.kind == Kind::ClusterRole && is_its_own(&role.name))
     }
 
     /// A binding of `role` to one user.

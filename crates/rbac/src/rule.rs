@@ -42,7 +42,9 @@ fn has(list: &[Text], wanted: &str) -> bool {
 
 impl PolicyRule {
     pub(crate) fn read(field: Field<'_>) -> PolicyRule {
-        field.only(&["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs"]);
+        // Old dumps of OpenShift have `attributeRestrictions`, which Kubernetes ignores.
+        field.only(&["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs", "attributeRestrictions"]);
+
         // As for Go, a null in a list of strings is the empty string.
         let list = |name| field.at(name).items().map(|item| item.text().unwrap_or_default().into()).collect();
         let rule = PolicyRule {
@@ -129,6 +131,10 @@ impl PolicyRule {
 }
 
 impl Atom {
+    pub(crate) fn group(&self) -> Option<&str> {
+        if let Atom::Resource { group, .. } = self { Some(group) } else { None }
+    }
+
     pub(crate) fn to_rule(&self) -> PolicyRule {
         let one = |text: &Text| vec![text.clone()];
         let none = PolicyRule {

@@ -29,6 +29,12 @@ impl User {
         User { name: name.to_owned(), groups: groups.into_iter().collect() }
     }
 
+    /// Who writes an object: its `creator`, or else `user`.
+    pub(crate) fn author(creator: Option<&str>, user: Option<&User>) -> Option<User> {
+        let is_user = |user: &&User| creator.is_none_or(|creator| creator == user.name);
+        user.filter(is_user).cloned().or_else(|| creator.map(|name| User::signed_in(name, &[])))
+    }
+
     /// The groups to ask for when impersonating this user. With none asked for, the server adds the usual ones.
     pub fn impersonated_groups(&self) -> &[String] {
         if *self == User::signed_in(&self.name, &[]) { &[] } else { &self.groups }

@@ -182,6 +182,8 @@ pub(crate) struct InputArgs {
     /// Whether a policy among the paths is an SCP, although nothing says whose it is.
     #[arg(skip)]
     pub(crate) takes_bare_policies: bool,
+    #[arg(skip)]
+    pub(crate) is_checked: bool,
     #[command(flatten)]
     pub(crate) aws: AwsArgs,
     #[command(flatten)]

@@ -25,8 +25,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let mut cli = Cli::parse();
-    if let Command::Init(args) = &mut cli.command {
-        args.input.takes_bare_policies = true;
+    match &mut cli.command {
+        Command::Init(args) => args.input.takes_bare_policies = true,
+        Command::Check(args) => args.input.is_checked = true,
+        _ => {}
     }
     let mut report = Report::new(cli.format, cli.strict);
     let result = match &cli.command {

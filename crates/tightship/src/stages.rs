@@ -86,13 +86,17 @@ impl<'a> Stages<'a> {
 
     /// Connects only once the inputs are known to make sense.
     pub(crate) async fn connect(mut self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
-        let (work, mut live) = (self.work()?, Live::new(&args.aws));
+        let (work, mut live) = (self.bind()?, Live::new(&args.aws));
+        let has_others = work.fleet.manifests.iter().any(|each| !each.others.is_empty());
+        if work.is_empty() && !has_others {
+            return Err(self.nothing_to_do());
+        }
         work.refuse_several_api_servers()?;
         if let Some(cluster) = work.first_on_aws() {
             live.use_endpoints_of(work.clusters())?;
             live.join_aws(&args.aws, Some(&cluster.target.region), &mut report.findings).await?;
         }
-        if !work.objects().is_empty() {
+        if !work.objects().is_empty() || has_others {
             live.join_cluster().await?;
         }
         self.scope.principal = live.join_others(work.clusters()).await?;
@@ -116,7 +120,7 @@ impl<'a> Stages<'a> {
 
     /// Reads from each cloud all that a forecast turns on, so that the clusters are bound with it from here on.
     pub(crate) async fn survey(&mut self) -> Result<(), Stop> {
-        let work = self.work()?;
+        let work = self.bind()?;
         if let Some(aws) = self.aws() {
             let taken = self.decide(&work, snapshot::take(&work, &aws.caller, &aws.region, &[])).await?;
             self.scope.surveyed = Some(Snapshot::from_survey(&taken));

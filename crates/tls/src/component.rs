@@ -37,7 +37,12 @@ pub struct Component {
     pub is_set: bool,
     pub span: Span,
     pub(crate) findings: Vec<Finding>,
+    /// Whether its release is too old for the Modern profile.
+    pub(crate) lacks_modern: bool,
 }
+
+pub(crate) const WITHOUT_MODERN: &str =
+    "use 4.19 or later; until then, ask for `profile: Intermediate` or `minVersion: VersionTLS12` in Settings";
 
 pub(crate) fn ignored(setting: &str, why: impl AsRef<str>, span: Span) -> Finding {
     Finding::new(Rule::TlsSettingIgnored, format!("`{setting}` has no effect: {}", why.as_ref()), span)
@@ -61,6 +66,7 @@ impl Component {
             is_set: false,
             span,
             findings: Vec::new(),
+            lacks_modern: false,
         }
     }
 
@@ -206,10 +212,11 @@ impl Component {
         let mut finding =
             Finding::new(rule, format!("{} {what} the TLS policy", self.name), self.span).severity(Severity::Error);
         finding.notes = faults;
+        let is_in_vain = self.lacks_modern && policy.profile == Some("Modern");
         (!finding.notes.is_empty()).then(|| {
             finding
                 .related(policy.span, "the policy")
-                .help("`tightship tls render` writes its settings")
+                .help(if is_in_vain { WITHOUT_MODERN } else { "`tightship tls render` writes its settings" })
                 .field("component", self.name.as_str())
         })
     }

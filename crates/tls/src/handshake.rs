@@ -15,6 +15,13 @@ pub fn offer(version: Version) -> Vec<Suite> {
     ids.into_iter().map(Suite).collect()
 }
 
+/// Every signature scheme that a server's key may be bound to: ECDSA, RSA-PSS, EdDSA, brainpool, ML-DSA, and each
+/// older pair of a hash with RSA, DSA or ECDSA.
+pub fn signature_schemes() -> impl Iterator<Item = u16> {
+    let older = [4, 5, 6, 3, 2].into_iter().flat_map(|hash| [3, 1, 2].map(|key| hash << 8 | key));
+    (0x0804..=0x080b).chain(0x081a..=0x081c).chain(0x0904..=0x0906).chain(older)
+}
+
 fn prefixed(width: usize, body: &[u8]) -> Vec<u8> {
     body.len().to_be_bytes().into_iter().skip(size_of::<usize>() - width).chain(body.iter().copied()).collect()
 }
@@ -25,15 +32,14 @@ fn pairs(values: impl IntoIterator<Item = u16>) -> Vec<u8> {
 
 /// A record that offers just `version` and `suites`. No key is agreed, so `random` need not be secret.
 pub fn client_hello(version: Version, suites: &[Suite], server_name: Option<&str>, random: [u8; 32]) -> Vec<u8> {
-    let groups = [29, 23, 24, 25, 30, 256, 257, 258];
-    let signatures = [
-        0x0403, 0x0503, 0x0603, 0x0807, 0x0804, 0x0805, 0x0806, 0x0809, 0x0401, 0x0501, 0x0601, 0x0402, 0x0203, 0x0201,
-        0x0202,
-    ];
-    let mut extensions = vec![(10, prefixed(2, &pairs(groups))), (11, vec![1, 0]), (23, Vec::new()), (0xff01, vec![0])];
+    // The usual curves come first. The rest are there so that no certificate, and no suite with it, stays hidden.
+    let groups = [29, 23, 24, 25, 30].into_iter().chain(26..=28).chain(31..=33).chain(1..=22).chain(256..=260);
+    let groups = groups.chain(0x0200..=0x0202).chain(0x11eb..=0x11ed);
+    let points = vec![3, 0, 1, 2];
+    let mut extensions = vec![(10, prefixed(2, &pairs(groups))), (11, points), (23, Vec::new()), (0xff01, vec![0])];
     extensions
         .extend(server_name.map(|name| (0, prefixed(2, &[&[0], prefixed(2, name.as_bytes()).as_slice()].concat()))));
-    extensions.extend((version >= Version::Tls12).then(|| (13, prefixed(2, &pairs(signatures)))));
+    extensions.extend((version >= Version::Tls12).then(|| (13, prefixed(2, &pairs(signature_schemes())))));
     if version == Version::Tls13 {
         extensions.extend([
             (43, prefixed(1, &pairs([version.wire()]))),

@@ -69,6 +69,11 @@ impl Suite {
         self.0 >> 8 == 0x13
     }
 
+    /// Whether its key is exchanged with plain RSA, so that the server signs nothing.
+    pub(crate) fn needs_no_signature(self) -> bool {
+        matches!(self.0, 0x01..=0x0a | 0x2f | 0x35 | 0x3b..=0x3d | 0x41 | 0x84 | 0x96 | 0x9c | 0x9d | 0xba | 0xc0)
+    }
+
     pub(crate) fn is_in_go(self) -> bool {
         GO.contains(&self.0)
     }

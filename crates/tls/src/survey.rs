@@ -1,6 +1,6 @@
 //! What one endpoint accepts, and how that compares with a policy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 use tightship_source::{Finding, Rule, Severity, Span, listed};
@@ -15,13 +15,29 @@ pub struct Survey {
     /// For each version whose suites could not all be listed, why.
     pub unknown: BTreeMap<Version, String>,
     pub certificates: Vec<Certificate>,
+    /// The old versions under which the server will sign nothing.
+    unsigned: BTreeSet<Version>,
+    /// Whether a client that offers everything under TLS 1.2 gets kube-apiserver's internal certificate.
+    serves_loopback: bool,
 }
 
+const LOOPBACK: &str = "apiserver-loopback-client";
+
 impl Survey {
+    pub fn of(address: &str) -> Survey {
+        Survey { address: address.to_owned(), ..Survey::default() }
+    }
+
+    pub fn add_certificate(&mut self, der: &[u8]) {
+        let new = Certificate::parse(der).filter(|new| !self.certificates.contains(new));
+        self.certificates.extend(new);
+    }
+
     /// The suites still to be offered under `version`.
     pub fn remaining(&self, version: Version) -> Vec<Suite> {
         handshake::offer(version)
             .into_iter()
+            .filter(|suite| !self.unsigned.contains(&version) || suite.needs_no_signature())
             .filter(|suite| !self.accepted.get(&version).is_some_and(|seen| seen.contains(suite)))
             .collect()
     }
@@ -31,14 +47,23 @@ impl Survey {
         let why = match answer {
             Ok(Answer::Hello { version: chosen, .. }) if chosen != version.wire() => return false,
             Ok(Answer::Hello { suite, certificate, .. }) if self.remaining(version).contains(&suite) => {
+                // It falls back on that certificate for any offer that its real one cannot meet, so only the full one tells.
+                let is_loopback =
+                    |der| Certificate::parse(der).is_some_and(|it| it.names.iter().any(|name| name == LOOPBACK));
+                let is_full_offer = version == Version::Tls12 && !self.accepted.contains_key(&version);
+                self.serves_loopback |= is_full_offer && certificate.as_deref().is_some_and(is_loopback);
                 self.accepted.entry(version).or_default().push(suite);
-                let certificate =
-                    certificate.as_deref().and_then(Certificate::parse).filter(|new| !self.certificates.contains(new));
-                self.certificates.extend(certificate);
+                certificate.iter().for_each(|der| self.add_certificate(der));
                 return !self.remaining(version).is_empty();
             }
             // No shared suite, a version that is refused, and nothing strong enough.
             Ok(Answer::Alert(40 | 70 | 71)) => return false,
+            // OpenSSL 3 finds the old versions' signatures too weak, and says so with `internal_error`.
+            Ok(Answer::Alert(80))
+                if version < Version::Tls12 && self.accepted.keys().any(|newer| *newer >= Version::Tls12) =>
+            {
+                return self.unsigned.insert(version);
+            }
             Ok(Answer::Hello { suite, .. }) => format!("it chose {suite}, which was not offered"),
             Ok(Answer::Alert(code)) => format!("it sent alert {code}"),
             Ok(Answer::NotTls) => "its answer is not TLS".into(),
@@ -73,7 +98,14 @@ impl Survey {
                 Severity::Warning
             }));
         }
-        if self.certificates.iter().flat_map(|each| &each.names).any(|name| name == "apiserver-loopback-client") {
+        if self.accepted.is_empty() && self.unknown.is_empty() {
+            let finding =
+                Finding::new(Rule::TlsKeyMismatch, format!("no handshake works with `{address}`"), Span::NOWHERE);
+            findings.push(
+                finding.help("its certificate may fit none of its suites, or it may want another `--server-name`"),
+            );
+        }
+        if self.serves_loopback {
             let finding = Finding::new(
                 Rule::TlsKeyMismatch,
                 format!("`{address}` serves its internal loopback certificate"),

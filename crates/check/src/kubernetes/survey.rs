@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tightship_call::{Reader, Reply, Seen, params};
-use tightship_inputs::Fleet;
+use tightship_call::{Reader, Release, Reply, Seen, params};
+use tightship_inputs::{Fleet, Manifests};
 use tightship_plan::kubernetes::{Resource, stored};
 use tightship_rbac::{Cluster, Kind, Object, User};
 
@@ -18,28 +18,42 @@ pub struct Held {
     pub unread: Option<String>,
     /// The holder of the credentials.
     pub holder: Option<User>,
-    /// Whether nothing was given or read beside Kubernetes' own roles.
-    pub(crate) is_only_defaults: bool,
+    /// Whose default roles these are, if nothing was given or read beside them.
+    pub(crate) only_defaults_of: Option<String>,
 }
 
 /// For each of the fleet's manifests, what its objects meet; nothing if it has none.
-pub fn survey_all(fleet: &Fleet, reader: &mut Reader<'_>) -> Vec<Option<Held>> {
-    fleet
-        .manifests
-        .iter()
-        .map(|each| (!each.objects.is_empty()).then(|| survey(reader, &each.objects, &fleet.held)))
-        .collect()
+pub fn survey_all(fleet: &Fleet, release: Option<Release>, reader: &mut Reader<'_>) -> Vec<Option<Held>> {
+    let of = |each: &Manifests| {
+        let is_openshift = each.others.iter().any(|other| other.group.ends_with(".openshift.io"));
+        let release = release.or(fleet.clusters.first().map(|cluster| cluster.release()));
+        (!each.objects.is_empty() || !each.others.is_empty())
+            .then(|| survey(reader, &each.objects, &fleet.held, release.or(is_openshift.then_some(Release::DEFAULT))))
+    };
+    fleet.manifests.iter().map(of).collect()
+}
+
+/// OpenShift's defaults if there is a `release`, or if an object can be meant for nothing else; or else Kubernetes'.
+fn defaults<'o>(release: Option<Release>, mut objects: impl Iterator<Item = &'o Arc<Object>>) -> (Cluster, String) {
+    match release.or_else(|| objects.any(|object| object.is_for_openshift()).then_some(Release::DEFAULT)) {
+        Some(release) => {
+            let minor = if release.major > 4 { u16::MAX } else { release.minor };
+            (Cluster::of_openshift(minor), format!("OpenShift {release}'s"))
+        }
+        None => (Cluster::with_defaults(), "Kubernetes'".into()),
+    }
 }
 
 /// Offline, that is the defaults and the `files`. Live, it is what the cluster has, since the deployed version of a
 /// role is the one that counts; a file's object stands in where it says the same, so that a fix can edit it.
-pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Object>]) -> Held {
+pub fn survey(reader: &mut Reader<'_>, batch: &[Arc<Object>], files: &[Arc<Object>], release: Option<Release>) -> Held {
+    let (cluster, whose) = (!reader.is_live()).then(|| defaults(release, batch.iter().chain(files))).unzip();
     let mut held = Held {
-        cluster: if reader.is_live() { Cluster::default() } else { Cluster::with_defaults() },
+        cluster: cluster.unwrap_or_default(),
         ahead: None,
         unread: None,
         holder: None,
-        is_only_defaults: !reader.is_live() && files.is_empty(),
+        only_defaults_of: whose.filter(|_| files.is_empty()),
     };
     let namespaces: BTreeSet<_> =
         batch.iter().map(|object| object.key.namespace.as_str()).filter(|name| !name.is_empty()).collect();

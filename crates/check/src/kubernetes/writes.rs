@@ -1,9 +1,9 @@
 //! Whether a batch of objects can be written, for `check`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use tightship_rbac::{Object, User};
+use tightship_inputs::Manifests;
+use tightship_rbac::{User, check_others};
 use tightship_source::{Coverage, Finding, Rule, Span, count};
 
 use super::Held;
@@ -16,17 +16,15 @@ pub(crate) struct Writes {
     pub(crate) judged: usize,
 }
 
-pub(crate) fn writes(objects: &[Arc<Object>], held: &Held, user: Option<&User>) -> Writes {
+pub(crate) fn writes(Manifests { objects, others, .. }: &Manifests, held: &Held, user: Option<&User>) -> Writes {
     if let Some(reason) = &held.unread {
         let message = format!("cannot read what is held in the cluster: {reason}");
         return Writes { findings: vec![Finding::new(Rule::CallFailed, message, Span::NOWHERE)], ..Writes::default() };
     }
     let user = user.or(held.holder.as_ref());
     let judged = objects.iter().filter(|object| user.is_some() || object.creator.is_some()).count();
-    let assumptions = Vec::from_iter(
-        held.is_only_defaults
-            .then(|| "only Kubernetes' default roles exist; give the rest with `--held` or `--live`".into()),
-    );
+    let only = |whose| format!("only {whose} default roles exist; give the rest with `--held` or `--live`");
+    let mut assumptions = Vec::from_iter(held.only_defaults_of.as_ref().map(only));
     let mut findings = tightship_rbac::check(&held.cluster, objects, user);
     if let Some(first) = objects.iter().find(|object| user.is_none() && object.creator.is_none()) {
         let coverage = Coverage::of(
@@ -50,5 +48,12 @@ pub(crate) fn writes(objects: &[Arc<Object>], held: &Held, user: Option<&User>) 
             }
         }
     }
-    Writes { findings, assumptions, judged }
+    if !others.is_empty() {
+        let mut after = held.cluster.clone();
+        objects.iter().for_each(|object| after.insert(object.clone()));
+        findings.extend(check_others(&after, others, user));
+        let others = "objects other than roles, bindings and ConfigMaps are created, and admission lets them in";
+        assumptions.push(others.into());
+    }
+    Writes { findings, assumptions, judged: judged + others.len() }
 }

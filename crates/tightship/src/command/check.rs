@@ -40,16 +40,17 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let mut stages = Stages::checking(&args.input, args.release, &inputs)?;
     let mut work = stages.bind()?;
     let has_tls = work.fleet.manifests.iter().any(|each| !each.tls.is_empty());
-    if work.is_empty() && (!has_tls || args.input.only.is_some()) {
+    let is_empty = work.is_empty() && work.fleet.manifests.iter().all(|each| each.others.is_empty());
+    if is_empty && (!has_tls || args.input.only.is_some()) {
         return Err(stages.nothing_to_do());
     }
     let held = block_on(async {
-        if args.live && !work.is_empty() {
+        if args.live && !is_empty {
             stages = stages.connect(&args.input, report).await?;
             stages.survey().await?;
-            work = stages.work()?;
+            work = stages.bind()?;
         }
-        Ok(stages.decide(&work, |reader| survey_all(&work.fleet, reader)).await?)
+        Ok(stages.decide(&work, |reader| survey_all(&work.fleet, args.release, reader)).await?)
     })?;
     let read = std::mem::take(&mut report.findings);
     report.review(review(&work, args.release, read, &held));

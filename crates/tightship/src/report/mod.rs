@@ -2,6 +2,7 @@
 
 mod conclusion;
 mod forecast;
+mod grouping;
 mod html;
 mod json;
 mod print;

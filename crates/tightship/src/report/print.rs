@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use tightship_source::Rule;
 
-use super::{html, json, sarif, text};
+use super::{grouping, html, json, sarif, text};
 use crate::Report;
 use crate::cli::Format;
 
@@ -18,7 +18,7 @@ impl Report {
         let mut fresh: Vec<_> = self.findings.iter().skip(self.shown).collect();
         fresh.sort_by_key(|finding| finding.severity);
         let unusable = fresh.iter().any(|finding| finding.rule == Rule::InvalidInput);
-        out.extend(fresh.into_iter().map(|finding| text::finding(finding, &self.sources)));
+        out.extend(grouping::grouped(&fresh).iter().map(|finding| text::finding(finding, &self.sources)));
         self.shown = self.findings.len();
         self.tail.append(&mut self.closing);
         out.push_str(&text::closing(&std::mem::take(&mut self.assumptions), &std::mem::take(&mut self.tail)));

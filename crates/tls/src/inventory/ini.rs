@@ -1,6 +1,6 @@
 //! The INI form of an inventory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_source::{Entry, Finding, Node, Problems, Span};
 
@@ -15,6 +15,17 @@ pub(super) fn heading(line: &str) -> Option<(&str, &str)> {
         .then_some((name, kind))
 }
 
+/// Whether a line is a host and its variables.
+pub(super) fn is_host(line: &str) -> bool {
+    let is_pattern = |word: &str| {
+        word.chars().all(|c| c.is_alphanumeric() || ".-_:[]".contains(c))
+            && word.starts_with(char::is_alphanumeric)
+            && !word.ends_with(':')
+    };
+    let words = words(line).unwrap_or_default();
+    words.split_first().is_some_and(|(host, rest)| is_pattern(&host.0) && rest.iter().all(|word| word.0.contains('=')))
+}
+
 fn variable(key: &str, value: &str, key_span: Span, span: Span) -> Entry {
     Entry {
         key: key.into(),
@@ -25,7 +36,7 @@ fn variable(key: &str, value: &str, key_span: Span, span: Span) -> Entry {
 
 pub(super) fn read(text: &str, inventory: &mut Inventory, problems: &Problems) {
     let (mut group, mut kind, mut offset) = ("ungrouped", "", 0);
-    let (mut declared, mut mentioned) = (vec!["all", "ungrouped"], BTreeMap::new());
+    let (mut declared, mut mentioned) = (BTreeSet::from_iter(inventory.groups.keys().cloned()), BTreeMap::new());
     for raw in text.split_inclusive(['\n', '\r']) {
         let (line, start) = (raw.trim(), offset + raw.len() - raw.trim_start().len());
         offset += raw.len();
@@ -40,7 +51,7 @@ pub(super) fn read(text: &str, inventory: &mut Inventory, problems: &Problems) {
             inventory.group(group);
             match kind {
                 "vars" => drop(mentioned.insert(group, part(0, line.len()))),
-                "" | "hosts" | "children" => declared.push(group),
+                "" | "hosts" | "children" => declared.extend([group.to_owned()]),
                 _ => reject("a section is `[group]`, `[group:vars]` or `[group:children]`"),
             }
         } else if kind == "vars" {
@@ -78,7 +89,7 @@ pub(super) fn read(text: &str, inventory: &mut Inventory, problems: &Problems) {
             }
         }
     }
-    for (name, span) in mentioned.into_iter().filter(|(name, _)| !declared.contains(name)) {
+    for (name, span) in mentioned.into_iter().filter(|(name, _)| !declared.contains(*name)) {
         problems.push(Finding::input(format!("the group `{name}` has no section of its own"), span));
     }
 }

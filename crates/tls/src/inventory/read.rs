@@ -9,10 +9,16 @@ use super::groups::{Group, fits, weight};
 use super::{Inventory, Variables, ini, typed};
 
 /// Whether a text has an INI inventory's section headings.
-pub fn is_ini(text: &str) -> bool {
+pub fn is_ini(name: &str, text: &str) -> bool {
     let lines = || text.split(['\n', '\r']);
     let is_manifest = lines().any(|line| line.starts_with("apiVersion") || line.starts_with("kind:"));
-    !is_manifest && lines().any(|line| ini::heading(line).is_some_and(|(name, _)| !name.contains(['"', ',', '{'])))
+    let has_section =
+        || lines().any(|line| ini::heading(line).is_some_and(|(name, _)| !name.contains(['"', ',', '{'])));
+    // With no section it is only hosts, which any list of words could pass for.
+    let said = || lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', ';']));
+    let is_named_so = [".ini", "hosts", "inventory"].iter().any(|end| name.ends_with(end));
+    let is_only_hosts = || said().all(ini::is_host) && said().any(|line| is_named_so || line.contains('='));
+    !is_manifest && (has_section() || is_only_hosts())
 }
 
 /// Whether a document is a YAML inventory.
@@ -29,19 +35,31 @@ pub fn is_yaml(document: &Document) -> bool {
 impl Inventory {
     /// Reads a hosts file, with the `group_vars` and `host_vars` beside it. `yaml` is its document, unless it is INI.
     pub fn read(file: FileId, yaml: Option<&Document>, sources: &mut Sources, problems: &Problems) -> Inventory {
+        Inventory::read_together(file, &[(file, yaml)], sources, problems)
+    }
+
+    /// Reads `files` as Ansible reads a folder of them: as one, and each over those before it.
+    pub fn read_together(
+        file: FileId,
+        files: &[(FileId, Option<&Document>)],
+        sources: &mut Sources,
+        problems: &Problems,
+    ) -> Inventory {
         let groups = ["all", "ungrouped"].map(|name| (name.to_owned(), Group::default())).into();
         let mut inventory = Inventory { file, hosts: BTreeMap::new(), groups, group_files: BTreeMap::new(), copied: 0 };
-        match yaml {
-            Some(document) => document.field(problems).entries().for_each(|group| inventory.add_yaml(group)),
-            None => {
-                let faults = Problems::default();
-                ini::read(sources.text(file), &mut inventory, &faults);
-                if faults.has_errors() {
-                    sources.withhold(file);
-                }
-                problems.extend(faults.take());
+        for &(part, yaml) in files {
+            let faults = Problems::default();
+            inventory.file = part;
+            match yaml {
+                Some(document) => document.field(&faults).entries().for_each(|group| inventory.add_yaml(group)),
+                None => ini::read(sources.text(part), &mut inventory, &faults),
             }
+            if faults.has_errors() {
+                sources.withhold(part);
+            }
+            problems.extend(faults.take());
         }
+        inventory.file = file;
         let written = inventory
             .groups
             .values()
@@ -52,17 +70,27 @@ impl Inventory {
         inventory
     }
 
-    fn add_yaml(&mut self, group: Field<'_>) {
+    fn add_yaml<'f>(&mut self, group: Field<'f>) {
         let entries =
             |field: Field<'_>| field.node().map(|node| typed::resolve(node).entries().to_vec()).unwrap_or_default();
         group.only(&["hosts", "children", "vars"]);
         self.group(group.name())
             .variables
             .extend(entries(group.at("vars")).into_iter().map(|entry| (entry.key.to_string(), entry)));
-        for host in group.at("hosts").entries() {
-            self.add_hosts(group.name(), host.name(), host.span(), &entries(host), group.problems());
+        // A lone name may stand in place of either map.
+        let [hosts, children] = ["hosts", "children"].map(|key| group.at(key));
+        let lone = |field: Field<'f>| field.node().and_then(|node| node.text());
+        match lone(hosts) {
+            Some(host) => self.add_hosts(group.name(), host, hosts.span(), &[], group.problems()),
+            None => hosts.entries().for_each(|host| {
+                self.add_hosts(group.name(), host.name(), host.span(), &entries(host), group.problems())
+            }),
         }
-        for child in group.at("children").entries() {
+        if let Some(child) = lone(children) {
+            self.group(child).parents.insert(group.name().to_owned());
+            return;
+        }
+        for child in children.entries() {
             self.group(child.name()).parents.insert(group.name().to_owned());
             self.add_yaml(child);
         }

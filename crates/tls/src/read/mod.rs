@@ -12,7 +12,8 @@ mod runs;
 mod shell;
 pub(crate) mod variables;
 
-use tightship_source::{Document, FileId, Problems, Sources};
+use serde_json::json;
+use tightship_source::{Document, FileId, Node, Problems, Sources, Span};
 
 use crate::component::ignored;
 use crate::inventory::Inventory;
@@ -46,6 +47,16 @@ impl Inputs {
         self.inventories.extend(other.inventories.iter().cloned());
         self.documents.extend(other.documents.iter().cloned());
         self.environments.extend(other.environments.iter().cloned());
+    }
+
+    /// These, with the APIServer that a new cluster has if none is given. `span` is where that cluster is named.
+    pub fn with_default_profile(&self, span: Span) -> Inputs {
+        let default =
+            json!({"apiVersion": "config.openshift.io/v1", "kind": "APIServer", "metadata": {"name": "cluster"}});
+        let is_given = self.documents.iter().any(|document| document.kind() == "APIServer");
+        let mut all = self.clone();
+        all.documents.extend((!is_given).then(|| Document::alone(Node::from_json(&default, span))));
+        all
     }
 
     pub fn is_empty(&self) -> bool {

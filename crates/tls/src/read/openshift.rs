@@ -1,9 +1,11 @@
 //! The `tlsSecurityProfile`s of OpenShift 4 and HyperShift.
 
-use tightship_source::{Document, Field, Finding, Problems, Rule, Span};
+use std::collections::BTreeMap;
+
+use tightship_source::{Document, Field, Finding, Node, Problems, Rule, Span};
 
 use super::names::strays;
-use crate::component::{Written, ignored};
+use crate::component::{WITHOUT_MODERN, Written, ignored};
 use crate::{Component, KeyType, Policy, Program, Suite, Version};
 
 pub(super) const KINDS: [(&str, &str); 4] = [
@@ -51,10 +53,13 @@ fn under(name: String, program: Program, profile: Field<'_>, minor: u16) -> Comp
             profile.at("type").span(),
         ));
     }
-    let is_too_new = kind == "Modern" && if program == Program::Router { minor <= 8 } else { minor < 19 };
+    let lacks_modern = if program == Program::Router { minor <= 8 } else { minor < 19 };
+    let is_too_new = kind == "Modern" && lacks_modern;
     if is_too_new {
-        findings.push(ignored("type", format!("4.{minor} does not support Modern here"), profile.at("type").span()));
+        let finding = ignored("type", format!("4.{minor} does not support Modern here"), profile.at("type").span());
+        findings.push(finding.help(WITHOUT_MODERN));
     }
+    component.lacks_modern = lacks_modern;
     component.findings = findings;
     if kind != "Custom" || !custom.exists() {
         let policy = Policy::named(if is_too_new { "Intermediate" } else { kind }, Span::NOWHERE);
@@ -96,6 +101,23 @@ fn under(name: String, program: Program, profile: Field<'_>, minor: u16) -> Comp
     Component { suites: Some(kept), is_set: true, span: ciphers.span(), ..component }
 }
 
+/// Refuses two objects of one name whose profiles differ, since only one of them can be in the cluster.
+fn refuse_disagreement(documents: &[Document], problems: &Problems) {
+    let mut seen = BTreeMap::new();
+    for document in documents.iter().filter(|document| KINDS.contains(&(document.group(), document.kind()))) {
+        let (root, kind) = (document.field(problems), document.kind());
+        let [name, namespace] = ["metadata.name", "metadata.namespace"].map(|path| root.path(path).text());
+        let profile = root.path(if kind == "HostedCluster" { HOSTED_PROFILE } else { PROFILE });
+        let first: Field<'_> =
+            *seen.entry((kind, name, namespace.filter(|_| kind == "HostedCluster"))).or_insert(profile);
+        if let Some(name) = name.filter(|_| first.node().map(Node::to_json) != profile.node().map(Node::to_json)) {
+            let finding =
+                Finding::input(format!("{kind} `{name}` is given twice, with different profiles"), profile.span());
+            problems.push(finding.related(first.span(), "the other is here").help("give only the one that is applied"));
+        }
+    }
+}
+
 /// With `all`, the components that no document speaks of are given too.
 pub(super) fn read(
     documents: &[Document],
@@ -103,6 +125,7 @@ pub(super) fn read(
     all: bool,
     problems: &Problems,
 ) -> Vec<Component> {
+    refuse_disagreement(documents, problems);
     let minor = release.map_or(20, |(major, minor)| if major > 4 { u16::MAX } else { minor });
     let of_kind = |kind: &'static str| {
         documents.iter().filter(move |document| document.kind() == kind).map(|document| document.field(problems))

@@ -2,7 +2,7 @@
 
 use tightship_source::{Finding, Rule};
 
-use crate::{Component, Policy};
+use crate::{Component, KeyType, Policy};
 
 /// What each component will really use, and what is wrong.
 #[derive(Debug, Default)]
@@ -10,6 +10,17 @@ pub struct Reading {
     pub components: Vec<Component>,
     pub findings: Vec<Finding>,
     pub assumptions: Vec<String>,
+}
+
+/// Advice to add a suite that the policy forbids would only lead back to the policy, so it names that too.
+fn within(policy: Option<&Policy>, finding: &Finding) -> Finding {
+    let mut finding = finding.clone();
+    let suites = [KeyType::Rsa, KeyType::Ecdsa].map(KeyType::required_suite);
+    let mut forbidden = suites.into_iter().filter(|suite| policy.is_some_and(|policy| !policy.allows(*suite)));
+    if let Some(help) = finding.help.as_mut().filter(|help| forbidden.any(|suite| **help == format!("add `{suite}`"))) {
+        help.push_str(", here and to the policy in Settings");
+    }
+    finding
 }
 
 impl Reading {
@@ -27,8 +38,11 @@ impl Reading {
                     .help("`tightship tls render` gives every component the same")
                     .field("component", component.name.as_str())
             });
-            for finding in
-                component.findings.iter().cloned().chain(policy.map_or(left_out, |policy| component.against(policy)))
+            for finding in component
+                .findings
+                .iter()
+                .map(|finding| within(policy, finding))
+                .chain(policy.map_or(left_out, |policy| component.against(policy)))
             {
                 if !self.findings.iter().any(|other| other.span == finding.span && other.message == finding.message) {
                     self.findings.push(finding);

@@ -35,7 +35,7 @@ pub(super) async fn reconcile(cx: &Context<'_>) -> Result<Next, Failure> {
         Arc::new(object)
     };
     let batch: Vec<_> = documents.iter().filter_map(read).flatten().map(changed).collect();
-    let held = observe(&cx.cluster, |reader| survey(reader, &batch, &[])).await?;
+    let held = observe(&cx.cluster, |reader| survey(reader, &batch, &[], None)).await?;
     if let Some(reason) = held.unread {
         return Err(Failure::new(FailureKind::Denied, reason));
     }
