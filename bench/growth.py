@@ -45,7 +45,9 @@ def as_ci(batch: Iterable[Document], held: Iterable[Document]) -> Command:
 def bindings(size: int) -> Command:
     label = {f"{RBAC}/aggregate-to-edit": "true"}
     parts = [role(f"part-{n}", "", rule(f"g{n}.example.com", "things"), **label) for n in range(size)]
-    return as_ci((binding(f"team-{n}", "ClusterRole", "edit", "dev") for n in range(size)), [*parts, binding("", "ClusterRole", "admin", "ci")])
+    return as_ci(
+        (binding(f"team-{n}", "ClusterRole", "edit", "dev") for n in range(size)), [*parts, binding("", "ClusterRole", "admin", "ci")]
+    )
 
 
 def wide_rule(size: int) -> Command:
@@ -72,7 +74,13 @@ def services(*command: str) -> Callable[[int], Command]:
         return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
 
     config = CONFIG | {"credentialsMode": "Manual"}
-    return lambda size: [*command, write("config.yaml", [config]), write("services.yaml", map(service, range(size))), "--infra-id", "shop-x1"]
+    return lambda size: [
+        *command,
+        write("config.yaml", [config]),
+        write("services.yaml", map(service, range(size))),
+        "--infra-id",
+        "shop-x1",
+    ]
 
 
 def statements(*command: str) -> Callable[[int], Command]:
@@ -87,7 +95,11 @@ def event(n: int, action: str, request: Document, response: Document | None = No
     service, name = action.split(":")
     when = {"eventTime": f"2026-03-04T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}Z", "eventID": f"{name}-{n}", "awsRegion": "us-east-1"}
     who = {"userIdentity": {"type": "IAMUser", "arn": "arn:aws:iam::111122223333:user/ci"}, "recipientAccountId": "111122223333"}
-    return when | who | {"eventSource": f"{service}.amazonaws.com", "eventName": name, "requestParameters": request, "responseElements": response}
+    return (
+        when
+        | who
+        | {"eventSource": f"{service}.amazonaws.com", "eventName": name, "requestParameters": request, "responseElements": response}
+    )
 
 
 def retagged(size: int) -> Command:
@@ -109,13 +121,19 @@ def hosts(size: int) -> Command:
 
 
 def denials(size: int) -> Command:
-    line = "User: arn:aws:iam::111122223333:user/ci is not authorized to perform: iam:CreateRole on resource: arn:aws:iam::111122223333:role/r"
+    line = (
+        "User: arn:aws:iam::111122223333:user/ci is not authorized to perform: iam:CreateRole on resource: arn:aws:iam::111122223333:role/r"
+    )
     Path("install.log").write_text("".join(f"{line}{n}\n" for n in range(size)))
     return ["explain", "install.log"]
 
 
 def questions(size: int) -> Command:
-    asked = {"objects": [binding("shop", "ClusterRole", "view", "ci")], "user": {"name": "ci"}, "access": {"verb": "get", "resource": "pods"}}
+    asked = {
+        "objects": [binding("shop", "ClusterRole", "view", "ci")],
+        "user": {"name": "ci"},
+        "access": {"verb": "get", "resource": "pods"},
+    }
     return ["simulate", "rbac", write("questions.jsonl", (asked for _ in range(size)), "\n")]
 
 
@@ -130,7 +148,10 @@ WORK: list[tuple[str, int, Callable[[int], Command]]] = [
     ("forecast: Services", 20, services("forecast")),
     ("plan: Services", 20, services("plan", "--offline")),
     ("policy: Services", 20, services("policy")),
-    *[(f"export, {form}: Services", 20, services("export", "--to", form, "--out", form)) for form in ("script", "terraform", "cloudformation")],
+    *[
+        (f"export, {form}: Services", 20, services("export", "--to", form, "--out", form))
+        for form in ("script", "terraform", "cloudformation")
+    ],
     ("audit: taggings of one group", 500, retagged),
     ("policy --from-trail: roles", 200, trail_of_roles),
     ("explain: denials", 100, denials),

@@ -11,7 +11,9 @@ def thing(api, kind, namespace=None, **more):
 
 
 def check(cli, chart, *flags, held=(ADMIN,), code=0):
-    return cli("check", cli.file("chart.json", chart), "--held", cli.file("held.json", held), "--as", "dev", "-n", "shop", *flags, code=code)
+    return cli(
+        "check", cli.file("chart.json", chart), "--held", cli.file("held.json", held), "--as", "dev", "-n", "shop", *flags, code=code
+    )
 
 
 def verdict(cli, chart, *flags, **options):
@@ -38,7 +40,10 @@ def test_a_role_that_was_given_whole_leaves_no_doubt(cli):
     assert verdict(cli, wanted, held=[role("own", "shop", WRITER), binding("own", "shop", "dev")]) == "denied"
 
 
-@pytest.mark.parametrize(("name", "release", "expected"), [("restricted-v2", "4.11", "allowed"), ("restricted-v2", "4.10", "unknown"), ("anyuid", "4.20", "denied")])
+@pytest.mark.parametrize(
+    ("name", "release", "expected"),
+    [("restricted-v2", "4.11", "allowed"), ("restricted-v2", "4.10", "unknown"), ("anyuid", "4.20", "denied")],
+)
 def test_default_roles_follow_the_release(cli, name, release, expected):
     wanted = binding("scc", "shop", "app", kind="ClusterRole", to=f"system:openshift:scc:{name}")
     assert verdict(cli, wanted, "--release", release) == expected
@@ -48,7 +53,10 @@ def test_every_object_is_refused_as_the_real_server_refuses_it(kube, cli):
     kube.namespace("shop")
     kube.create(ADMIN)
     kube.settle("shop")
-    cluster = [("storage.k8s.io/v1", "StorageClass", "storageclasses"), ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")]
+    cluster = [
+        ("storage.k8s.io/v1", "StorageClass", "storageclasses"),
+        ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"),
+    ]
     local = [("v1", "ResourceQuota", "resourcequotas"), ("v1", "Secret", "secrets"), ("apps/v1", "Deployment", "deployments")]
     local += [("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"), ("networking.k8s.io/v1", "Ingress", "ingresses")]
     refused = set()
@@ -63,7 +71,9 @@ def test_every_object_is_refused_as_the_real_server_refuses_it(kube, cli):
 
 
 def test_a_large_chart_gives_a_short_report(cli):
-    chart = [each for n in range(40) for each in (role(f"r{n}", None, rule("pods", "get")), role(f"r{n}", "shop", rule(f"nodes/{n}", "get")))]
+    chart = [
+        each for n in range(40) for each in (role(f"r{n}", None, rule("pods", "get")), role(f"r{n}", "shop", rule(f"nodes/{n}", "get")))
+    ]
     text = check(cli, chart, code=1).out
     assert len(text.splitlines()) < 60 and "ClusterRole (40)" in text and "cannot write 40 objects" in text
     assert len(check(cli, chart, "--format", "json", code=1).json["findings"]) == 80

@@ -160,7 +160,9 @@ def test_a_token_is_the_same_in_every_run_until_its_thing_is_gone(aws, cli):
     cluster = small_stack(aws, cli)
 
     def tokens():
-        return {step["subject"]: step["params"]["ClientToken"] for step in cluster("plan").json["steps"] if step["action"] == "ec2:RunInstances"}
+        return {
+            step["subject"]: step["params"]["ClientToken"] for step in cluster("plan").json["steps"] if step["action"] == "ec2:RunInstances"
+        }
 
     first = tokens()
     assert first == tokens() and len(set(first.values())) == 3
@@ -244,14 +246,18 @@ def hosted_cluster(name, issuer):
 
 def objects(aws):
     s3 = aws.client("s3")
-    return [each["Key"] for bucket in s3.list_buckets()["Buckets"] for each in s3.list_objects_v2(Bucket=bucket["Name"]).get("Contents", [])]
+    return [
+        each["Key"] for bucket in s3.list_buckets()["Buckets"] for each in s3.list_objects_v2(Bucket=bucket["Name"]).get("Contents", [])
+    ]
 
 
 @pytest.mark.parametrize("paths", [("orders", "billing"), ("shared", "shared")], ids=["one bucket", "one issuer"])
 @pytest.mark.parametrize("first", [0, 1])
 def test_what_clusters_share_goes_with_its_last_user(aws, cli, paths, first):
     key, s3 = public_key(cli), aws.client("s3")
-    clusters = [cli.file(f"{name}.json", hosted_cluster(name, BUCKET + path)) for name, path in zip(("orders", "billing"), paths, strict=True)]
+    clusters = [
+        cli.file(f"{name}.json", hosted_cluster(name, BUCKET + path)) for name, path in zip(("orders", "billing"), paths, strict=True)
+    ]
 
     def served():
         [statement] = json.loads(s3.get_bucket_policy(Bucket="corp-oidc")["Policy"])["Statement"]
@@ -309,7 +315,12 @@ def service(name, number, **annotations):
     given = {"type": "nlb", "healthcheck_port": "10256"} | annotations
     annotations = {PREFIX + key.replace("_", "-"): value for key, value in given.items() if value}
     metadata = {"name": name, "namespace": "shop", "uid": f"{number:08x}-0000-4000-8000-000000000000", "annotations": annotations}
-    return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"type": "LoadBalancer", "ports": [{"port": 443, "nodePort": 31000 + number}]}}
+    return {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": metadata,
+        "spec": {"type": "LoadBalancer", "ports": [{"port": 443, "nodePort": 31000 + number}]},
+    }
 
 
 @pytest.mark.parametrize("way", ["first", "second", "together", "changed"])

@@ -140,7 +140,12 @@ def test_a_secret_that_gives_no_credentials_is_an_error(cli, old, new, named):
 def test_an_operators_role_must_trust_its_service_account(cli, account, is_trusted):
     subject = {"StringLike": {"issuer.example.com:sub": f"system:serviceaccount:openshift-ingress-operator:{account}"}}
     provider = {"Federated": "arn:aws:iam::111122223333:oidc-provider/issuer.example.com"}
-    trust = {"Effect": "Allow", "Action": "sts:*", "Principal": provider if account else {"Service": "ec2.amazonaws.com"}, "Condition": subject}
+    trust = {
+        "Effect": "Allow",
+        "Action": "sts:*",
+        "Principal": provider if account else {"Service": "ec2.amazonaws.com"},
+        "Condition": subject,
+    }
     role = {"arn": "arn:aws:iam::111122223333:role/platform/corp-ledger-ingress", "trust": policy(trust)}
     role["policies"] = [{"name": "all", "document": policy(allow())}]
     snapshot = cli.file("roles.json", {"apiVersion": "tightship/v1", "kind": "Snapshot", "account": "111122223333", "principals": [role]})

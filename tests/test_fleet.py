@@ -41,7 +41,9 @@ def test_each_cluster_is_judged_by_the_snapshot_in_its_folder(cli):
     assert {(each["cluster"], each["account"]) for each in findings if each["policy"] == "regions"} == {("ledger", "111122223333")}
 
 
-@pytest.mark.parametrize(("place", "owners"), [("fleet", {"ledger", "payments"}), ("fleet/ledger", {"ledger"}), ("fleet/ledger/x", {"ledger"})])
+@pytest.mark.parametrize(
+    ("place", "owners"), [("fleet", {"ledger", "payments"}), ("fleet/ledger", {"ledger"}), ("fleet/ledger/x", {"ledger"})]
+)
 def test_a_document_belongs_to_the_cluster_in_its_folder_or_to_all_below(cli, place, owners):
     for name in ("ledger", "payments"):
         cluster(cli, name, folder=f"fleet/{name}")

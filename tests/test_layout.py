@@ -57,7 +57,9 @@ def imports(source):
     def home(path):
         module = next(path[:length] for length in range(len(path), -1, -1) if path[:length] in code)
         name = path[len(module) : len(module) + 1]
-        return next((home(each) for each in used(module, r"^(?:pub\S* )?use ([^;]+);") if name and each[-1:] == name and each != path), module)
+        return next(
+            (home(each) for each in used(module, r"^(?:pub\S* )?use ([^;]+);") if name and each[-1:] == name and each != path), module
+        )
 
     named = r"^\s*use ([^;]+);", r"(?<!use )(?<![\w:])((?:crate|super)(?:::\w+)+)"
     return {module: {home(path) for pattern in named for path in used(module, pattern)} - {module} for module in code}

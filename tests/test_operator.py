@@ -177,7 +177,9 @@ def test_the_first_load_balancer_of_an_account_makes_its_linked_role_under_the_p
 def registered(aws):
     elbv2 = aws.client("elbv2")
     classic = [each["Instances"] for each in aws.client("elb").describe_load_balancers()["LoadBalancerDescriptions"]]
-    groups = [elbv2.describe_target_health(TargetGroupArn=each["TargetGroupArn"]) for each in elbv2.describe_target_groups()["TargetGroups"]]
+    groups = [
+        elbv2.describe_target_health(TargetGroupArn=each["TargetGroupArn"]) for each in elbv2.describe_target_groups()["TargetGroups"]
+    ]
     return [sorted(each["InstanceId"] for each in held) for held in classic] + [
         sorted(each["Target"]["Id"] for each in group["TargetHealthDescriptions"]) for group in groups
     ]

@@ -23,7 +23,9 @@ KEYS = {
     "ed448": "ed448",
 }
 SUITES = ["ECDHE-RSA-AES128-GCM-SHA256", "ECDHE-RSA-AES128-SHA", "ECDHE-ECDSA-AES128-GCM-SHA256", "ECDHE-ECDSA-AES256-SHA", "AES128-SHA"]
-IANA = {line.split()[2]: line.split()[1] for line in (ROOT / "crates/tls/data/suites.txt").read_text().splitlines() if len(line.split()) == 3}
+IANA = {
+    line.split()[2]: line.split()[1] for line in (ROOT / "crates/tls/data/suites.txt").read_text().splitlines() if len(line.split()) == 3
+}
 CURVES = "x25519:P-256:P-384:P-521:brainpoolP256r1"
 
 
@@ -62,7 +64,12 @@ def test_the_probe_finds_what_openssl_can_connect_with(cli, seed):
     with server(cli.folder, keys, "-cipher", ":".join(suites) + chance.choice(["", ":@SECLEVEL=0"]), *versions) as address:
         result = cli.json("tls", "probe", address, code=None)
         older = {"TLSv1.0": "-tls1", "TLSv1.1": "-tls1_1", "TLSv1.2": "-tls1_2"}
-        real = {(name, IANA[each]) for name, flag in older.items() for each in suites if connects(address, flag, "-cipher", f"{each}:@SECLEVEL=0")}
+        real = {
+            (name, IANA[each])
+            for name, flag in older.items()
+            for each in suites
+            if connects(address, flag, "-cipher", f"{each}:@SECLEVEL=0")
+        }
         has_tls13 = connects(address, "-tls1_3")
     [found] = result.json["endpoints"]
     assert {(name, each) for name in older for each in found["versions"].get(name, [])} == real, (keys, suites, versions)

@@ -197,7 +197,9 @@ def random_case(rng, number):
 
 def not_held(message):
     """The single permissions that the server lists in a refusal."""
-    rules = [{key: re.findall(r'"(.*?)"', items) for key, items in re.findall(r"(\w+):\[(.*?)\]", line)} for line in message.splitlines()[1:]]
+    rules = [
+        {key: re.findall(r'"(.*?)"', items) for key, items in re.findall(r"(\w+):\[(.*?)\]", line)} for line in message.splitlines()[1:]
+    ]
     lists = [[each.get(key, [None]) for key in ("APIGroups", "Resources", "ResourceNames", "Verbs")] for each in rules if "Verbs" in each]
     return {permission for each in lists for permission in itertools.product(*each)}
 

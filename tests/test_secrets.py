@@ -39,7 +39,8 @@ INPUTS = {
     "master.ign": json.dumps({"ignition": {"version": "3.2.0"}, "storage": {"files": [{"contents": {"source": f"data:,{MARK}"}}]}}),
     "hosts": f"[OSEv3:children]\nmasters\n[OSEv3:vars]\noreg_auth_password={MARK}\n"
     f"openshift_master_identity_providers=[{{'name': 'ldap', 'bindPassword': '{MARK}'}}]\n[masters]\nm1 ansible_ssh_pass={MARK}\n",
-    "hosts.yaml": f"all:\n  vars:\n    oreg_auth_password: {MARK}\n  children:\n    masters:\n      hosts:\n        m1: {{ansible_ssh_pass: {MARK}}}\n",
+    "hosts.yaml": f"all:\n  vars:\n    oreg_auth_password: {MARK}\n  children:\n"
+    f"    masters:\n      hosts:\n        m1: {{ansible_ssh_pass: {MARK}}}\n",
 }
 COMMANDS = [
     *[("check", "--format", form) for form in ("text", "json", "sarif", "html")],
@@ -57,7 +58,15 @@ def spoilt(text, chance):
     line = lines[row]
     at = chance.choice([at for at in range(len(line)) if MARK not in line[max(0, at - len(MARK) + 1) : at + len(MARK)]])
     inserted = line[:at] + chance.choice(" \n\t'\":,{}[]#=") + line[at:]
-    slips = [inserted, inserted, line[:at] + line[at + 1 :], " " * chance.choice([2, 4, 6]) + line, line.lstrip(), line.rstrip() + " ", line * 2]
+    slips = [
+        inserted,
+        inserted,
+        line[:at] + line[at + 1 :],
+        " " * chance.choice([2, 4, 6]) + line,
+        line.lstrip(),
+        line.rstrip() + " ",
+        line * 2,
+    ]
     return "".join([*lines[:row], chance.choice(slips), *lines[row + 1 :]])
 
 

@@ -354,9 +354,17 @@ def test_advice_does_not_lead_back_to_the_same_finding(cli):
     "files",
     [
         {"hosts": "m[1:2].example.com a=1\n# c\nn1:2222 b='x y'\n"},
-        {"hosts.yaml": "all:\n  children:\n    masters:\n      hosts: m1\n      vars: {a: 1}\n    etcd:\n      children: masters\n      vars: {b: 2}\n"},
+        {
+            "hosts.yaml": "all:\n  children:\n    masters:\n      hosts: m1\n      vars: {a: 1}\n"
+            "    etcd:\n      children: masters\n      vars: {b: 2}\n"
+        },
         {"hosts.toml": '[OSEv3]\nchildren = ["masters"]\nvars = {a = 1}\n[masters.hosts]\nm1 = {b = "c"}\n'},
-        {"in/1": "[masters]\nm1 a=1\n", "in/2.yml": "masters:\n  vars: {b: 2}\n", "in/3": "[masters:vars]\nc=d\n", "in/group_vars/all.yml": "e: f\n"},
+        {
+            "in/1": "[masters]\nm1 a=1\n",
+            "in/2.yml": "masters:\n  vars: {b: 2}\n",
+            "in/3": "[masters:vars]\nc=d\n",
+            "in/group_vars/all.yml": "e: f\n",
+        },
     ],
     ids=lambda files: next(iter(files)),
 )

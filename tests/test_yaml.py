@@ -12,7 +12,7 @@ from bed.kube import WRITER, binding, role, rule
 MANAGED = EXAMPLES / "install-config-managed.yaml"
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: one\n  namespace: shop\ndata:\n"
 BODIES = [
-    "  a: '{\n  \"b\": \"c\"\n}'\n  d: e\n",
+    '  a: \'{\n  "b": "c"\n}\'\n  d: e\n',
     '  a: "one\ntwo \\\n  three\\tx\\u00e9"\n',
     "  {a: b,\nc: d, e: 'f''g',\n}\n",
     "  a: |\n    one\n\n     two\n  b: >-\n    three\n    four\n  c: |+\n    five",
@@ -73,12 +73,19 @@ def test_the_items_of_a_typed_list_have_its_kind(cli):
 
 
 def test_the_install_config_is_read_in_its_config_map(cli):
-    kept = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "cluster-config-v1"}, "data": {"install-config": MANAGED.read_text()}}
+    kept = {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "cluster-config-v1"},
+        "data": {"install-config": MANAGED.read_text()},
+    }
     scp = cli.file("scp.json", policy(deny("ec2:CreateVpc")))
     assert cli.json("check", cli.file("map.json", kept), "--scp", scp, code=1).findings("call-denied")
 
 
-@pytest.mark.parametrize("leave", [lambda text: text, lambda text: [text], lambda text: {"Content": text}, lambda text: {"Document": json.loads(text)}])
+@pytest.mark.parametrize(
+    "leave", [lambda text: text, lambda text: [text], lambda text: {"Content": text}, lambda text: {"Document": json.loads(text)}]
+)
 def test_a_policy_is_read_as_a_query_leaves_it(cli, leave):
     scp = cli.file("scp.json", json.dumps(leave(json.dumps(policy(deny("ec2:CreateVpc"))))))
     assert cli.json("check", MANAGED, "--scp", scp, code=1).findings("call-denied")
@@ -98,6 +105,8 @@ def test_no_file_of_a_folder_is_dropped_without_a_word(cli):
     assert "in/.scp.json" in text and "in/group_vars/scp.json" in text
 
 
-@pytest.mark.parametrize(("text", "limit"), [("[" + "1," * 8_000_000 + "1]", "values"), ("[" + "1," * 500_000 + "1]", "documents")], ids=len)
+@pytest.mark.parametrize(
+    ("text", "limit"), [("[" + "1," * 8_000_000 + "1]", "values"), ("[" + "1," * 500_000 + "1]", "documents")], ids=len
+)
 def test_a_file_of_too_many_values_is_refused(cli, text, limit):
     assert f"000 {limit}" in cli("check", cli.file("many.json", text), code=2).text

@@ -128,7 +128,11 @@ def of_elb(request, client):
     yield request.action, resource, sent | keyed("Resource", described["TagDescriptions"][0]["Tags"] if described else [])
     if request.operation == "CreateLoadBalancer" and not found(client("iam").get_role, RoleName=LINKED_ROLE):
         service = "elasticloadbalancing.amazonaws.com"
-        yield "iam:CreateServiceLinkedRole", f"arn:aws:iam::{ACCOUNT}:role/aws-service-role/{service}/{LINKED_ROLE}", {"iam:AWSServiceName": service}
+        yield (
+            "iam:CreateServiceLinkedRole",
+            f"arn:aws:iam::{ACCOUNT}:role/aws-service-role/{service}/{LINKED_ROLE}",
+            {"iam:AWSServiceName": service},
+        )
     if sent and request.operation.startswith("Create"):
         made = resource.replace(":loadbalancer/", ":listener/") + "/*" if request.operation == "CreateListener" else resource
         yield "elasticloadbalancing:AddTags", made, sent | {"elasticloadbalancing:CreateAction": request.operation}

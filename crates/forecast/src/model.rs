@@ -105,6 +105,7 @@ enum Region {
 /// What is known of a resource: a binding's name, or the same written out.
 #[derive(Debug, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are written, and the model is read once")]
 enum Known {
     Bound(Name),
     Written { id: Option<Json>, arns: Option<Json>, tags: Option<Json>, some: Option<Json>, keys: Option<Json> },

@@ -200,7 +200,7 @@ impl Refusal {
 pub struct Refusals {
     gathered: Vec<Refusal>,
     /// Their places in `gathered`, by the statement that each rests on.
-    by_statement: BTreeMap<Option<Span>, Vec<usize>>,
+    by_statement: BTreeMap<Option<(String, usize)>, Vec<usize>>,
 }
 
 impl Refusals {
@@ -334,8 +334,10 @@ impl Refusals {
 }
 
 impl Ground {
-    fn statement(&self) -> Option<Span> {
-        if let Ground::Policy(ground) = self { Some(ground.span) } else { None }
+    /// The policy and the place in it of the deciding statement.
+    fn statement(&self) -> Option<(String, usize)> {
+        let Ground::Policy(ground) = self else { return None };
+        Some((ground.policies.first()?.clone(), ground.statement.as_ref()?.0))
     }
 }
 

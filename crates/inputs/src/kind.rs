@@ -52,6 +52,7 @@ pub(crate) enum Input {
 }
 
 /// What a document turned out to be.
+#[expect(clippy::large_enum_variant, reason = "one lives at a time, until it is matched")]
 pub(crate) enum Recognised {
     As(Input),
     /// Of a kind that is read, but with nothing to keep. Its reader has said why, if there is something to say.

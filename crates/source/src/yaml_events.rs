@@ -25,7 +25,11 @@ impl<'a> Events<'a> {
         static QUIET: Once = Once::new();
         QUIET.call_once(|| {
             let usual = panic::take_hook();
-            panic::set_hook(Box::new(move |info| IS_PARSING.get().then_some(()).unwrap_or_else(|| usual(info))));
+            panic::set_hook(Box::new(move |info| {
+                if !IS_PARSING.get() {
+                    usual(info);
+                }
+            }));
         });
         let mut parser = Parser::new();
         parser.set_encoding(Encoding::Utf8);

@@ -24,7 +24,7 @@ pub(crate) fn feed(bytes: &[u8]) {
 
     let (mut sources, problems) = (Sources::default(), Problems::default());
     let (file, mut inputs, mut tls) = (sources.add("input", text), Inputs::default(), tightship_tls::Inputs::default());
-    if inventory::is_ini(text) {
+    if inventory::is_ini("hosts", text) {
         tls.inventories.push(Inventory::read(file, None, &mut sources, &problems));
     }
     for document in parse(&mut sources, file).map_err(|error| problems.push(error)).unwrap_or_default() {

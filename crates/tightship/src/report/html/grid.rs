@@ -11,7 +11,7 @@ use crate::report::Report;
 use crate::report::text::inert;
 
 /// Who is refused, and by which policies; nothing for a finding of another kind.
-fn parties<'f>(finding: &'f Finding) -> Option<(&'f str, Vec<&'f str>)> {
+fn parties(finding: &Finding) -> Option<(&str, Vec<&str>)> {
     let field = |names: &[&str]| names.iter().find_map(|name| finding.fields.get(*name)?.as_str());
     if let Some(user) = field(&["user"]) {
         return Some((user, vec!["Kubernetes RBAC"]));
