@@ -144,7 +144,7 @@ entries:
   types: instance volume network-interface
   tags: &machine [$made, {Key: MachineName, Value: "{any}"}]
   with: $launch
-  on: {role: $role, subnet: $subnet, security-group: {some: [$user, $named, $capi]}}
+  on: {role: $role, image: $image, subnet: $subnet, security-group: {some: [$user, $named, $capi]}}
 - {<<: *launch, id: launch-control-plane-4.16, source: capa, until: "4.16", onlyIf: this 4.16 release is from before September 2024, types: instance}
 - &retag {id: tag-machines, at: controlPlane, calls: ec2:CreateTags, tags: [$owned, $user], with: {Resources: ["i-{id}"]}, on: {"*": {tags: *machine}}}
 - {<<: *retag, id: tag-interfaces, tags: *machine, with: {Resources: ["eni-{id}"]}}

@@ -138,7 +138,7 @@ entries:
   types: instance volume
   tags: [$made]
   with: $launch
-  on: {role: $role, subnet: $subnet, security-group: {tags: [$made]}}
+  on: {role: $role, image: $image, subnet: $subnet, security-group: {tags: [$made]}}
 - &end {id: terraform-end-bootstrap, calls: ec2:TerminateInstances, with: {}, on: {instance: {tags: [$made]}}}
 - {<<: *end, id: terraform-unprotect-bootstrap, from: "4.11", calls: ec2:ModifyInstanceAttribute, tolerated: the bootstrap machine is ended all the same}
 - id: terraform-delete-bootstrap-profile

@@ -24,7 +24,7 @@ entries:
   types: instance volume
   tags: &machine [$owned, $named, $user]
   with: $launch
-  on: {role: $role, subnet: $subnet, security-group: {id: "sg-{id}", some: [$user, $named]}}
+  on: {role: $role, image: $image, subnet: $subnet, security-group: {id: "sg-{id}", some: [$user, $named]}}
 - {<<: *launch, id: replace-control-plane, source: machines, phase: running, when: controlPlane}
 - {id: end-machines, phase: running, calls: ec2:TerminateInstances, with: {}, on: {instance: {some: *machine}}}
 - id: restore-tags

@@ -17,7 +17,7 @@ entries:
   types: instance volume network-interface
   tags: [$poolTags]
   with: $launch
-  on: {role: $role, security-group: {id: "sg-{id}", some: [$nodeGroupTags]}}
+  on: {role: $role, image: $image, security-group: {id: "sg-{id}", some: [$nodeGroupTags]}}
 - {<<: *launch, id: launch-workers-with-bare-volumes, from: null, until: "4.13", types: instance}
 - &retag {id: tag-workers, each: nodePools, calls: ec2:CreateTags, tags: [$givenTags], with: {Resources: ["i-{id}"]}, on: {"*": {some: [$poolTags]}}}
 - {<<: *retag, id: tag-interfaces, from: "4.14", tags: [$poolTags], with: {Resources: ["eni-{id}"]}}

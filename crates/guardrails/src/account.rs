@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tightship_call::{Actor, Credentials, Reader, Session, Target};
 use tightship_iam::{Arn, Layer, LayerKind, Policy, text};
 
-use crate::{GivenPolicies, Organization, Principal, Recording, Snapshot};
+use crate::{GivenPolicies, Organization, Principal, Recording, Snapshot, StatedFact};
 
 /// An AWS account, an Azure subscription or a GCP project.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,7 @@ pub struct Account {
     pub caller: Option<Arn>,
     pub snapshot: Snapshot,
     pub given: GivenPolicies,
+    pub facts: Vec<StatedFact>,
     /// What Azure or GCP has answered.
     pub recording: Option<Recording>,
 }
@@ -66,6 +67,7 @@ impl Account {
             LayerKind::Rcp => given.rcps.is_some() || organization.is_some_and(Organization::is_read),
             LayerKind::Identity => given.identity.is_some() || is_stored,
             LayerKind::Boundary => given.boundary.is_some() || is_stored,
+            LayerKind::Tag | LayerKind::Ec2 => given.managed.iter().any(|(own, _)| *own == kind),
             LayerKind::Resource | LayerKind::Session => false,
         }
     }
@@ -121,6 +123,10 @@ impl Account {
         if let Some(policy) = actor.requested.as_ref().filter(|_| is_made_for_request) {
             principal.policies.identity.policies = vec![Arc::clone(policy)];
         }
+        if !matches!(actor.credentials, Credentials::Caller | Credentials::Holder | Credentials::WebIdentity(_)) {
+            principal.settle_as_the_clusters();
+        }
+        principal.learn(&self.facts);
         principal
     }
 
@@ -145,13 +151,25 @@ impl Account {
             organization.rcps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
         }
         if let Some(mut level) = self.given.scps.clone() {
-            if level.policies.iter().flat_map(|policy| &policy.statements).any(|statement| statement.allows) {
-                notes.insert("the given SCPs sit beside an allow-all, so their Allows limit nothing; a snapshot keeps the real levels".into());
+            // A policy that only allows does nothing beside `FullAWSAccess`, so it is there in its place.
+            let only_allows = |policy: &&Arc<Policy>| {
+                !policy.statements.is_empty() && policy.statements.iter().all(|each| each.allows)
+            };
+            if let Some(list) = level.policies.iter().find(only_allows) {
+                notes.insert(format!(
+                    "`{}` only allows, so it stands in place of `FullAWSAccess`; if that is attached too, give it too",
+                    list.name
+                ));
+            } else {
+                if level.policies.iter().flat_map(|policy| &policy.statements).any(|statement| statement.allows) {
+                    notes.insert("the given SCPs sit beside an allow-all, so their Allows limit nothing; a snapshot keeps the real levels".into());
+                }
+                level.policies.push(Policy::allow_all("FullAWSAccess").into());
             }
-            level.policies.push(Policy::allow_all("FullAWSAccess").into());
             organization.scps.push(level);
         }
         organization.rcps.extend(self.given.rcps.clone());
+        organization.managed.extend(self.given.managed.clone());
         organization
     }
 

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tightship_iam::{Layer, LayerKind, Policy};
+use tightship_iam::{Layer, LayerKind, Policy, Variables};
 use tightship_source::{
     Coverage, Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, load, parse,
 };
+
+use crate::managed;
 
 /// The paths after each flag that gives policies.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,6 +33,7 @@ pub struct GivenPolicies {
     pub(crate) boundary: Option<Layer>,
     pub(crate) scps: Option<Layer>,
     pub(crate) rcps: Option<Layer>,
+    pub(crate) managed: Vec<(LayerKind, Layer)>,
 }
 
 /// The policy in a document: the document itself, or what an `aws iam` or `aws organizations` command wraps it in,
@@ -64,13 +67,30 @@ fn read_policy(document: &Document, number: usize, sources: &mut Sources, proble
         sources.withhold(document.file());
         return None;
     };
-    let Some(text) = node.text() else { return Some(Policy::read(&name, Field::new(node, problems))) };
+    let Some(text) = node.text() else { return Some(Policy::read_template(&name, Field::new(node, problems))) };
     // A policy inside a string becomes a file of its own, so that findings can point into it.
     let inner = sources.add(&format!("{name} (Content)"), text);
     let documents = parse(sources, inner).map_err(|error| problems.push(error)).ok()?;
     let name = summary(document, "Name").unwrap_or(&name);
     let empty = || problems.push(Finding::input("the policy is empty", node.span));
-    documents.first().map(|document| Policy::read(name, document.field(problems))).ok_or_else(empty).ok()
+    documents.first().map(|document| Policy::read_template(name, document.field(problems))).ok_or_else(empty).ok()
+}
+
+/// A tag policy or an EC2 policy: bare, attached as `describe-policy` gives it, or effective.
+fn read_managed(document: &Document, sources: &mut Sources, problems: &Problems) -> Option<(LayerKind, Layer)> {
+    let (root, file) = (&document.root, sources.name(document.file()).to_owned());
+    let wrapped = |outer: &str, inner: &str| root.get(outer).unwrap_or(root).text_at(inner);
+    let text = wrapped("Policy", "Content").or(wrapped("EffectivePolicy", "PolicyContent"));
+    let inner = match text.filter(|text| !text.contains("\"Statement\"")) {
+        Some(text) => {
+            let inner = sources.add(&format!("{file} (Content)"), text);
+            parse(sources, inner).ok()?.pop()
+        }
+        None => None,
+    };
+    let content = inner.as_ref().unwrap_or(document);
+    let kind = managed::kind_of(&content.root)?;
+    Some((kind, Layer::of([managed::denies(summary(document, "Name").unwrap_or(&file), content.field(problems))])))
 }
 
 fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, problems: &Problems) -> Option<Layer> {
@@ -114,6 +134,7 @@ impl GivenPolicies {
             boundary: read_layer(files.boundary, false, sources, problems),
             scps: read_layer(files.scps, false, sources, problems),
             rcps: read_layer(files.rcps, true, sources, problems),
+            managed: Vec::new(),
         }
     }
 
@@ -126,6 +147,10 @@ impl GivenPolicies {
         problems: &Problems,
     ) -> Option<GivenPolicies> {
         let mut given = GivenPolicies::default();
+        if let Some(managed) = read_managed(document, sources, problems) {
+            given.managed.push(managed);
+            return Some(given);
+        }
         let layer = match summary(document, "Type") {
             Some("SERVICE_CONTROL_POLICY") => &mut given.scps,
             Some("RESOURCE_CONTROL_POLICY") => &mut given.rcps,
@@ -136,8 +161,17 @@ impl GivenPolicies {
         Some(given)
     }
 
-    /// Adds the SCPs and RCPs of `other` to the same level.
+    /// Fills the blanks for which there are `variables`.
+    pub fn fill(&mut self, variables: &Variables) {
+        let layers = [&mut self.identity, &mut self.boundary, &mut self.scps, &mut self.rcps].into_iter().flatten();
+        for policy in layers.flat_map(|layer| &mut layer.policies).filter(|_| !variables.is_empty()) {
+            *policy = policy.filled(variables).into();
+        }
+    }
+
+    /// Adds the organisation's policies of `other` to the same level.
     pub fn extend(&mut self, other: &GivenPolicies) {
+        self.managed.extend(other.managed.iter().cloned());
         for (own, more) in [(&mut self.scps, &other.scps), (&mut self.rcps, &other.rcps)] {
             more.iter().for_each(|more| own.get_or_insert_default().policies.extend(more.policies.clone()));
         }
@@ -147,7 +181,9 @@ impl GivenPolicies {
     pub fn by_kind(&self) -> impl Iterator<Item = (LayerKind, &Arc<Policy>)> {
         let kinds = [LayerKind::Identity, LayerKind::Boundary, LayerKind::Scp, LayerKind::Rcp];
         let layers = kinds.into_iter().zip([&self.identity, &self.boundary, &self.scps, &self.rcps]);
-        layers.flat_map(|(kind, layer)| layer.iter().flat_map(|layer| &layer.policies).map(move |each| (kind, each)))
+        let layers = layers.filter_map(|(kind, layer)| Some((kind, layer.as_ref()?)));
+        let layers = layers.chain(self.managed.iter().map(|(kind, layer)| (*kind, layer)));
+        layers.flat_map(|(kind, layer)| layer.policies.iter().map(move |each| (kind, each)))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
@@ -155,7 +191,8 @@ impl GivenPolicies {
     }
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {
-        [&self.identity, &self.boundary, &self.scps, &self.rcps].into_iter().flatten()
+        let of_iam = [&self.identity, &self.boundary, &self.scps, &self.rcps].into_iter().flatten();
+        of_iam.chain(self.managed.iter().map(|(_, layer)| layer))
     }
 
     pub fn is_empty(&self) -> bool {

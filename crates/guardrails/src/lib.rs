@@ -7,6 +7,8 @@ pub mod azure;
 pub mod details;
 pub mod gcp;
 mod given;
+mod known;
+mod managed;
 mod principal;
 mod recording;
 mod refusal;
@@ -17,6 +19,7 @@ mod wording;
 
 pub use account::{Account, Accounts};
 pub use given::{GivenPolicies, PolicyFiles, policy_in};
+pub use known::StatedFact;
 pub use principal::Principal;
 pub use recording::Recording;
 pub use refusal::{Ground, Hit, PolicyGround, Refusal, Refusals};

@@ -4,7 +4,8 @@ use tightship_call::Authorisation;
 use tightship_iam::text::{self, ID};
 use tightship_iam::{Arn, Context, Layer, Outcome, Policies, Policy, Request};
 
-use crate::{Entity, Organization};
+use crate::known::{self, Origin};
+use crate::{Entity, Organization, StatedFact};
 
 /// Keys that no direct call with a principal's own credentials carries.
 const NEVER_SENT: [&str; 9] = [
@@ -28,6 +29,9 @@ pub struct Principal {
     pub(crate) account: String,
     context: Context,
     boundary_arn: Option<String>,
+    /// The id of its account's organisation, which may be a hole.
+    organization: Option<String>,
+    facts: Vec<StatedFact>,
 }
 
 impl Principal {
@@ -57,8 +61,14 @@ impl Principal {
             }
             _ => {}
         }
+        // Nobody else may give a role a name that begins so.
+        let is_of_identity_center = arn.name().starts_with("AWSReservedSSO_");
+        if arn.kind() == "user" || is_of_identity_center {
+            Origin::Person.settle(&mut context);
+        }
         // A session's ARN hides its role's path.
-        let role = || Arn::iam(arn.partition(), arn.account(), "role", &format!("/{}", text::ANY), arn.name());
+        let path = if is_of_identity_center { "/aws-reserved/sso.amazonaws.com/" } else { "/" };
+        let role = || Arn::iam(arn.partition(), arn.account(), "role", &format!("{path}{}", text::ANY), arn.name());
         context.set("aws:PrincipalArn", if arn.kind() == "assumed-role" { role() } else { arn.clone() }.as_str());
         let (account, principal) = (arn.account().to_owned(), tightship_iam::Principal::Aws(arn.clone()));
         Principal {
@@ -68,6 +78,8 @@ impl Principal {
             account,
             context,
             boundary_arn: None,
+            organization: None,
+            facts: Vec::new(),
         }
     }
 
@@ -92,13 +104,30 @@ impl Principal {
 
     /// Puts it under an organisation's guardrails.
     pub fn within(mut self, organization: &Organization) -> Principal {
-        if let Some(id) = &organization.id {
+        let is_in_one = !organization.scps.is_empty() || !organization.rcps.is_empty();
+        self.organization = organization.id.clone().or(is_in_one.then(|| format!("o-{}", text::ACCOUNT)));
+        if let Some(id) = &self.organization {
             self.context.set("aws:PrincipalOrgID", id);
         }
+        self.policies.managed = organization.managed.clone();
         self.policies.scps = organization.scps.clone();
         self.policies.rcps = organization.rcps.clone();
         self.policies.management_account = organization.management_account.clone();
         self
+    }
+
+    /// Says that it is a part of the cluster, and runs nowhere else.
+    pub(crate) fn settle_as_the_clusters(&mut self) {
+        if !self.context.lacks("ec2:RoleDelivery") {
+            Origin::Cluster.settle(&mut self.context);
+        }
+    }
+
+    /// Takes those of the `facts` that hold for it. One for this actor comes before one for all.
+    pub(crate) fn learn(&mut self, facts: &[StatedFact]) {
+        self.facts =
+            facts.iter().filter(|fact| fact.actor.as_ref().is_none_or(|actor| *actor == self.name)).cloned().collect();
+        self.facts.sort_by_key(|fact| fact.actor.is_none());
     }
 
     /// A pod with a token from the cluster's issuer, which is no principal of any account yet.
@@ -122,9 +151,12 @@ impl Principal {
         Principal { policies: Policies { rcps, ..self.policies.clone() }, ..self.clone() }
     }
 
-    /// The same principal as the policy simulator sees it, which is without RCPs.
+    /// The same principal as the policy simulator sees it, which is with IAM's policies and SCPs alone.
     pub fn simulated(&self) -> Principal {
-        self.visiting(Vec::new())
+        let mut simulated = self.visiting(Vec::new());
+        simulated.policies.managed.clear();
+        simulated.facts.clear();
+        simulated
     }
 
     /// The same principal, using a key that AWS manages. Its policy allows the account, and no RCP binds it.
@@ -159,10 +191,20 @@ impl Principal {
     /// The keys of one of its requests.
     pub(crate) fn context_for(&self, authorisation: &Authorisation) -> Context {
         let mut context = self.context.clone();
-        context.extend(&authorisation.context);
-        let own = context.value("aws:ResourceAccount") == Some(&self.account);
-        if let Some(organization) = self.context.value("aws:PrincipalOrgID").filter(|_| own) {
-            context.set("aws:ResourceOrgID", organization);
+        match &self.principal {
+            tightship_iam::Principal::Federated(provider) => {
+                context.extend(&known::of_a_token(provider, &authorisation.context))
+            }
+            _ => context.extend(&authorisation.context),
+        }
+        known::of_an_sdk(&mut context);
+        self.facts.iter().for_each(|fact| fact.settle(&mut context));
+        let stated = self.facts.iter().any(|fact| fact.key.eq_ignore_ascii_case("aws:PrincipalOrgID"));
+        let organization =
+            context.value("aws:PrincipalOrgID").filter(|_| stated).map(str::to_owned).or(self.organization.clone());
+        if let Some(organization) = organization.filter(|_| context.value("aws:ResourceAccount") == Some(&self.account))
+        {
+            context.set("aws:ResourceOrgID", &organization);
         }
         context
     }

@@ -52,6 +52,8 @@ pub struct PolicyGround {
 #[derive(Clone, Debug)]
 pub(crate) enum Doubt {
     Key(String),
+    /// A blank of the statement, as it is written.
+    Blank(String),
     Resource,
     /// The resource is one of several, and not all of them are refused.
     Choice,
@@ -99,8 +101,12 @@ impl Hit {
         let keys = || statement.into_iter().flat_map(Statement::keys).filter(|key| !is_about_the_caller(key));
         if let Some(statement) = statement.filter(|_| matches!(cause.why, Why::MayDeny | Why::MayAllow)) {
             let unknown = statement.keys_that_are(Truth::Unknown, context);
-            self.doubts.extend(unknown.iter().map(|key| Doubt::Key(key.to_string())));
-            self.doubts.extend(unknown.is_empty().then_some(Doubt::Resource));
+            let blanks = statement.blanks();
+            // Beside a blank, a key that is known is not at fault.
+            let unknown = unknown.iter().filter(|key| blanks.is_empty() || context.is_open(key));
+            self.doubts.extend(unknown.map(|key| Doubt::Key(key.to_string())));
+            self.doubts.extend(blanks.iter().map(|(written, _)| Doubt::Blank((*written).to_owned())));
+            self.doubts.extend(self.doubts.is_empty().then_some(Doubt::Resource));
         }
         let value = |key: &str| {
             let value = context.value(key).map(str::to_owned);
@@ -151,6 +157,12 @@ impl Refusal {
                 (Ground::Ruling(own), Ground::Ruling(other)) => own == other,
                 _ => false,
             }
+    }
+
+    /// The keys whose values would settle it.
+    pub fn open_keys(&self) -> BTreeSet<&str> {
+        let doubts = self.hits.iter().flat_map(|hit| &hit.doubts);
+        doubts.filter_map(|doubt| if let Doubt::Key(key) = doubt { Some(key.as_str()) } else { None }).collect()
     }
 
     pub fn policy(&self) -> Option<&PolicyGround> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tightship_call::Tags;
-use tightship_iam::{Arn, Layer, Policy};
+use tightship_iam::{Arn, Layer, LayerKind, Policy};
 use tightship_source::{Document, Field, Problems};
 
 /// A user or a role.
@@ -24,6 +24,8 @@ pub struct Organization {
     pub management_account: Option<String>,
     pub scps: Vec<Layer>,
     pub rcps: Vec<Layer>,
+    /// Its tag policies and EC2 policies.
+    pub managed: Vec<(LayerKind, Layer)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -198,6 +200,7 @@ impl Organization {
             management_account: field.at("managementAccount").set_text().map(str::to_owned),
             scps: field.at("scps").items().map(level).collect(),
             rcps: field.at("rcps").items().map(level).collect(),
+            managed: Vec::new(),
         }
     }
 }

@@ -155,7 +155,7 @@ impl Refusal {
             _ => self.hits.first().filter(|_| self.is_certain && is_placed).map(request),
         });
         let doubts = self.hits.iter().flat_map(|hit| hit.doubts.iter().map(move |each| doubt(each, hit)));
-        notes.extend(doubts.chain(ground.unread.clone()).collect::<BTreeSet<_>>().into_iter().take(4));
+        notes.extend(doubts.chain(ground.unread.clone()).collect::<BTreeSet<_>>().into_iter().take(6));
         notes.extend(
             self.calls().filter_map(|each| each.tolerated).collect::<BTreeSet<_>>().into_iter().map(str::to_owned),
         );
@@ -187,6 +187,7 @@ fn request(hit: &Hit) -> String {
 fn doubt(doubt: &Doubt, hit: &Hit) -> String {
     match doubt {
         Doubt::Key(key) => format!("`{key}` is not known beforehand"),
+        Doubt::Blank(written) => format!("`{written}` is a blank that nothing has filled"),
         Doubt::Resource => format!("the resource is only known to be like `{}`", shown(&hit.resource)),
         Doubt::Choice if hit.resource.contains(":iam:") => "it depends on a path that only the account knows".into(),
         Doubt::Choice => format!("it matters only if the call is on `{}`", shown(&hit.resource)),

@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 
 use crate::context::Value;
 use crate::text::{self, has_holes};
-use crate::{Context, Truth};
+use crate::{Context, Truth, blank};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Test {
@@ -121,11 +121,23 @@ impl Condition {
             && names().is_some_and(differ)
     }
 
-    pub(crate) fn holds(&self, context: &Context, variables: bool) -> Truth {
+    pub(crate) fn holds(&self, context: &Context, variables: bool, has_blanks: bool) -> Truth {
+        let with = |value: &Value| self.holds_for(value, context, variables, has_blanks);
+        match context.get(&self.key) {
+            _ if has_blanks && !blank::find(&self.key).is_empty() => Truth::Unknown,
+            Value::OneOf(choices) => choices
+                .iter()
+                .map(with)
+                .reduce(|a, b| if a == b { a } else { Truth::Unknown })
+                .unwrap_or(Truth::Unknown),
+            value => with(value),
+        }
+    }
+
+    fn holds_for(&self, value: &Value, context: &Context, variables: bool, has_blanks: bool) -> Truth {
         let Operator { test, negated, if_exists, quantifier } = self.operator;
-        let value = context.get(&self.key);
         let members = match value {
-            Value::Unknown => return Truth::Unknown,
+            Value::Unknown | Value::OneOf(_) => return Truth::Unknown,
             Value::Absent => &[][..],
             Value::One(one) if one.is_empty() && quantifier != Quantifier::Single => &[],
             Value::One(one) => std::slice::from_ref(one),
@@ -139,12 +151,14 @@ impl Condition {
             return Truth::Yes;
         }
         let matches = |member: &CompactString| {
-            Truth::any(
-                self.values
-                    .iter()
-                    .filter(|wanted| !self.exempts_another(wanted, member))
-                    .map(|wanted| test.compare(wanted, member, context, variables)),
-            )
+            Truth::any(self.values.iter().filter(|wanted| !self.exempts_another(wanted, member)).map(|wanted| {
+                match has_blanks.then(|| blank::widened(wanted)).flatten() {
+                    Some(wide) => {
+                        text::like(&wide.to_lowercase(), &member.to_lowercase()).or(test.is_typed()).and(Truth::Unknown)
+                    }
+                    None => test.compare(wanted, member, context, variables),
+                }
+            }))
         };
         let signed = |truth: Truth| if negated { !truth } else { truth };
         match quantifier {
@@ -165,9 +179,24 @@ impl Condition {
 }
 
 impl Test {
+    /// Whether it compares numbers, times or addresses, so that texts which differ can match.
+    fn is_typed(self) -> Truth {
+        matches!(self, Test::Number(_) | Test::Date(_) | Test::Address).into()
+    }
+
     fn compare(self, wanted: &str, given: &str, context: &Context, variables: bool) -> Truth {
         let takes_variables =
             matches!(self, Test::Equals | Test::EqualsIgnoreCase | Test::Like | Test::Arn | Test::Bool);
+        // The account and its organisation are the same wherever they stand, even if it is not known which they are.
+        let same = wanted.strip_prefix("${").and_then(|rest| context.value(rest.strip_suffix('}')?));
+        if variables
+            && takes_variables
+            && same == Some(given)
+            && !given.contains([text::ANY, text::ID])
+            && has_holes(given)
+        {
+            return Truth::Yes;
+        }
         let wanted = match if variables && takes_variables { context.substitute(wanted) } else { Ok(wanted.into()) } {
             Ok(wanted) => wanted,
             Err(truth) => return truth,

@@ -14,6 +14,8 @@ pub(crate) enum Value {
     Unknown,
     One(CompactString),
     Many(Vec<CompactString>),
+    /// It is not known which of these it is.
+    OneOf(Vec<Value>),
 }
 
 /// Keys and their values, which may have holes. Names ignore case.
@@ -40,6 +42,23 @@ impl Context {
 
     pub fn set_many<T: AsRef<str>>(&mut self, key: &str, values: impl IntoIterator<Item = T>) {
         self.put(key, Value::Many(values.into_iter().map(|value| value.as_ref().into()).collect()));
+    }
+
+    /// Declares that a key has one of these values, where nothing stands for its absence.
+    pub fn set_one_of(&mut self, key: &str, choices: &[Option<&str>]) {
+        let choices = choices.iter().map(|choice| choice.map_or(Value::Absent, |value| Value::One(value.into())));
+        self.put(key, Value::OneOf(choices.collect()));
+    }
+
+    /// Whether nothing at all is known of a key.
+    pub fn is_open(&self, key: &str) -> bool {
+        *self.get(key) == Value::Unknown
+    }
+
+    /// Drops the keys and the families that are not `kept`.
+    pub fn retain(&mut self, kept: impl Fn(&str) -> bool) {
+        self.keys.retain(|(key, _)| kept(key));
+        self.families.retain(|(prefix, _)| kept(prefix));
     }
 
     /// Declares a key unknown. A final `*` makes it every key with that prefix.
@@ -70,7 +89,7 @@ impl Context {
         self.keys.iter().filter_map(|(key, value)| match value {
             Value::One(one) => Some((key.as_str(), one.as_str().into())),
             Value::Many(many) => Some((key.as_str(), many.iter().map(CompactString::as_str).collect())),
-            Value::Absent | Value::Unknown => None,
+            Value::Absent | Value::Unknown | Value::OneOf(_) => None,
         })
     }
 
@@ -130,7 +149,7 @@ impl Context {
             let value = match (key, self.get(key)) {
                 ("*" | "?" | "$", _) => key,
                 (_, Value::One(value)) if !has_holes(value) => value,
-                (_, Value::One(_) | Value::Unknown) => {
+                (_, Value::One(_) | Value::Unknown | Value::OneOf(_)) => {
                     unknown = true;
                     ""
                 }

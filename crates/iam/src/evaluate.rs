@@ -60,6 +60,8 @@ pub struct Policies {
     pub resource: Option<Layer>,
     pub scps: Vec<Layer>,
     pub rcps: Vec<Layer>,
+    /// Tag policies and EC2 policies, as the Denies that they come to. They spare no principal.
+    pub managed: Vec<(LayerKind, Layer)>,
     pub management_account: Option<String>,
 }
 
@@ -71,6 +73,8 @@ pub enum LayerKind {
     Identity,
     Boundary,
     Session,
+    Tag,
+    Ec2,
 }
 
 impl LayerKind {
@@ -82,6 +86,8 @@ impl LayerKind {
             LayerKind::Identity => "identity policy",
             LayerKind::Boundary => "permissions boundary",
             LayerKind::Session => "session policy",
+            LayerKind::Tag => "tag policy",
+            LayerKind::Ec2 => "EC2 policy",
         }
     }
 }
@@ -151,6 +157,7 @@ impl Policies {
             .flatten()
             .chain(&self.scps)
             .chain(&self.rcps)
+            .chain(self.managed.iter().map(|(_, layer)| layer))
             .flat_map(|layer| &layer.policies)
             .map(|each| &**each)
     }
@@ -245,6 +252,7 @@ impl<'a> Run<'a, '_> {
         ];
         let layers = (self.scps().iter().map(|layer| (LayerKind::Scp, layer)))
             .chain(self.rcps().iter().map(|layer| (LayerKind::Rcp, layer)))
+            .chain(policies.managed.iter().map(|(kind, layer)| (*kind, layer)))
             .chain(own.into_iter().filter_map(|(kind, layer)| Some((kind, layer?))));
         let mut denied = Truth::No;
         for (kind, layer) in layers {

@@ -3,6 +3,7 @@
 //! This crate is internal to tightship and has no stable interface.
 
 mod arn;
+mod blank;
 mod condition;
 mod context;
 mod evaluate;
@@ -11,10 +12,12 @@ mod policy;
 mod principal;
 mod protected;
 pub mod question;
+mod template;
 pub mod text;
 mod truth;
 
 pub use arn::{Arn, Partition, PathlessArn};
+pub use blank::Variables;
 pub use context::Context;
 pub use evaluate::{Cause, Decision, Layer, LayerKind, Outcome, Policies, Request, Why};
 pub use policy::{Policy, Statement};

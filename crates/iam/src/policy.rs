@@ -5,7 +5,7 @@ use tightship_source::{Field, Finding, Node, Problems, Sources, Span, limits, ne
 
 use crate::condition::{Condition, Operator};
 use crate::principal::Principals;
-use crate::{Context, Truth, text};
+use crate::{Context, Truth, blank, text};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -20,27 +20,38 @@ pub struct Statement {
     pub sid: Option<CompactString>,
     pub allows: bool,
     pub span: Span,
-    actions: Patterns,
-    resources: Option<Patterns>,
+    pub(crate) actions: Patterns,
+    pub(crate) resources: Option<Patterns>,
     pub(crate) principals: Option<Principals>,
-    conditions: Vec<Condition>,
+    pub(crate) conditions: Vec<Condition>,
     /// Only the 2012 language has variables.
     variables: bool,
+    /// Whether it is from a template, and some of that is not filled in.
+    pub(crate) has_blanks: bool,
 }
 
 #[derive(Clone, Debug)]
-struct Patterns {
+pub(crate) struct Patterns {
     negated: bool,
-    items: Vec<CompactString>,
+    pub(crate) items: Vec<CompactString>,
 }
 
 impl Policy {
     /// Reads a policy. Faults go to the field's problems, and the result must then not be used.
     pub fn read(name: &str, document: Field<'_>) -> Policy {
+        Policy::read_as(name, document, false)
+    }
+
+    /// Reads a policy from the user's own files, which may still have blanks.
+    pub fn read_template(name: &str, document: Field<'_>) -> Policy {
+        Policy::read_as(name, document, true)
+    }
+
+    fn read_as(name: &str, document: Field<'_>, is_template: bool) -> Policy {
         document.only(&["Version", "Id", "Statement"]);
         let variables = document.at("Version").one_of(&["2012-10-17", "2008-10-17"]) == Some("2012-10-17");
         let statements = document.at("Statement").required().one_or_many();
-        let statements = statements.map(|statement| Statement::read(statement, variables)).collect();
+        let statements = statements.map(|statement| Statement::read(statement, variables, is_template)).collect();
         Policy { name: name.to_owned(), statements, span: document.span() }
     }
 
@@ -71,6 +82,7 @@ impl Policy {
             principals: None,
             conditions: Vec::new(),
             variables: false,
+            has_blanks: false,
         };
         Policy { name: name.to_owned(), statements: vec![statement], span: Span::NOWHERE }
     }
@@ -100,7 +112,7 @@ fn is_too_long(node: &Node) -> bool {
 }
 
 impl Patterns {
-    fn read((field, negated): (Field<'_>, bool), what: &str, shaped: fn(&str) -> bool) -> Patterns {
+    fn read((field, negated): (Field<'_>, bool), what: &str, shaped: impl Fn(&str) -> bool) -> Patterns {
         let items = strings(field);
         if items.is_empty() {
             field.reject(format!("`{}` is empty", field.name()));
@@ -118,7 +130,8 @@ impl Patterns {
 }
 
 impl Statement {
-    fn read(field: Field<'_>, variables: bool) -> Statement {
+    fn read(field: Field<'_>, variables: bool, is_template: bool) -> Statement {
+        let is_open = |text: &str| is_template && !blank::find(text).is_empty();
         const ELEMENTS: &[&str] = &[
             "Sid",
             "Effect",
@@ -136,11 +149,11 @@ impl Statement {
         }
         let actions = either(field, "Action", "NotAction").map(|element| {
             Patterns::read(element, "an action such as `ec2:RunInstances`", |a| {
-                a.contains(':') && !a.contains(char::is_whitespace)
+                is_open(a) || (a.contains(':') && !a.contains(char::is_whitespace))
             })
         });
         let resources = either(field, "Resource", "NotResource")
-            .map(|element| Patterns::read(element, "an ARN or `*`", is_one_arn));
+            .map(|element| Patterns::read(element, "an ARN or `*`", |arn| is_open(arn) || is_one_arn(arn)));
         let principals = either(field, "Principal", "NotPrincipal").map(read_principals);
         if actions.is_none() {
             field.reject("a statement needs `Action` or `NotAction`");
@@ -150,7 +163,7 @@ impl Statement {
         }
         let (sid, effect) = (field.at("Sid"), field.at("Effect").required());
         let allows = effect.one_of(&["Allow", "Deny"]) == Some("Allow");
-        Statement {
+        let mut statement = Statement {
             sid: sid.set_text().map(CompactString::from),
             allows,
             span: sid.or(effect).span(),
@@ -159,7 +172,23 @@ impl Statement {
             principals,
             conditions: read_conditions(field.at("Condition"), !allows),
             variables,
-        }
+            has_blanks: is_template,
+        };
+        statement.has_blanks = !statement.blanks().is_empty();
+        statement
+    }
+
+    /// What a match with `pattern` comes to if that has a blank: never a sure yes.
+    fn through_blank(&self, pattern: &str, text: &str) -> Option<Truth> {
+        let wide = self.has_blanks.then(|| blank::widened(pattern))??;
+        Some(text::like(&wide.to_lowercase(), &text.to_lowercase()).and(Truth::Unknown))
+    }
+
+    fn action_fits(&self, action: &str) -> Truth {
+        let fits = |pattern: &str| {
+            self.through_blank(pattern, action).unwrap_or_else(|| text::like_action(pattern, action).into())
+        };
+        self.actions.cover(fits)
     }
 
     /// The identity providers that its `Principal` names.
@@ -173,7 +202,7 @@ impl Statement {
     }
 
     pub fn covers_action(&self, action: &str) -> bool {
-        self.actions.cover(|pattern| text::like_action(pattern, action).into()) == Truth::Yes
+        self.action_fits(action) == Truth::Yes
     }
 
     pub(crate) fn covers_resource(&self, resource: &str, context: &Context) -> Truth {
@@ -182,16 +211,20 @@ impl Statement {
                 Ok(pattern) => text::like_arn(&pattern, resource, true),
                 Err(truth) => truth,
             };
-        self.resources.as_ref().map_or(Truth::Yes, |resources| resources.cover(matches))
+        self.resources.as_ref().map_or(Truth::Yes, |resources| {
+            resources.cover(|pattern| self.through_blank(pattern, resource).unwrap_or_else(|| matches(pattern)))
+        })
     }
 
     /// Whether the action, the resource and the conditions all fit. The principal is not considered.
     pub(crate) fn applies(&self, action: &str, resource: &str, context: &Context) -> Truth {
-        if !self.covers_action(action) {
+        let fits = self.action_fits(action);
+        if fits == Truth::No {
             return Truth::No;
         }
-        let conditions = self.conditions.iter().map(|condition| condition.holds(context, self.variables));
-        Truth::all(std::iter::once(self.covers_resource(resource, context)).chain(conditions))
+        let conditions =
+            self.conditions.iter().map(|condition| condition.holds(context, self.variables, self.has_blanks));
+        Truth::all([fits, self.covers_resource(resource, context)].into_iter().chain(conditions))
     }
 
     /// The keys that the conditions test.
@@ -212,7 +245,10 @@ impl Statement {
 
     /// The keys whose conditions come to `truth`.
     pub fn keys_that_are(&self, truth: Truth, context: &Context) -> Vec<String> {
-        let conditions = self.conditions.iter().filter(|condition| condition.holds(context, self.variables) == truth);
+        let conditions = self
+            .conditions
+            .iter()
+            .filter(|condition| condition.holds(context, self.variables, self.has_blanks) == truth);
         conditions.map(|condition| condition.key.to_string()).collect()
     }
 }

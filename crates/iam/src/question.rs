@@ -21,6 +21,7 @@ pub fn answer(question: Field<'_>) -> Option<Json> {
         resource: optional(question.at("resourcePolicy")),
         scps: levels(question.at("scps")),
         rcps: levels(question.at("rcps")),
+        managed: Vec::new(),
         management_account: None,
     };
     let principal = principal?;

@@ -47,6 +47,12 @@ pub(crate) fn described(
             account.given.extend(policies);
         }
     }
+    for placed in own {
+        if let Input::Settings(settings) = &placed.input {
+            account.given.fill(&settings.variables);
+            account.facts.extend(settings.facts.iter().cloned());
+        }
+    }
     account.caller = caller.or(account.snapshot.caller.as_ref()).cloned();
     account
 }

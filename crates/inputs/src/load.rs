@@ -29,6 +29,8 @@ pub struct Paths<'a> {
     pub takes_bare_policies: bool,
     /// Whether every Kubernetes object is a write to be judged, whatever its kind.
     pub judges_writes: bool,
+    /// Values for the policies' blanks, which come before those of Settings.
+    pub variables: &'a [(String, String)],
 }
 
 const READ_IN_A_FOLDER: [&str; 10] =
@@ -88,6 +90,12 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
             folders: Arc::clone(&folders),
         }));
     }
+    let variables = paths.variables.iter().cloned().collect();
+    let described = inputs
+        .documents
+        .iter_mut()
+        .filter_map(|placed| if let Input::Policies(each) = &mut placed.input { Some(each) } else { None });
+    described.chain([&mut inputs.flags]).for_each(|policies| policies.fill(&variables));
     problems.extend(skipped::files(&passed_over).filter(|_| !problems.has_errors()));
     problems.extend(load::hidden_in(paths.inputs.iter().chain(paths.policies.all()).chain(paths.held)));
     inputs

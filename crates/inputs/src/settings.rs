@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value as Json, json};
+use tightship_guardrails::StatedFact;
 use tightship_iam::text::like;
-use tightship_iam::{Arn, Truth};
+use tightship_iam::{Arn, Truth, Variables};
 use tightship_source::{Field, Finding, Problems, Rule, Span};
 
 use crate::programs::Programs;
@@ -34,6 +35,12 @@ pub struct Settings {
     pub tls: Option<tightship_tls::Policy>,
     #[schemars(with = "Option<Rbac>")]
     pub rbac: Rbac,
+    /// Values for the blanks of guardrails' templates, as `--var` gives them.
+    #[schemars(with = "Option<BTreeMap<String, TagValue>>")]
+    pub variables: Variables,
+    /// Condition keys that only you can know.
+    #[schemars(with = "Option<Vec<StatedFact>>")]
+    pub facts: Vec<StatedFact>,
     /// Findings that `check` and the operator do not report.
     #[schemars(with = "Option<Vec<Silence>>")]
     pub silence: Vec<Silence>,
@@ -147,6 +154,8 @@ impl Default for Settings {
             tags: Vec::new(),
             tls: None,
             silence: Vec::new(),
+            variables: Variables::new(),
+            facts: Vec::new(),
             rbac: Rbac::default(),
             issuer: None,
             azure: Azure::default(),
@@ -189,6 +198,8 @@ impl Settings {
             "rbac",
             "azure",
             "programs",
+            "variables",
+            "facts",
         ]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         root.at("kind").required().one_of(&["Settings"]);
@@ -206,6 +217,12 @@ impl Settings {
             roles: Roles::read(root.at("roles")),
             programs: Programs::read(root.at("programs")),
             tags: tags::read(root.at("tags")),
+            variables: root
+                .at("variables")
+                .entries()
+                .map(|each| (each.name().into(), each.required_text().into()))
+                .collect(),
+            facts: root.at("facts").items().map(StatedFact::read).collect(),
             silence: root.at("silence").items().map(Silence::read).collect(),
             tls: tightship_tls::Policy::read(root.at("tls")),
             rbac: Rbac {

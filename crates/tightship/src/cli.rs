@@ -225,6 +225,9 @@ pub(crate) struct AwsArgs {
     /// A resource control policy, or a folder of them; repeatable
     #[arg(long, value_name = "FILE")]
     pub(crate) rcp: Vec<PathBuf>,
+    /// Fill `${NAME}` or `<NAME>` in the policies' templates
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
+    pub(crate) variables: Vec<(String, String)>,
     /// The profile to take credentials from [default: as the AWS CLI]
     #[arg(long, value_name = "NAME")]
     pub(crate) profile: Option<String>,
@@ -257,6 +260,10 @@ impl AwsArgs {
             || self.management_profile.is_some()
             || self.management_role.is_some()
     }
+}
+
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }
 
 fn role(text: &str) -> Result<Arn, String> {

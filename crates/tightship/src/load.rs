@@ -26,6 +26,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
         out,
         namespace: &args.kubernetes.namespace,
         takes_bare_policies: args.takes_bare_policies,
+        variables: &aws.variables,
         judges_writes: args.is_checked && args.kubernetes.user.is_some(),
     };
     let inputs = tightship_inputs::load(paths, &mut report.sources, &problems);

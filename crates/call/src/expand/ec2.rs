@@ -131,7 +131,8 @@ fn existing(rows: &mut Rows<'_>, kind: &str, id: &str) {
         row.offer(key, Some(id));
     }
     if kind == "image" && call.operation == "RunInstances" {
-        row.context().set("aws:ResourceAccount", &ID.to_string());
+        let owner = row.context().value("ec2:Owner").map_or(ID.to_string(), str::to_owned);
+        row.context().set("aws:ResourceAccount", &owner);
     }
     ec2_keys::of_request(&mut row, call);
     direct_tagging(&mut row, call);

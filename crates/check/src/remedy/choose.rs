@@ -1,5 +1,7 @@
 //! Which remedies suit a refusal.
 
+use std::collections::BTreeSet;
+
 use tightship_call::{Avoidable, Demand, ExpectedCall};
 use tightship_guardrails::{Ground, Refusal, Ruling};
 use tightship_iam::{LayerKind, Why};
@@ -35,7 +37,21 @@ pub fn remedies(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
         Spec::Named(_) => None,
     };
     let first = refusal.unsatisfiable().is_none().then(in_files).flatten();
-    first.into_iter().chain([Remedy::Ask(Exception::of(refusal, ground))]).collect()
+    first.into_iter().chain(settling(refusal)).chain([Remedy::Ask(Exception::of(refusal, ground))]).collect()
+}
+
+/// What the user could say that would decide a refusal which is in doubt.
+fn settling(refusal: &Refusal) -> Option<Remedy> {
+    let statement = refusal.statement().filter(|_| !refusal.is_certain)?;
+    let names: BTreeSet<_> = statement.blanks().into_iter().map(|(_, name)| name.to_owned()).collect();
+    // These differ from one call or resource to the next, so no one fact holds for them.
+    let of_the_call = ["aws:requesttag", "aws:resourcetag", "aws:tagkeys", "aws:principalarn", "ec2:resourcetag"];
+    let is_general = |key: &&str| !of_the_call.iter().any(|start| key.to_lowercase().starts_with(start));
+    let keys: Vec<_> = refusal.open_keys().into_iter().filter(is_general).map(str::to_owned).collect();
+    match names.is_empty() {
+        false => Some(Remedy::Fill(names.into_iter().collect())),
+        true => (!keys.is_empty()).then_some(Remedy::StateFacts(keys)),
+    }
 }
 
 /// What the cluster could do without so that none of the calls is made that are refused first.

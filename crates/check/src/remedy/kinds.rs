@@ -66,6 +66,10 @@ pub enum Remedy {
     /// Someone else makes the roles that tightship may not.
     HandOverRoles,
     GivePolicies,
+    /// The names of the statement's blanks.
+    Fill(Vec<String>),
+    /// The keys to give under `facts` in Settings.
+    StateFacts(Vec<String>),
     GiveSnapshot,
     /// Only a person can tell whether the guardrail applies.
     VerifyStatement,
@@ -87,6 +91,8 @@ pub enum Exception {
     Allow,
     /// The statement must spare the principal.
     Exempt,
+    /// A policy that can spare nobody must itself be changed.
+    Amend,
     AssignRole(Cloud),
     Exclude,
     LiftLock,
@@ -98,6 +104,8 @@ impl Exception {
             (Some(hit), ..) => Exception::Narrow { resource: hit.resource.clone() },
             (_, Why::LacksAllow | Why::MayAllow, LayerKind::Identity) => Exception::Grant,
             (_, Why::LacksAllow | Why::MayAllow, _) => Exception::Allow,
+            (.., LayerKind::Tag | LayerKind::Ec2) => Exception::Amend,
+            _ if ground.principal.is_empty() => Exception::Amend,
             _ => Exception::Exempt,
         }
     }

@@ -4,7 +4,7 @@ use tightship_call::Cloud;
 use tightship_guardrails::{PolicyGround, Refusal};
 use tightship_iam::text::{has_holes, shown};
 use tightship_inputs::NodePool;
-use tightship_source::{Finding, listed};
+use tightship_source::{Finding, emit, listed};
 
 use crate::{Exception, Remedy};
 
@@ -93,6 +93,14 @@ fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
         Remedy::SettingsTags(keys) => format!("give {} an accepted value under `tags` in Settings", listed(keys)),
         Remedy::HandOverRoles => "bring existing roles, hand them to the team that may make them with `tightship export`".into(),
         Remedy::GivePolicies => "give the policies with `--policy`, `--boundary` and `--scp`, or as a snapshot".into(),
+        Remedy::Fill(names) => {
+            let flags = names.iter().map(|name| format!("--var {name}=VALUE"));
+            format!("fill it in with {}, or under `variables` in Settings", listed(flags))
+        }
+        Remedy::StateFacts(keys) => {
+            let line = |key| format!("\n- {{key: {}, value: VALUE, actor: {}}}", emit::inline(&String::clone(key).into()), refusal.actor);
+            format!("say what it is in Settings, or that it is `absent: true`:\nfacts:{}", keys.iter().map(line).collect::<String>())
+        }
         Remedy::GiveSnapshot => "run live or give a snapshot, with the rights that `policy --with-proof` prints".into(),
         Remedy::VerifyStatement => "check the statement against how the calls will be made".into(),
         Remedy::VerifyAgainstPlan => "check it against the calls that `plan --verbose` shows".into(),
@@ -125,6 +133,9 @@ fn request(exception: &Exception, refusal: &Refusal) -> String {
         }
         Exception::AssignRole(Cloud::Azure) => "assign it a role that does; `tightship policy` prints one".into(),
         Exception::AssignRole(_) => "grant it a role that does; `tightship policy` prints one".into(),
+        Exception::Amend => {
+            format!("ask for {} to be changed", refusal.policy().map_or("the guardrail".into(), PolicyGround::source))
+        }
         Exception::Exclude => "ask to be excluded from it".into(),
         Exception::LiftLock => "ask for the lock to be lifted".into(),
     }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use tightship_call::{Actor, Credentials, Release, Tags, Target, params};
+use tightship_call::{Actor, Credentials, Param, Release, Tags, Target, params};
 use tightship_iam::text::{ANY, ID};
+use tightship_inputs::Cluster;
 use tightship_source::Span;
 
 use crate::bindings::Bindings;
@@ -52,6 +53,17 @@ pub(super) fn has_image(region: &str) -> bool {
 }
 
 /// The pods that exchange their tokens for a role's credentials.
-pub(super) fn token_exchange(target: &Target) -> Arc<Actor> {
-    Actor::new("token-exchange", Credentials::WebIdentity(target.iam_arn("oidc-provider", "/", &ANY.to_string())))
+pub(super) fn token_exchange(cluster: &Cluster) -> Arc<Actor> {
+    let issuer =
+        cluster.issuer().map(|issuer| issuer.value.trim_start_matches("https://").trim_end_matches('/').to_owned());
+    let provider = cluster.target.iam_arn("oidc-provider", "/", &issuer.unwrap_or(ANY.to_string()));
+    Actor::new("token-exchange", Credentials::WebIdentity(provider))
+}
+
+/// What is known of the image that a machine boots: Red Hat's own, unless one `is_given` or has to be copied.
+pub(super) fn image(target: &Target, is_given: bool) -> Param {
+    /// From `awsRHCOSOwnerID` in openshift/machine-config-operator.
+    const RED_HAT: &str = "531415883065";
+    let is_red_hats = !is_given && target.partition().name == "aws" && has_image(&target.region);
+    params! {"keys": is_red_hats.then(|| params! {"ec2:Owner": RED_HAT})}
 }

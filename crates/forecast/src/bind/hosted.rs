@@ -15,7 +15,7 @@ use crate::model::ClusterKind;
 pub(super) fn bind(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Bound {
     let encrypter = hosted.spec.secret_encryption.as_ref().and_then(|encryption| encryption.role.clone());
     let actors = vec![
-        common::token_exchange(&cluster.target),
+        common::token_exchange(cluster),
         volumes::instance_role(&cluster.target),
         Actor::new("kms-provider", encrypter.map_or(Credentials::Unnamed, Credentials::Principal)),
     ];
@@ -71,7 +71,7 @@ fn node_pool(cluster: &Cluster, hosted: &Hosted<'_>, pool: &NodePool, cluster_ta
         "SubnetId": pool.subnet.as_ref(),
     };
     let launch = params! {
-        "ImageId": pool.image.as_ref(),
+        "ImageId": pool.image.clone().unwrap_or(format!("ami-{ID}")),
         "InstanceType": pool.instance_type.as_ref(),
         "MetadataOptions": metadata,
         "BlockDeviceMappings": [params! {"Ebs": disk}],
@@ -92,6 +92,7 @@ fn node_pool(cluster: &Cluster, hosted: &Hosted<'_>, pool: &NodePool, cluster_ta
         Tags::default().with("Name", ANY).with("MachineName", ANY).and(&given).and(&common::cluster_api_tags(infra));
     Bindings::at(pool.name.span)
         .set("launch", launch)
+        .set("image", common::image(&cluster.target, pool.image.is_some()))
         .set("role", params! {"arns": [&hosted.role_in(&profile)]})
         .set("givenTags", &given)
         .set("poolTags", &all)

@@ -55,7 +55,7 @@ impl Install<'_> {
                 "cloud-controller",
                 self.control_plane_role().map_or(Credentials::Unnamed, Credentials::Principal),
             ),
-            common::token_exchange(self.target),
+            common::token_exchange(self.cluster),
             volumes::instance_role(self.target),
         ];
         let others = (self.cluster.credentials_requests.iter())

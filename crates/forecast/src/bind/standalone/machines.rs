@@ -99,6 +99,7 @@ impl Install<'_> {
             self.identity(machines)
                 .moved_to(pool.span)
                 .set("launch", launch.clone().with("Placement", params! {"AvailabilityZone": zone, "Tenancy": tenancy}))
+                .set("image", common::image(self.target, machine.image.is_some()))
                 .set("subnet", self.subnet_for(role))
                 .set("controlPlane", pool.is_control_plane())
                 .set("case", case(pool))
