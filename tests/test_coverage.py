@@ -58,7 +58,7 @@ def test_every_format_has_the_verdict_and_what_was_left_out(cli, inputs, verdict
     [
         ({}, [{"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineSet", "metadata": {"name": "a"}}], "MachineSet"),
         ({}, [policy(deny())], "--scp"),
-        ({}, [settings(tls={"minVersion": "VersionTLS12"})], "`tls` in Settings"),
+        ({}, [settings(azure={"identityResourceGroup": "a"})], "in Settings"),
         ({}, list(yaml.safe_load_all((EXAMPLES / "rbac-pki-role.yaml").read_text())), "--as"),
         ({}, [{**PLAINTEXT, "parameters": {"outpostPlacement": "x"}}], "outpostPlacement"),
         ({"quantumLinks": True}, [], "quantumLinks"),

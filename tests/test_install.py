@@ -144,9 +144,14 @@ def test_a_closed_pipe_is_no_failure_and_a_full_disk_is_named(cli, args):
 
 
 def test_ctrl_c_says_what_was_done_and_a_second_run_finishes(aws, cli):
-    aws.faults = Faults(
-        drop=lambda request: request.operation == "AddRoleToInstanceProfile" and cli.process.send_signal(signal.SIGINT), delay=0.1
-    )
+    # A second signal would end it at once.
+    signals = [signal.SIGINT]
+
+    def interrupt(request):
+        if request.operation == "AddRoleToInstanceProfile" and signals:
+            cli.process.send_signal(signals.pop())
+
+    aws.faults = Faults(drop=interrupt, delay=0.1)
     result = cli.json("apply", MANAGED, "--yes", code=130)
     assert {step["status"] for step in result.json["steps"]} == {"done", "not run"}
     aws.faults = Faults()

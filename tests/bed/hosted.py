@@ -56,6 +56,7 @@ def tofu(folder, env):
 def run(command, env):
     done = subprocess.run(command, env={**env, "TMPDIR": os.environ.get("TMPDIR", "/tmp")}, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
 
 
 def public_key(cli):

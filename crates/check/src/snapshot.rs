@@ -63,6 +63,7 @@ pub fn take<'a>(
         }
         boundaries.iter().for_each(|boundary| survey.policy(boundary));
         survey.organization(&target.account);
+        survey.effective_policies(&target.account);
         survey.document(Some(caller))
     }
 }
@@ -72,6 +73,7 @@ pub fn of_organization(target: &Target, reader: &mut Reader<'_>) -> Json {
     let mut read = |call| reader.read(&call);
     let mut survey = Survey::new(target, &mut read);
     survey.organization(&target.account);
+    survey.effective_policies(&target.account);
     survey.document(None)
 }
 

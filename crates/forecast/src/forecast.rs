@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Phase, Release, expand};
 use tightship_iam::Arn;
 use tightship_inputs::{Cluster, CredentialsMode, Given};
-use tightship_source::{Coverage, Finding, Span, listed};
+use tightship_source::{Coverage, Finding, Span, count};
 
 use crate::bind::{self, Bound, OPERATORS};
 use crate::bindings::UnboundError;
@@ -122,7 +122,7 @@ impl Forecast {
         if !unserved.is_empty() {
             let why = format!(
                 "`credentialsMode` is Manual, and nothing says who makes the credentials of {}",
-                listed(unserved)
+                count(unserved.len(), "operator")
             );
             let give = "give the CredentialsRequests from `oc adm release extract --credentials-requests --cloud aws`, \
                         the Secrets that ccoctl wrote for them, or `programs.ccoctl` in Settings";

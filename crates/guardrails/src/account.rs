@@ -63,11 +63,13 @@ impl Account {
         let is_stored =
             self.caller.as_ref().is_some_and(|arn| arn.resource() == "root" || self.snapshot.entity(arn).is_some());
         match kind {
-            LayerKind::Scp => given.scps.is_some() || organization.is_some_and(Organization::is_read),
+            LayerKind::Scp => given.has_scps() || organization.is_some_and(Organization::is_read),
             LayerKind::Rcp => given.rcps.is_some() || organization.is_some_and(Organization::is_read),
             LayerKind::Identity => given.identity.is_some() || is_stored,
             LayerKind::Boundary => given.boundary.is_some() || is_stored,
-            LayerKind::Tag | LayerKind::Ec2 => given.managed.iter().any(|(own, _)| *own == kind),
+            LayerKind::Tag | LayerKind::Ec2 => {
+                !given.managed.is_empty() || organization.is_some_and(|known| known.has_all_managed)
+            }
             LayerKind::Resource | LayerKind::Session => false,
         }
     }
@@ -134,7 +136,7 @@ impl Account {
     fn organization(&self, notes: &mut BTreeSet<String>) -> Organization {
         let (known, account) = (&self.snapshot, self.id.as_str());
         let mut organization = known.organization.clone().unwrap_or_default();
-        if known.organization.is_none() && self.given.scps.is_none() {
+        if known.organization.is_none() && !self.given.has_scps() {
             notes.insert("SCPs were not checked; give them with `--scp`, or in a snapshot".into());
         }
         if organization.management_account.as_deref() == Some(account) {
@@ -144,13 +146,13 @@ impl Account {
             (organization.scps, organization.rcps, organization.management_account) = (Vec::new(), Vec::new(), None);
         }
         // What is given stands in for what could not be read. SCPs alone are taken to be all the guardrails there are.
-        if self.given.scps.is_some() {
+        if self.given.has_scps() {
             organization.scps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
         }
-        if self.given.scps.is_some() || self.given.rcps.is_some() {
+        if self.given.has_scps() || self.given.rcps.is_some() {
             organization.rcps.retain(|level| level.unread.is_none() || !level.policies.is_empty());
         }
-        if let Some(mut level) = self.given.scps.clone() {
+        for mut level in self.given.levels.iter().chain(&self.given.scps).cloned() {
             // A policy that only allows does nothing beside `FullAWSAccess`, so it is there in its place.
             let only_allows = |policy: &&Arc<Policy>| {
                 !policy.statements.is_empty() && policy.statements.iter().all(|each| each.allows)

@@ -9,6 +9,7 @@ use tightship_source::{
     Coverage, Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, load, parse,
 };
 
+use crate::landing::{Landing, Place};
 use crate::managed;
 
 /// The paths after each flag that gives policies.
@@ -34,6 +35,18 @@ pub struct GivenPolicies {
     pub(crate) scps: Option<Layer>,
     pub(crate) rcps: Option<Layer>,
     pub(crate) managed: Vec<(LayerKind, Layer)>,
+    /// Policies with their attachments, until it is known which account they are to reach.
+    landing: Option<Landing>,
+    /// The SCPs of those that do reach it, from the root down.
+    pub(crate) levels: Vec<Layer>,
+    /// The warning for those that may.
+    pub unplaced: Option<Finding>,
+}
+
+impl From<Landing> for GivenPolicies {
+    fn from(landing: Landing) -> GivenPolicies {
+        GivenPolicies { landing: Some(landing), ..GivenPolicies::default() }
+    }
 }
 
 /// The policy in a document: the document itself, or what an `aws iam` or `aws organizations` command wraps it in,
@@ -134,7 +147,7 @@ impl GivenPolicies {
             boundary: read_layer(files.boundary, false, sources, problems),
             scps: read_layer(files.scps, false, sources, problems),
             rcps: read_layer(files.rcps, true, sources, problems),
-            managed: Vec::new(),
+            ..GivenPolicies::default()
         }
     }
 
@@ -164,14 +177,38 @@ impl GivenPolicies {
     /// Fills the blanks for which there are `variables`.
     pub fn fill(&mut self, variables: &Variables) {
         let layers = [&mut self.identity, &mut self.boundary, &mut self.scps, &mut self.rcps].into_iter().flatten();
-        for policy in layers.flat_map(|layer| &mut layer.policies).filter(|_| !variables.is_empty()) {
+        let attached = self.landing.iter_mut().flat_map(|landing| &mut landing.policies).map(|each| &mut each.policy);
+        for policy in layers.flat_map(|layer| &mut layer.policies).chain(attached).filter(|_| !variables.is_empty()) {
             *policy = policy.filled(variables).into();
         }
+    }
+
+    /// Takes, of the attached policies, those that reach the account `id`.
+    pub fn place(&mut self, id: &str, place: &Place, partition: &str) {
+        let Some(landing) = self.landing.take() else { return };
+        let mut defaults = landing.defaults.clone();
+        defaults.extend(["PARTITION", "AWS::Partition"].map(|name| (name.to_owned(), partition.to_owned())));
+        let (levels, unplaced) = landing.over(id, place);
+        self.unplaced = unplaced;
+        for (level, attached) in levels {
+            let of =
+                |kind| attached.iter().filter(move |each| each.kind == kind).map(|each| each.policy.filled(&defaults));
+            self.levels.push(Layer { name: level.to_owned(), ..Layer::of(of(LayerKind::Scp)) });
+            of(LayerKind::Rcp).for_each(|policy| self.rcps.get_or_insert_default().policies.push(policy.into()));
+            for kind in [LayerKind::Tag, LayerKind::Ec2] {
+                self.managed.extend(of(kind).map(|policy| (kind, Layer::of([policy]))));
+            }
+        }
+    }
+
+    pub(crate) fn has_scps(&self) -> bool {
+        self.scps.is_some() || !self.levels.is_empty()
     }
 
     /// Adds the organisation's policies of `other` to the same level.
     pub fn extend(&mut self, other: &GivenPolicies) {
         self.managed.extend(other.managed.iter().cloned());
+        other.landing.iter().for_each(|more| self.landing.get_or_insert_default().extend(more));
         for (own, more) in [(&mut self.scps, &other.scps), (&mut self.rcps, &other.rcps)] {
             more.iter().for_each(|more| own.get_or_insert_default().policies.extend(more.policies.clone()));
         }
@@ -187,7 +224,8 @@ impl GivenPolicies {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.layers().flat_map(|layer| &layer.policies).map(|policy| &policy.name)
+        let attached = self.landing.iter().flat_map(|landing| &landing.policies).map(|each| &each.policy);
+        self.layers().flat_map(|layer| &layer.policies).chain(attached).map(|policy| &policy.name)
     }
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {
@@ -196,7 +234,7 @@ impl GivenPolicies {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.layers().next().is_none()
+        self.layers().next().is_none() && self.landing.is_none() && self.levels.is_empty()
     }
 
     /// The account that the given policies name, if they name just one.

@@ -8,6 +8,7 @@ pub mod details;
 pub mod gcp;
 mod given;
 mod known;
+pub mod landing;
 mod managed;
 mod principal;
 mod recording;

@@ -6,6 +6,8 @@ use tightship_call::Tags;
 use tightship_iam::{Arn, Layer, LayerKind, Policy};
 use tightship_source::{Document, Field, Problems};
 
+use crate::managed;
+
 /// A user or a role.
 #[derive(Clone, Debug)]
 pub struct Entity {
@@ -26,6 +28,8 @@ pub struct Organization {
     pub rcps: Vec<Layer>,
     /// Its tag policies and EC2 policies.
     pub managed: Vec<(LayerKind, Layer)>,
+    /// Whether those were all read.
+    pub(crate) has_all_managed: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -109,6 +113,11 @@ impl Snapshot {
         self.has_every_role |= other.has_every_role;
         self.organization = match (self.organization.take(), other.organization) {
             (Some(mine), Some(theirs)) if !mine.is_read() => Some(theirs),
+            (Some(mine), Some(theirs)) if !mine.has_all_managed => Some(Organization {
+                managed: [mine.managed, theirs.managed].concat(),
+                has_all_managed: theirs.has_all_managed,
+                ..mine
+            }),
             (mine, theirs) => mine.or(theirs),
         };
     }
@@ -132,6 +141,8 @@ impl Snapshot {
         {
             known.scps.extend(more.scps);
             known.rcps.extend(more.rcps);
+            known.managed.extend(more.managed);
+            known.has_all_managed |= more.has_all_managed;
             known.id = known.id.take().or(more.id);
             known.management_account = known.management_account.take().or(more.management_account);
         }
@@ -190,7 +201,11 @@ impl Organization {
     }
 
     fn read(field: Field<'_>) -> Organization {
-        field.only(&["id", "managementAccount", "scps", "rcps"]);
+        field.only(&["id", "managementAccount", "scps", "rcps", "effective"]);
+        // A policy that could not be read is null.
+        let effective = field.at("effective").only(&["TAG_POLICY", "DECLARATIVE_POLICY_EC2"]);
+        let managed =
+            |each: Field<'_>| Some((managed::kind_of(each.node()?)?, Layer::of([managed::denies(each.name(), each)])));
         let level = |level: Field<'_>| {
             let name = level.only(&["level", "policies", "unread"]).at("level").text().unwrap_or_default().to_owned();
             Layer { name, ..layer(level) }
@@ -200,7 +215,8 @@ impl Organization {
             management_account: field.at("managementAccount").set_text().map(str::to_owned),
             scps: field.at("scps").items().map(level).collect(),
             rcps: field.at("rcps").items().map(level).collect(),
-            managed: Vec::new(),
+            managed: effective.entries().filter_map(managed).collect(),
+            has_all_managed: effective.exists() && effective.entries().all(Field::exists),
         }
     }
 }

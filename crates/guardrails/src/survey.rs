@@ -21,6 +21,8 @@ pub struct Survey<'r, 'a> {
     absent: Vec<String>,
     unread: Map<String, Json>,
     organization: Option<Json>,
+    /// The account and what is above it, if that could be read.
+    lineage: Option<Vec<String>>,
 }
 
 /// One layer's policies as they are gathered.
@@ -78,6 +80,7 @@ impl<'r, 'a> Survey<'r, 'a> {
             absent: Vec::new(),
             unread: Map::new(),
             organization: None,
+            lineage: None,
         }
     }
 
@@ -256,6 +259,36 @@ impl<'r, 'a> Survey<'r, 'a> {
         let field = |name| described.found().map(|organization| organization.text(name));
         self.organization =
             Some(json!({"id": field("Id"), "managementAccount": field("MasterAccountId"), "scps": scps, "rcps": rcps}));
+        self.lineage = lineage.unread.is_none().then_some(levels);
+    }
+
+    /// Adds the account's effective tag policy and EC2 policy to its [`Survey::organization`].
+    pub fn effective_policies(&mut self, account: &str) {
+        let mut effective = Map::new();
+        let lineage = self.lineage.clone();
+        let is_in_one = self.organization.as_ref().is_some_and(|known| known.get("id").is_some());
+        for kind in ["TAG_POLICY", "DECLARATIVE_POLICY_EC2"].into_iter().filter(|_| is_in_one) {
+            let mut may_have_one = |level: &String| match self
+                .ask("organizations:ListPoliciesForTarget", params! {"TargetId": level, "Filter": kind})
+            {
+                Seen::Refused(why) => !why.starts_with("InvalidInput"),
+                listed => !listed.list("Policies").is_empty(),
+            };
+            // A member may read its effective policies, although not what is attached.
+            if lineage.as_ref().is_some_and(|levels| levels.iter().filter(|level| may_have_one(level)).count() == 0) {
+                continue;
+            }
+            let seen =
+                self.ask("organizations:DescribeEffectivePolicy", params! {"PolicyType": kind, "TargetId": account});
+            let content =
+                seen.found().and_then(|reply| reply.text("EffectivePolicy/PolicyContent").parse::<Json>().ok());
+            if !matches!(seen, Seen::Missing) {
+                effective.insert(kind.into(), content.unwrap_or_default());
+            }
+        }
+        if let Some(known) = self.organization.as_mut().and_then(Json::as_object_mut) {
+            known.insert("effective".into(), effective.into());
+        }
     }
 
     /// Nothing if the level has no policy of the type, which happens only while the type is turned off.

@@ -120,8 +120,12 @@ impl Inputs {
         let (problems, all) = (Problems::default(), Vec::from_iter(&self.documents));
         let hole = ACCOUNT.to_string();
         let ids = account::stored_ids(&self.documents).into_keys().chain([hole.as_str()]);
-        let accounts =
-            ids.map(|id| account::described(id, &self.documents, &all, &self.flags, None, &problems)).collect();
+        let described = |id| {
+            let mut account = account::described(id, &self.documents, &all, &self.flags, None, &problems);
+            account.given.place(id, &Default::default(), "aws");
+            account
+        };
+        let accounts = ids.map(described).collect();
         finished(accounts, &problems)
     }
 
@@ -137,6 +141,9 @@ impl Inputs {
             scope.caller.as_ref(),
             problems,
         );
+        let region = spec.and_then(Spec::region).map(|region| &region.value).or(scope.region.as_ref());
+        let partition = Target::aws(Session::Main, "", region.map_or("us-east-1", String::as_str)).partition().name;
+        account.given.place(&account.id, &scope.place, partition);
         if let Some(fresh) = &scope.surveyed {
             account = account.surveyed(fresh.clone());
         }
@@ -293,13 +300,18 @@ impl Inputs {
             ..Manifests::of(documents, scope.only.as_ref(), problems)
         };
         let policies = self.given_policies().flat_map(GivenPolicies::by_kind);
+        let unplaced: BTreeMap<_, _> = clusters
+            .iter()
+            .filter_map(|each| each.account().given.unplaced.clone())
+            .map(|it| (it.message.clone(), it))
+            .collect();
         let fleet = Fleet {
             clusters,
             manifests: groups.iter().map(manifests).collect(),
             held: self.held.clone(),
             only: scope.only.clone(),
             policies: policies.map(|(kind, policy)| (kind, Arc::clone(policy))).collect(),
-            unjudged: [idle, self.unmodelled.clone()].concat(),
+            unjudged: [idle, self.unmodelled.clone(), unplaced.into_values().collect()].concat(),
         };
         self.refuse_misfits(&fleet, scope, problems);
         finished(fleet, problems)

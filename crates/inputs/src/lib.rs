@@ -15,6 +15,7 @@ pub mod ingress_controller;
 mod inputs;
 mod install_config;
 mod kind;
+mod landing;
 mod load;
 mod manifests;
 mod node_pool;

@@ -12,7 +12,7 @@ use tightship_source::{
 use tightship_tls::inventory::{self, Inventory};
 
 use crate::kind::{Input, Placed, Recognised};
-use crate::{Ignition, Inputs, PublicKey, fields, skipped};
+use crate::{Ignition, Inputs, PublicKey, fields, landing, skipped};
 
 /// Where the inputs are.
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +33,8 @@ pub struct Paths<'a> {
     pub variables: &'a [(String, String)],
 }
 
-const READ_IN_A_FOLDER: [&str; 10] =
-    ["yaml", "yml", "json", "public", "pub", "ini", "hosts", "inventory", "etcd.conf", "ign"];
+const READ_IN_A_FOLDER: [&str; 11] =
+    ["yaml", "yml", "json", "tfstate", "public", "pub", "ini", "hosts", "inventory", "etcd.conf", "ign"];
 
 pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inputs {
     let mut inputs = Inputs { flags: GivenPolicies::read(paths.policies, sources, problems), ..Inputs::default() };
@@ -58,8 +58,10 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
     // Ansible's folders of variables are read with the inventory beside them, so they come last.
     let holds_variables =
         |file: &Found| !file.named && file.path.iter().any(|part| part == "group_vars" || part == "host_vars");
-    let (variables, others): (Vec<_>, Vec<_>) =
-        load::files(paths.inputs, &except, problems).into_iter().partition(holds_variables);
+    let files = load::files(paths.inputs, &except, problems);
+    let given = paths.variables.iter().cloned().collect();
+    let files = landing::take(files, &given, &mut inputs.documents, sources, problems);
+    let (variables, others): (Vec<_>, Vec<_>) = files.into_iter().partition(holds_variables);
     let (mut passed_over, mut read_already, mut inventories) = (Vec::new(), None, Vec::new());
     for file in others.into_iter().chain(variables) {
         if holds_variables(&file) {
@@ -90,12 +92,11 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
             folders: Arc::clone(&folders),
         }));
     }
-    let variables = paths.variables.iter().cloned().collect();
     let described = inputs
         .documents
         .iter_mut()
         .filter_map(|placed| if let Input::Policies(each) = &mut placed.input { Some(each) } else { None });
-    described.chain([&mut inputs.flags]).for_each(|policies| policies.fill(&variables));
+    described.chain([&mut inputs.flags]).for_each(|policies| policies.fill(&given));
     problems.extend(skipped::files(&passed_over).filter(|_| !problems.has_errors()));
     problems.extend(load::hidden_in(paths.inputs.iter().chain(paths.policies.all()).chain(paths.held)));
     inputs
@@ -200,7 +201,10 @@ fn read_file(
             Recognised::Not if is_only_a_write && !is_used => continue,
             Recognised::As(input) => found.push((input, span)),
             Recognised::Not if !is_used => {
-                match GivenPolicies::described(document, paths.takes_bare_policies, sources, problems) {
+                let described = landing::of_document(document, paths.variables, sources, problems);
+                match described
+                    .or_else(|| GivenPolicies::described(document, paths.takes_bare_policies, sources, problems))
+                {
                     Some(policies) => found.push((Input::Policies(policies), span)),
                     None => {
                         unknown.push(document);

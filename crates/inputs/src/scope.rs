@@ -58,6 +58,8 @@ pub struct Scope {
     pub caller: Option<Arn>,
     /// The account, where the caller does not tell it.
     pub account: Option<String>,
+    /// Where the account is in an organisation that the inputs describe.
+    pub place: tightship_guardrails::landing::Place,
     /// There if the management account has credentials of its own; inside, whose they are if that is known.
     pub management: Option<Option<Arn>>,
     /// The region, for inputs that name none.

@@ -97,7 +97,7 @@ pub fn parse_despite_slips(sources: &mut Sources, file: FileId) -> Result<Vec<Do
     let outcome = roots(sources.text(file), file).and_then(|parsed| {
         let mut documents = Vec::new();
         for (index, root) in parsed.roots.into_iter().enumerate() {
-            secret::conceal(&root, sources);
+            secret::conceal(&root, &mut |span| sources.conceal(span));
             unwrap(Document { index, ..Document::alone(root) }, &mut documents)?;
         }
         for slip in parsed.slips {

@@ -82,7 +82,8 @@ fn together(text: &str, file: FileId, edits: &[&Edit]) -> Option<String> {
             from = range.end;
         }
         result.push_str(text.get(from..)?);
-        (meaning(&roots(&result, file).ok()?.roots) == wanted).then_some(result)
+        let after = roots(&result, file).ok()?;
+        (meaning(&after.roots) == wanted && after.slips.len() <= parsed.slips.len()).then_some(result)
     };
     // A splice beside an anchor would change the alias too. Then the document is written out anew.
     needed.iter().map(splice).collect::<Option<_>>().and_then(verified).or_else(|| match edits {

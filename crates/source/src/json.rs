@@ -43,7 +43,13 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn fault(&self, error: JiterError) -> SyntaxError {
-        SyntaxError::new(self.base + error.index, format!("invalid JSON: {}", error.error_type))
+        let is_a_comment = matches!(self.text.get(error.index..), Some([b'/', b'/' | b'*', ..]));
+        let why = if is_a_comment {
+            "it can have no comment, so remove this one".into()
+        } else {
+            error.error_type.to_string()
+        };
+        SyntaxError::new(self.base + error.index, format!("invalid JSON: {why}"))
     }
 
     fn span(&self, start: usize, end: usize) -> Span {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::{Node, Sources};
+use crate::{Node, Span};
 
 /// What stands in an output in place of a secret.
 pub const BLANK: &str = "*****";
@@ -44,7 +44,7 @@ pub fn blanked(text: &str) -> Cow<'_, str> {
 }
 
 /// Marks the values of a document that are secrets by their place.
-pub(crate) fn conceal(node: &Node, sources: &mut Sources) {
+pub(crate) fn conceal(node: &Node, mark: &mut impl FnMut(Span)) {
     let secret_object = node.text_at("kind") == Some("Secret") || node.get("ignition").is_some();
     for entry in node.entries() {
         let scalar = entry.value.text().is_some();
@@ -53,10 +53,10 @@ pub(crate) fn conceal(node: &Node, sources: &mut Sources) {
         let secret_key = ["secret", "passw", "token", "proxy", "key-data"].iter().any(|word| key.contains(word))
             || entry.value.text().is_some_and(|text| text.contains("auths") || text.contains("PRIVATE KEY"));
         if (secret_key && scalar) || entry.key == "auths" || (secret_object && !scalar) {
-            sources.conceal(entry.value.span);
+            mark(entry.value.span);
         } else {
-            conceal(&entry.value, sources);
+            conceal(&entry.value, mark);
         }
     }
-    node.items().iter().for_each(|item| conceal(item, sources));
+    node.items().iter().for_each(|item| conceal(item, mark));
 }

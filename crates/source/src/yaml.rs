@@ -24,6 +24,16 @@ pub(crate) fn parse(text: &str, file: FileId) -> Result<Parsed, SyntaxError> {
     }
 }
 
+/// The key that one of CloudFormation's short tags stands for.
+fn long_form(tag: &str) -> Option<String> {
+    const FUNCTIONS: &str =
+        "And Equals FindInMap GetAtt If ImportValue Join Not Or Select Split Sub ToJsonString Transform";
+    match tag.strip_prefix('!')? {
+        name @ ("Ref" | "Condition") => Some(name.to_owned()),
+        name => FUNCTIONS.split(' ').any(|known| known == name).then(|| format!("Fn::{name}")),
+    }
+}
+
 struct Reader<'a> {
     events: Events<'a>,
     text: &'a str,
@@ -47,7 +57,13 @@ impl Reader<'_> {
     fn node(&mut self, event: Event, span: Span, depth: usize) -> Result<Node, SyntaxError> {
         let at = span.range().start;
         self.parsed.admit(at, depth)?;
-        let (node, anchor) = match event {
+        let function = match &event {
+            Event::Scalar { tag, .. } | Event::SequenceStart { tag, .. } | Event::MappingStart { tag, .. } => {
+                tag.as_deref().and_then(long_form)
+            }
+            _ => None,
+        };
+        let (mut node, anchor) = match event {
             Event::Scalar { value, style, anchor, tag, .. } => {
                 let plain = style == ScalarStyle::Plain && tag.as_deref() != Some("tag:yaml.org,2002:str");
                 let value = match value.as_str() {
@@ -68,6 +84,12 @@ impl Reader<'_> {
             }
             _ => return Err(SyntaxError::new(at, "invalid YAML: expected a value")),
         };
+        if let Some(key) = function {
+            node = Node {
+                span: node.span,
+                value: Value::Map(vec![Entry { key: key.into(), key_span: node.span, value: node }]),
+            };
+        }
         if let Some(anchor) = anchor {
             self.copy(&node, at, depth)?;
             self.anchors.insert(anchor, node.clone());

@@ -305,6 +305,12 @@ pub(crate) struct CheckArgs {
     /// Read the policies and guardrails from the account, and what is held from the cluster
     #[arg(long)]
     pub(crate) live: bool,
+    /// The cluster's account, by its id or by its name in the files that describe the organisation
+    #[arg(long, value_name = "ID")]
+    pub(crate) account: Option<String>,
+    /// An OU above the account, where the files do not tell; repeatable
+    #[arg(long = "ou", value_name = "ID")]
+    pub(crate) units: Vec<String>,
     /// Make the edits that are safe, keeping comments, and check again
     #[arg(long)]
     pub(crate) fix: bool,

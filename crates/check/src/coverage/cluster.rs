@@ -25,7 +25,15 @@ pub(crate) fn guardrails(cluster: &Cluster, account: &Account, caller: Option<&s
         let give = format!("{flag}, or a snapshot");
         Coverage::of(cluster.spec.subject(), what).omitted_unless(account.knows(kind), NOT_GIVEN, &give)
     };
-    of_organization.into_iter().chain(own).filter(|_| cluster.target.cloud == Cloud::Aws).map(entry).collect()
+    let managed = Coverage::of(cluster.spec.subject(), "tag and EC2 policies");
+    let managed = managed.omitted_unless(account.knows(LayerKind::Tag), NOT_GIVEN, "their files, or a snapshot");
+    of_organization
+        .into_iter()
+        .chain(own)
+        .map(entry)
+        .chain([managed])
+        .filter(|_| cluster.target.cloud == Cloud::Aws)
+        .collect()
 }
 
 /// What the forecast `calls`, with their `outcomes`, cover.

@@ -1,4 +1,4 @@
-//! Findings about many Kubernetes objects, told once for each cause. The other formats have one for each object.
+//! Findings with one cause, told once in text. The other formats have one for each Kubernetes object and each program.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,8 +18,37 @@ fn cause(finding: &Finding) -> Option<impl Ord + use<'_>> {
     let is_of_a_write = finding.fields.contains_key("object") && finding.fields.contains_key("user");
     let is_a_lint = [Rule::RbacVerbUnknown, Rule::RbacRoleMissing].contains(&finding.rule);
     let is_namespaced = finding.rule == Rule::RbacEscalation && text(finding, "object").contains('/');
-    (is_of_a_write || is_a_lint)
-        .then(|| (finding.rule, finding.severity, text(finding, "user"), text(finding, "cluster"), is_namespaced))
+    let statement = finding
+        .related
+        .last()
+        .filter(|(_, label)| finding.rule == Rule::CallUnknown && label == "the deciding statement");
+    let who = [text(finding, "user"), text(finding, "cluster")];
+    (is_of_a_write || is_a_lint || statement.is_some()).then_some((
+        finding.rule,
+        finding.severity,
+        who,
+        is_namespaced,
+        statement,
+    ))
+}
+
+/// One finding for all the programs that one statement may refuse.
+fn of_one_statement(first: &Finding, all: &[&Finding]) -> Finding {
+    let (mut summary, source) =
+        (first.clone(), first.message.split_once(" by ").map_or("one statement", |(_, source)| source));
+    summary.message = format!("{} may be refused by {source}", count(all.len(), "program"));
+    summary.label.clear();
+    summary.related = Vec::from_iter(first.related.last().cloned());
+    let actions = |finding: &Finding| finding.fields.get("actions").and_then(|all| all.as_array()).map_or(0, Vec::len);
+    let actors =
+        all.iter().map(|finding| format!("{} ({})", text(finding, "actor"), count(actions(finding), "action")));
+    let is_a_doubt = |note: &&String| {
+        note.starts_with('`') || note.starts_with("the resource") || note.starts_with("in the cluster")
+    };
+    summary.notes = vec![Vec::from_iter(actors).join(", ")];
+    summary.notes.extend(some(all.iter().flat_map(|finding| &finding.notes).filter(is_a_doubt).cloned()));
+    summary.help = first.help.as_ref().map(|help| help.replace(&format!(", actor: {}", text(first, "actor")), ""));
+    summary.note("`--format json` has each program's actions")
 }
 
 /// The distinct `items`, the first few of them in words.
@@ -81,7 +110,8 @@ pub(super) fn grouped<'f>(findings: &[&'f Finding]) -> Vec<Cow<'f, Finding>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     findings.iter().for_each(|finding| groups.entry(cause(finding)).or_default().push(*finding));
     let shown = |finding: &&'f Finding| match cause(finding).and_then(|cause| groups.get(&Some(cause))) {
-        Some(all) if all.len() >= LEAST => {
+        Some(all) if all.len() >= LEAST || (all.len() > 1 && finding.rule == Rule::CallUnknown) => {
+            let summary = if finding.rule == Rule::CallUnknown { of_one_statement } else { summary };
             all.first().filter(|first| std::ptr::eq(**first, *finding)).map(|first| Cow::Owned(summary(first, all)))
         }
         _ => Some(Cow::Borrowed(*finding)),

@@ -1,0 +1,88 @@
+//! From the `aws_organizations` resources, however they were read, to an organisation.
+
+use serde_json::Value as Json;
+use tightship_source::{FileId, Finding, Node, Problems, Sources, Span, Value};
+
+use crate::landing::organisation::{Landing, ROOT, unread};
+
+pub(super) const PREFIX: &str = "aws_organizations_";
+
+/// One instance of a resource. An `id` that is not known yet is its address.
+#[derive(Debug)]
+pub(super) struct Resource {
+    pub(super) address: String,
+    /// Its type, less the prefix.
+    pub(super) kind: String,
+    pub(super) values: Json,
+    pub(super) span: Span,
+}
+
+pub(super) fn unevaluated(address: &str, why: String, span: Span) -> Finding {
+    unread(address, why, "give a plan or a state, as `terraform show -json` prints it", span)
+}
+
+impl Resource {
+    fn text(&self, name: &str) -> Option<&str> {
+        self.values.get(name)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    /// Its content, with each statement placed where its `Sid` stands, if that is in just one place of the `files`.
+    fn content(&self, files: &[FileId], sources: &Sources) -> Result<Node, String> {
+        let json: Json = self
+            .text("content")
+            .ok_or("its content is not known yet")?
+            .parse()
+            .map_err(|_| "its content is not JSON")?;
+        let mut content = Node::from_json(&json, self.span);
+        let Value::Map(entries) = &mut content.value else { return Ok(content) };
+        for entry in entries.iter_mut().filter(|entry| entry.key == "Statement") {
+            let Value::List(statements) = &mut entry.value.value else { continue };
+            for statement in statements {
+                let Some(sid) = statement.text_at("Sid").map(|sid| format!("\"{sid}\"")) else { continue };
+                let within = |file: &FileId| {
+                    Vec::from_iter(
+                        sources.text(*file).match_indices(&sid).map(|(at, _)| Span::new(*file, at..at + sid.len())),
+                    )
+                };
+                if let [span] = files.iter().flat_map(within).collect::<Vec<_>>().as_slice() {
+                    *statement = Node::from_json(&statement.to_json(), *span);
+                }
+            }
+        }
+        Ok(content)
+    }
+}
+
+pub(super) fn landing(resources: &[Resource], files: &[FileId], sources: &Sources, problems: &Problems) -> Landing {
+    let mut landing = Landing::default();
+    let of_kind = |kind: &'static str| resources.iter().filter(move |each| each.kind == kind);
+    for each in of_kind("account").chain(of_kind("organizational_unit")) {
+        let id = each.text("id").unwrap_or(&each.address);
+        landing.parents.insert(id.to_owned(), each.text("parent_id").unwrap_or(ROOT).to_owned());
+        landing.aliases.extend(each.text("name").map(|name| (name.to_owned(), id.to_owned())));
+    }
+    let mut targets = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for each in of_kind("policy_attachment") {
+        match each.text("policy_id").zip(each.text("target_id")) {
+            Some((policy, target)) => targets.entry(policy).or_default().push(target.to_owned()),
+            None => problems.push(unevaluated(&each.address, "what it attaches is not known yet".into(), each.span)),
+        }
+    }
+    for each in of_kind("policy") {
+        let attached =
+            targets.remove(each.text("id").unwrap_or(&each.address)).ok_or("nothing here attaches it".to_owned());
+        let (name, kind) =
+            (each.text("name").unwrap_or(&each.address), each.text("type").unwrap_or("SERVICE_CONTROL_POLICY"));
+        match each.content(files, sources).and_then(|content| Ok((content, attached?))) {
+            Ok((content, targets)) => landing.add((name, kind), &content, targets, each.span, problems),
+            Err(why) => problems.push(unevaluated(&each.address, why, each.span)),
+        }
+    }
+    let is_of_a_stranger = |each: &&Resource| {
+        each.text("policy_id").is_some_and(|id| !id.ends_with("FullAWSAccess") && targets.contains_key(id))
+    };
+    for each in of_kind("policy_attachment").filter(is_of_a_stranger) {
+        problems.push(unevaluated(&each.address, "its policy is not among these resources".into(), each.span));
+    }
+    landing
+}
