@@ -105,6 +105,7 @@ READERS = {
     "azure-gcp.md": (azure, [1, 1, 0, 0]),
     "commands.md": (None, [1]),
     "forecast.md": (forecast, [1, 0, 0, 0, 0, 0]),
+    "guardrails.md": (None, [1]),
     "hosted.md": (hosting, [0, 0, 0]),
     "identities.md": (installing, [0, 0]),
     "load-balancers.md": (balancing, [0]),

@@ -54,7 +54,9 @@ module "prod" {
 }
 module "test" {
   source  = "./scp"
-  content = jsonencode({ Version = "2012-10-17", Statement = [{ Sid = "NoSubnet", Effect = "Deny", Action = "ec2:CreateSubnet", Resource = "*" }] })
+  content = jsonencode({ Version = "2012-10-17", Statement = [
+    { Sid = "NoSubnet", Effect = "Deny", Action = "ec2:CreateSubnet", Resource = "*" }
+  ] })
   target  = aws_organizations_organizational_unit.unit["Test"].id
 }
 """,
@@ -223,3 +225,14 @@ def test_what_can_be_known_is_known(cli, statement, verdict):
 def test_tag_policies_and_ec2_policies_refuse_what_aws_would(cli, content, code):
     effective = cli.file("effective.json", {"EffectivePolicy": {"PolicyContent": json.dumps(content)}})
     assert bool(cli.json("check", CONFIG, effective, "--caller", USER, code=code).findings("call-denied")) == bool(code)
+
+
+def test_a_snapshots_effective_policies_are_judged(cli):
+    effective = {
+        "TAG_POLICY": {"tags": {"team": {"tag_value": ["shop"], "enforced_for": ["ec2:instance"]}}},
+        "DECLARATIVE_POLICY_EC2": None,
+    }
+    snapshot = {"apiVersion": "tightship/v1", "kind": "Snapshot", "organization": {"scps": [], "rcps": [], "effective": effective}}
+    result = cli.json("check", CONFIG, cli.file("account.json", snapshot), "--caller", USER, code=1)
+    assert {each["layer"] for each in result.findings("call-denied")} == {"tag policy"}
+    assert [each["judged"] for each in result.json["coverage"] if each["what"] == "tag and EC2 policies"] == [False]

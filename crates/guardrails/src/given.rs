@@ -190,10 +190,11 @@ impl GivenPolicies {
         defaults.extend(["PARTITION", "AWS::Partition"].map(|name| (name.to_owned(), partition.to_owned())));
         let (levels, unplaced) = landing.over(id, place);
         self.unplaced = unplaced;
+        let has_scps = landing.policies.iter().any(|each| each.kind == LayerKind::Scp);
         for (level, attached) in levels {
             let of =
                 |kind| attached.iter().filter(move |each| each.kind == kind).map(|each| each.policy.filled(&defaults));
-            self.levels.push(Layer { name: level.to_owned(), ..Layer::of(of(LayerKind::Scp)) });
+            self.levels.extend(has_scps.then(|| Layer { name: level.to_owned(), ..Layer::of(of(LayerKind::Scp)) }));
             of(LayerKind::Rcp).for_each(|policy| self.rcps.get_or_insert_default().policies.push(policy.into()));
             for kind in [LayerKind::Tag, LayerKind::Ec2] {
                 self.managed.extend(of(kind).map(|policy| (kind, Layer::of([policy]))));

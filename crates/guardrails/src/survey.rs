@@ -242,10 +242,11 @@ impl<'r, 'a> Survey<'r, 'a> {
             return;
         }
         let mut lineage = Gathered::default();
-        let mut levels = vec![account.to_owned()];
+        let (mut levels, mut is_refused) = (vec![account.to_owned()], false);
         while let Some(child) = levels.last().filter(|level| !level.starts_with("r-") && levels.len() < MOST_LEVELS) {
             let parents = self.ask("organizations:ListParents", params! {"ChildId": child}).pick("Parents", |_| true);
             lineage.note(parents, "the organisation's guardrails");
+            is_refused = matches!(parents, Seen::Refused(_));
             let Some(parent) = parents.found() else { break };
             levels.push(parent.text("Id").to_owned());
         }
@@ -259,14 +260,14 @@ impl<'r, 'a> Survey<'r, 'a> {
         let field = |name| described.found().map(|organization| organization.text(name));
         self.organization =
             Some(json!({"id": field("Id"), "managementAccount": field("MasterAccountId"), "scps": scps, "rcps": rcps}));
-        self.lineage = lineage.unread.is_none().then_some(levels);
+        self.lineage = (!is_refused).then_some(levels);
     }
 
     /// Adds the account's effective tag policy and EC2 policy to its [`Survey::organization`].
     pub fn effective_policies(&mut self, account: &str) {
         let mut effective = Map::new();
         let lineage = self.lineage.clone();
-        let is_in_one = self.organization.as_ref().is_some_and(|known| known.get("id").is_some());
+        let is_in_one = self.organization.as_ref().is_some_and(|known| known.get("id").is_some_and(Json::is_string));
         for kind in ["TAG_POLICY", "DECLARATIVE_POLICY_EC2"].into_iter().filter(|_| is_in_one) {
             let mut may_have_one = |level: &String| match self
                 .ask("organizations:ListPoliciesForTarget", params! {"TargetId": level, "Filter": kind})

@@ -4,7 +4,7 @@ use tightship_call::Cloud;
 use tightship_guardrails::{PolicyGround, Refusal};
 use tightship_iam::text::{has_holes, shown};
 use tightship_inputs::NodePool;
-use tightship_source::{Finding, emit, listed};
+use tightship_source::{Finding, Rule, Severity, emit, listed};
 
 use crate::{Exception, Remedy};
 
@@ -12,6 +12,14 @@ use crate::{Exception, Remedy};
 pub(crate) fn finding(refusal: &Refusal, remedies: &[Remedy]) -> Finding {
     let finding = refusal.finding().help(help(remedies, refusal));
     let (place, edits) = match remedies.first() {
+        // A release's own request suits its operator, so the fault may as well lie with the release that was assumed.
+        Some(Remedy::AmendRequest) if refusal.is_certain => {
+            let mut finding = finding
+                .severity(Severity::Warning)
+                .note("it matters unless the request is the release's own, unchanged");
+            finding.rule = Rule::CallUnknown;
+            return finding;
+        }
         Some(Remedy::Region { place, .. }) => (Some(*place), &[][..]),
         Some(Remedy::PoolField { place, .. }) => (*place, &[][..]),
         Some(Remedy::UserTags { place, edits, .. }) => (Some(*place), edits.as_slice()),

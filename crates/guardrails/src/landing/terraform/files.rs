@@ -84,6 +84,7 @@ struct Run<'a> {
     bodies: BTreeMap<PathBuf, Option<(FileId, Body)>>,
     resources: Vec<Resource>,
     instances: usize,
+    has_left_some: bool,
 }
 
 /// One instance of a module.
@@ -268,6 +269,7 @@ impl Run<'_> {
                 true
             });
             if pending.len() == before && within.is_stuck {
+                self.has_left_some |= !faults.is_empty();
                 self.problems.extend(faults);
                 return Ok(scope.get("output").cloned().unwrap_or_default());
             }
@@ -284,7 +286,8 @@ pub fn read_folder(
     problems: &Problems,
 ) -> Option<Landing> {
     FILES.set((folder.to_owned(), Default::default()));
-    let mut run = Run { sources, problems, bodies: BTreeMap::new(), resources: Vec::new(), instances: 0 };
+    let mut run =
+        Run { sources, problems, bodies: BTreeMap::new(), resources: Vec::new(), instances: 0, has_left_some: false };
     let mut arguments = Arguments::new();
     for (_, body) in run.bodies(folder, |name| name == "terraform.tfvars" || name.ends_with(".auto.tfvars")) {
         arguments
@@ -294,9 +297,10 @@ pub fn read_folder(
         |text: &String| text.parse().ok().filter(|json: &Json| !json.is_number()).unwrap_or(text.as_str().into());
     arguments.extend(variables.iter().map(|(name, text)| (name.clone(), Some(typed(text)))));
     run.module(&Module { folder, prefix: "", depth: 0, is_stuck: false }, &arguments).ok()?;
+    let has_left_some = run.has_left_some;
     let (resources, mut files) =
         (run.resources, Vec::from_iter(run.bodies.into_values().flatten().map(|(file, _)| file)));
     let here = std::env::current_dir().unwrap_or_default();
     files.extend(FILES.take().1.iter().filter_map(|path| sources.read(path.strip_prefix(&here).unwrap_or(path)).ok()));
-    (!resources.is_empty()).then(|| resources::landing(&resources, &files, sources, problems))
+    (!resources.is_empty() || has_left_some).then(|| resources::landing(&resources, &files, sources, problems))
 }
