@@ -1,6 +1,10 @@
+import gc
 import os
 
 import pytest
+
+# moto and botocore keep millions of objects, which the collector would otherwise go through again and again.
+gc.set_threshold(200_000, 30, 100)
 
 # moto and boto3 read these when they are imported.
 for name in [name for name in os.environ if name.startswith("AWS_")]:

@@ -148,7 +148,7 @@ def test_ctrl_c_says_what_was_done_and_a_second_run_finishes(aws, cli):
     signals = [signal.SIGINT]
 
     def interrupt(request):
-        if request.operation == "AddRoleToInstanceProfile" and signals:
+        if request.operation == "CreateRole" and signals:
             cli.process.send_signal(signals.pop())
 
     aws.faults = Faults(drop=interrupt, delay=0.1)

@@ -119,6 +119,12 @@ fn always(pattern: &str, text: &str, same: impl Fn(char, char) -> bool) -> bool 
 
 /// Whether some filling of the holes matches. `reached` marks the places in the pattern that the text so far can reach.
 fn sometimes(pattern: &str, text: &str) -> bool {
+    // Most texts differ from the pattern before any wildcard or hole, at one end or the other.
+    let is_plain = |(wanted, c): &(char, char)| !['*', '?'].contains(wanted) && !HOLES.contains(c);
+    let starts = pattern.chars().zip(text.chars()).take_while(is_plain);
+    if starts.chain(pattern.chars().rev().zip(text.chars().rev()).take_while(is_plain)).any(|(a, b)| plain(a) != b) {
+        return false;
+    }
     let pattern: Vec<Option<char>> = pattern.chars().map(Some).chain([None]).collect();
     // `takes` is asked of each pattern character whether the text can supply it.
     let step = |reached: &[bool], repeat: bool, takes: &dyn Fn(char) -> bool| -> Vec<bool> {
