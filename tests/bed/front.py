@@ -7,13 +7,15 @@ import threading
 import time
 import traceback
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import boto3
+import moto.backends
+import moto.core.responses
 import moto.elb.models
 import moto.elbv2.models
 import moto.elbv2.utils
@@ -38,6 +40,9 @@ register = moto.elb.models.ELBBackend.register_instances
 moto.elb.models.ELBBackend.register_instances = lambda backend, name, ids: register(
     backend, name, [id for id in ids if id not in backend.get_load_balancer(name).instance_ids]
 )
+# moto lists its own folder and the methods of a service anew for every request.
+moto.backends.list_of_moto_modules = tuple(moto.backends.list_of_moto_modules()).__iter__
+moto.core.responses.method_names_from_class = cache(moto.core.responses.method_names_from_class)
 # Requests signed with this key arrange a test. They are neither recorded nor disturbed.
 ARRANGER = "arranger"
 STS = f"AWS4-HMAC-SHA256 Credential={ARRANGER}/20260101/us-east-1/sts/aws4_request"
