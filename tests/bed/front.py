@@ -7,42 +7,26 @@ import threading
 import time
 import traceback
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import boto3
-import moto.backends
-import moto.core.responses
-import moto.elb.models
-import moto.elbv2.models
-import moto.elbv2.utils
 import moto.iam.models
 from botocore.config import Config
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.test import Client
 
-from . import authority, strict, wire
+from . import authority, moto_mends, strict, wire
 from .consistency import Consistency
 from .strict import Refusal
 
 ACCOUNT = "111122223333"
 # MOTO_ACCOUNT_ID would pin every caller to one account, even after AssumeRole.
 moto.iam.models.DEFAULT_ACCOUNT_ID = ACCOUNT
-# moto spells every load balancer's ARN as an application one's. All of ours are network ones.
-moto.elbv2.models.make_arn_for_load_balancer = lambda **parts: moto.elbv2.utils.make_arn_for_load_balancer(**parts).replace(
-    "/app/", "/net/"
-)
-# ELB registers a machine once, and moto as often as it is asked to.
-register = moto.elb.models.ELBBackend.register_instances
-moto.elb.models.ELBBackend.register_instances = lambda backend, name, ids: register(
-    backend, name, [id for id in ids if id not in backend.get_load_balancer(name).instance_ids]
-)
-# moto lists its own folder and the methods of a service anew for every request.
-moto.backends.list_of_moto_modules = tuple(moto.backends.list_of_moto_modules()).__iter__
-moto.core.responses.method_names_from_class = cache(moto.core.responses.method_names_from_class)
+moto_mends.install()
 # Requests signed with this key arrange a test. They are neither recorded nor disturbed.
 ARRANGER = "arranger"
 STS = f"AWS4-HMAC-SHA256 Credential={ARRANGER}/20260101/us-east-1/sts/aws4_request"
