@@ -29,13 +29,18 @@ def run(scratch: Path) -> None:
     try:
         env = {**environment(scratch, front.url), "KUBECONFIG": str(operator.install(kube))}
         operator.describe_cluster(kube)
+        made = [operator.put(kube, operator.service(f"web-{number}", security_groups="shared")) for number in range(SERVICES)]
+        source = scratch / "services.json"
+        source.write_text(json.dumps([*made, kube.request("GET", "/apis/config.openshift.io/v1/infrastructures/cluster")[1]]))
+        # The first run also pays for moto's loading, which the median leaves out.
+        peer = measure("apply", [TIGHTSHIP, "apply", source, "--yes"], runs=3, env=env, before=arrange)
         nodes = arrange()
         for instance in nodes:
             operator.put(kube, operator.node(instance))
-        made = [operator.put(kube, operator.service(f"web-{number}", security_groups="shared")) for number in range(SERVICES)]
 
         def is_ready() -> bool:
-            time.sleep(0.5)
+            # Listing the Services takes CPU from the operator, so that waits until the load balancers have their machines.
+            operator.eventually(lambda: len(front.sent("RegisterInstancesWithLoadBalancer")) >= SERVICES, 900)
             return all(each["status"]["loadBalancer"] for each in kube.request("GET", "/api/v1/namespaces/shop/services")[1]["items"])
 
         def lose_a_node() -> tuple[int, float]:
@@ -69,9 +74,6 @@ def run(scratch: Path) -> None:
         print(f"  {'operator, to ready':34}{wall:8.3f} s wall {int(peak) / 1024:21.0f} MB")
         print(f"  {writes} writes to get there, and {idle} in {2 * SERVICES} passes after that")
         print(f"  a Node leaving: {calls / SERVICES:.2f} calls for each load balancer; a Service made meanwhile was ready in {wait:.2f} s")
-        source = scratch / "services.json"
-        source.write_text(json.dumps([*made, kube.request("GET", "/apis/config.openshift.io/v1/infrastructures/cluster")[1]]))
-        peer = measure("apply", [TIGHTSHIP, "apply", source, "--yes"], runs=1, env=env, before=arrange)
         print(f"  wall time: {wall / peer.wall:.1f} times that of one `apply`")
     finally:
         kube.stop()

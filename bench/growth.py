@@ -131,7 +131,7 @@ def denials(size: int) -> Command:
 def questions(size: int) -> Command:
     asked = {
         "objects": [binding("shop", "ClusterRole", "view", "ci")],
-        "user": {"name": "ci"},
+        "user": "ci",
         "access": {"verb": "get", "resource": "pods"},
     }
     return ["simulate", "rbac", write("questions.jsonl", (asked for _ in range(size)), "\n")]

@@ -15,7 +15,7 @@ type Answer = Arc<OnceCell<Result<Json, Failure>>>;
 
 /// The listings that every load balancer's plan reads, each with the writes of ours that change it.
 const SHARED: [(&str, &str); 6] = [
-    ("ec2:DescribeInstances", "Instance"),
+    ("ec2:DescribeInstances", "ec2:RunInstances ec2:TerminateInstances"),
     ("ec2:DescribeRouteTables", "Route"),
     ("ec2:DescribeSecurityGroups", "SecurityGroup ec2:CreateTags ec2:DeleteTags"),
     ("ec2:DescribeSubnets", "ec2:CreateSubnet"),
