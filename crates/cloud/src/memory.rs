@@ -15,7 +15,7 @@ type Answer = Arc<OnceCell<Result<Json, Failure>>>;
 
 /// The listings that every load balancer's plan reads, each with the writes of ours that change it.
 const SHARED: [(&str, &str); 6] = [
-    ("ec2:DescribeInstances", "ec2:RunInstances ec2:TerminateInstances"),
+    ("ec2:DescribeInstances", "ec2:RunInstances ec2:ModifyInstance ec2:TerminateInstances"),
     ("ec2:DescribeRouteTables", "Route"),
     ("ec2:DescribeSecurityGroups", "SecurityGroup ec2:CreateTags ec2:DeleteTags"),
     ("ec2:DescribeSubnets", "ec2:CreateSubnet"),
@@ -76,5 +76,30 @@ impl Memory {
             self.answers().remove(&call.key());
         }
         result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tightship_call::{Session, Target, params};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn machines_are_listed_anew_only_after_a_write_that_changes_one() {
+        let call = |api| Target::aws(Session::Main, "", "eu-west-2").call(api, params! {});
+        for (write, expected) in [
+            ("ec2:RunInstances", "new"),
+            ("ec2:ModifyInstanceAttribute", "new"),
+            ("ec2:ModifyInstanceMetadataOptions", "new"),
+            ("ec2:TerminateInstances", "new"),
+            ("elb:RegisterInstancesWithLoadBalancer", "old"),
+            ("elb:DeregisterInstancesFromLoadBalancer", "old"),
+        ] {
+            let (memory, listing) = (Memory::new(Duration::ZERO), call("ec2:DescribeInstances"));
+            memory.recall(&listing, async { Ok("old".into()) }).await.unwrap();
+            memory.forget_what_is_changed_by(&call(write));
+            assert_eq!(memory.recall(&listing, async { Ok("new".into()) }).await.unwrap(), expected, "{write}");
+        }
     }
 }
