@@ -102,7 +102,7 @@ impl<'a> Rows<'a> {
         let owner = resources.first().and_then(|arn| arn.split(':').nth(4)).filter(|account| account.len() == 12);
         context.set("aws:ResourceAccount", owner.unwrap_or(&target.account));
 
-        let mut keys_elsewhere = reference.map(Action::all_keys).unwrap_or_default();
+        let mut keys_elsewhere = reference.map(Action::all_keys).unwrap_or_default().to_vec();
         keys_elsewhere.retain(|key| possible.as_ref().is_some_and(|possible| !possible.contains(key)));
         let general = self.fact("*");
         let (fact, partial) = (self.fact(kind).or(general), self.call.partial);
