@@ -14,7 +14,6 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import boto3
-import moto.iam.models
 from botocore.config import Config
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.test import Client
@@ -24,9 +23,7 @@ from .consistency import Consistency
 from .strict import Refusal
 
 ACCOUNT = "111122223333"
-# MOTO_ACCOUNT_ID would pin every caller to one account, even after AssumeRole.
-moto.iam.models.DEFAULT_ACCOUNT_ID = ACCOUNT
-moto_mends.install()
+moto_mends.install(ACCOUNT)
 # Requests signed with this key arrange a test. They are neither recorded nor disturbed.
 ARRANGER = "arranger"
 STS = f"AWS4-HMAC-SHA256 Credential={ARRANGER}/20260101/us-east-1/sts/aws4_request"

@@ -1,4 +1,4 @@
-"""What is changed inside moto, where it differs from AWS in a way that no refusal by the front can make up for."""
+"""What is changed inside moto, where no refusal by the front can make it behave as AWS does, or where it is slow."""
 
 from functools import cache
 
@@ -6,6 +6,7 @@ import moto.backends
 import moto.core.responses
 import moto.elbv2.models
 import moto.elbv2.utils
+import moto.iam.models
 from moto.elb.models import ELBBackend
 from moto.elbv2.exceptions import DuplicateListenerError
 from moto.elbv2.models import ELBv2Backend
@@ -34,7 +35,9 @@ def create_listener(backend, load_balancer_arn, protocol, port, actions, **rest)
     return motos_create_listener(backend, load_balancer_arn=load_balancer_arn, protocol=protocol, port=port, actions=actions, **rest)
 
 
-def install():
+def install(account):
+    # MOTO_ACCOUNT_ID would pin every caller to one account, even after AssumeRole.
+    moto.iam.models.DEFAULT_ACCOUNT_ID = account
     moto.elbv2.models.make_arn_for_load_balancer = network_arn
     ELBBackend.register_instances, ELBv2Backend.create_listener = register_instances, create_listener
     # moto lists its own folder and the methods of a service anew for every request.
