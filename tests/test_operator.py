@@ -227,6 +227,31 @@ def ingress(aws):
     return str([each["IpPermissions"] for each in state(aws)["groups"]])
 
 
+def test_a_tag_is_noted_before_it_is_put_on(scene, aws):
+    scene.network(aws)
+    made, noted = scene.put(service("web", additional_resource_tags="tier=web")), []
+    aws.faults.hold = lambda request: request.is_write and noted.append(scene.get(made)["metadata"]["annotations"].get("tightship/tags"))
+    scene.start("--apply")
+    scene.condition(made, "True")
+    assert set(noted) == {"cost-center,tier"}
+
+
+def test_the_events_of_a_burst_are_all_raised_once_even_if_the_operator_is_stopped(scene, aws):
+    network = scene.network(aws)
+    aws.client("ec2").create_security_group(GroupName="shared", Description="shared", VpcId=network["vpc"])
+    made = [scene.put(service(f"web-{number}", security_groups="shared")) for number in range(24)]
+    running = scene.start("--apply", "--max-calls", 2, resync=300)
+    eventually(lambda: len(aws.sent("RegisterInstancesWithLoadBalancer")) >= 6)
+    assert running.stop() == 0
+    ready = [each for each in made if scene.get(each)["status"]["loadBalancer"]]
+    assert len(ready) >= 6 and all(len(scene.events(each, "Changed")) == 1 for each in ready)
+    scene.start("--apply", resync=300)
+    for each in made:
+        scene.event(each, "Ready")
+        scene.event(each, "Changed")
+    assert {len(scene.events(each, "Ready")) for each in made} == {1}
+
+
 def test_a_service_that_stops_being_a_load_balancer_loses_it(scene, aws):
     scene.network(aws)
     before, _ = state(aws), scene.start("--apply")

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
+use futures::channel::mpsc::UnboundedSender;
 use tightship_cloud::{Client, Kubernetes};
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -11,7 +12,7 @@ use super::key::Key;
 use crate::cli::OperatorArgs;
 use crate::operator::cache::Cache;
 use crate::operator::engine::Engine;
-use crate::operator::notice::Told;
+use crate::operator::notice::{Event, Told};
 use crate::operator::queue::Queue;
 
 /// It all runs on one thread, and no borrow is held across a wait.
@@ -24,6 +25,8 @@ pub(super) struct Context<'a> {
     /// Wakes the leader when the cache has changed.
     pub(super) stirred: Notify,
     pub(super) told: RefCell<BTreeMap<Key, Told>>,
+    /// Events that give way to waiting objects, each until a time.
+    pub(super) delayed: UnboundedSender<(Instant, Event)>,
     /// What was lately made for each object, and when. A listing may not show it yet.
     pub(super) made: RefCell<BTreeMap<Key, BTreeMap<String, Instant>>>,
     /// The machines that every load balancer was last brought to, unless that failed.

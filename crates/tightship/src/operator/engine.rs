@@ -216,7 +216,7 @@ impl<'a> Engine<'a> {
         &self,
         job: &Job<'_>,
         goal: Goal,
-        guard: impl AsyncFnOnce() -> Result<(), Failure>,
+        guard: impl AsyncFnOnce(&Plan) -> Result<(), Failure>,
     ) -> Result<Result<Outcome, Failure>, Stop> {
         let loaded = self.load(job)?;
         let stages = self.connected(job, &loaded).await?;
@@ -224,7 +224,7 @@ impl<'a> Engine<'a> {
         let (look, mut outcome) = (async || stages.prove(&work, goal).await, Outcome::default());
         let (mut proof, mut replies, mut is_done) = (look().await?, Replies::default(), false);
         if let (Some(plan), Some(live)) = (proof.proven(), &stages.live) {
-            if let Err(failure) = guard().await {
+            if let Err(failure) = guard(proof.plan()).await {
                 return Ok(Err(failure));
             }
             if !plan.steps().is_empty() {

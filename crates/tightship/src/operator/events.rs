@@ -2,17 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::Duration;
 
+use futures::StreamExt;
+use futures::channel::mpsc::UnboundedReceiver;
 use serde_json::{Value as Json, json};
 use tightship_call::Reply;
 use tightship_cloud::{FailureKind, Transport};
 use tightship_source::Severity;
+use tokio::time::{Instant, sleep};
 
 use super::Context;
 use super::key::{EVENTS, Key, now};
-use super::notice::{Notice, Outcome};
+use super::notice::{Event, Notice, Outcome};
 use crate::operator::log::tell_of;
 use crate::operator::notice::Told;
+
+/// How long the Events of a settled object give way to objects that still wait for their pass.
+const LONGEST_DELAY: Duration = Duration::from_secs(10);
 
 pub(super) async fn tell(cx: &Context<'_>, key: &Key, object: &Json, outcome: &Outcome) {
     let uid = object.text("metadata/uid").to_owned();
@@ -21,23 +28,54 @@ pub(super) async fn tell(cx: &Context<'_>, key: &Key, object: &Json, outcome: &O
     let is_trouble = |notice: &Notice| notice.severity != Severity::Note;
     let is_over = before.iter().flatten().any(is_trouble) && outcome.notices.is_empty();
     let resolved = is_over.then(|| Notice::new(Severity::Note, "resolved", "what was reported before no longer holds"));
+    let may_wait = outcome.is_settled && cx.queue.has_backlog();
+    let mut delayed = Vec::new();
     for notice in outcome.notices.iter().chain(&resolved) {
         let is_old = before.as_ref().is_some_and(|before| before.contains(notice));
-        // One that could not be raised is tried again at the next pass.
-        if is_old || notices.contains(notice) || raise(cx, key, &uid, notice, before.is_some()).await {
-            notices.insert(notice.clone());
+        if !notices.insert(notice.clone()) || is_old {
+            continue;
+        }
+        tell_of(Some(key), notice.severity, &format!("{}: {}", notice.reason(), notice.message));
+        let event = Event {
+            key: key.clone(),
+            uid: uid.clone(),
+            notice: notice.clone(),
+            time: now(),
+            is_known_to_be_new: before.is_some(),
+        };
+        if may_wait {
+            delayed.push(event);
+        } else if !raise(cx, &event).await {
+            // It is tried again at the next pass.
+            notices.remove(notice);
         }
     }
     cx.told.borrow_mut().insert(key.clone(), Told { uid, notices, pending: outcome.pending });
+    for event in delayed {
+        // The channel closes only after the last pass.
+        let _ = cx.delayed.unbounded_send((Instant::now() + LONGEST_DELAY, event));
+    }
+}
+
+/// Raises the Events that gave way, until the channel is closed and empty.
+pub(super) async fn raise_delayed(cx: &Context<'_>, delayed: UnboundedReceiver<(Instant, Event)>) {
+    let raise_in_time = async |(latest, event): (Instant, Event)| {
+        while cx.queue.has_backlog() && !cx.delayed.is_closed() && Instant::now() < latest {
+            sleep(Duration::from_millis(100)).await;
+        }
+        if !raise(cx, &event).await {
+            cx.told.borrow_mut().get_mut(&event.key).map(|told| told.notices.remove(&event.notice));
+        }
+    };
+    delayed.for_each_concurrent(4, |each| raise_in_time(each)).await;
 }
 
 /// An Event's name comes from what it says, so a new leader finds it there and does not say it again. Only what
 /// `is_known_to_be_new` is raised a second time.
-async fn raise(cx: &Context<'_>, key: &Key, uid: &str, notice: &Notice, is_known_to_be_new: bool) -> bool {
-    tell_of(Some(key), notice.severity, &format!("{}: {}", notice.reason(), notice.message));
+async fn raise(cx: &Context<'_>, event: &Event) -> bool {
+    let Event { key, uid, notice, time, is_known_to_be_new } = event;
     let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((uid, notice));
     let stem: String = key.name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).take(100).collect();
-    let now = now();
     for name in [digest, fastrand::u64(..)].map(|number| format!("{stem}{number:016x}")) {
         let event = json!({
             "apiVersion": EVENTS.api_version(),
@@ -56,13 +94,13 @@ async fn raise(cx: &Context<'_>, key: &Key, uid: &str, notice: &Notice, is_known
             "source": {"component": "tightship"},
             "reportingComponent": "tightship",
             "reportingInstance": cx.identity,
-            "firstTimestamp": now,
-            "lastTimestamp": now,
+            "firstTimestamp": time,
+            "lastTimestamp": time,
             "count": 1,
         });
         let call = EVENTS.create_in(if key.namespace.is_empty() { "default" } else { &key.namespace });
         match cx.cluster.transport.send(&call.with("body", &event)).await {
-            Err(failure) if failure.kind == FailureKind::Conflict && is_known_to_be_new => {}
+            Err(failure) if failure.kind == FailureKind::Conflict && *is_known_to_be_new => {}
             Err(failure) if failure.kind != FailureKind::Conflict => {
                 tell_of(Some(key), Severity::Warning, &format!("cannot raise an Event: {failure}"));
                 // A namespace that is being deleted takes no Events, and never will.

@@ -6,6 +6,8 @@ use tightship_iam::text::shown;
 use tightship_plan::Step;
 use tightship_source::{Finding, Severity, count};
 
+use super::key::Key;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Notice {
     pub(super) severity: Severity,
@@ -85,6 +87,17 @@ impl Outcome {
         let first = self.notices.iter().find(|notice| notice.severity == Severity::Error).cloned();
         first.unwrap_or_else(|| Notice::new(Severity::Note, "settling", "the cloud does not show the last changes yet"))
     }
+}
+
+/// A notice about one object, at the time when it first held.
+#[derive(Debug)]
+pub(super) struct Event {
+    pub(super) key: Key,
+    pub(super) uid: String,
+    pub(super) notice: Notice,
+    pub(super) time: String,
+    /// Whether this leader has seen the object without it.
+    pub(super) is_known_to_be_new: bool,
 }
 
 /// What was last said of an object.

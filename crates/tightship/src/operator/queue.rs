@@ -60,6 +60,11 @@ impl Queue {
         self.again(key, wait);
     }
 
+    /// Whether a changed object waits for its pass.
+    pub(super) fn has_backlog(&self) -> bool {
+        !self.changed.borrow().is_empty()
+    }
+
     pub(super) fn again(&self, key: Key, wait: Duration) {
         // This fails only once the operator is stopping.
         let _ = self.sender.unbounded_send(ScheduleRequest { message: key, run_at: Instant::now() + wait });

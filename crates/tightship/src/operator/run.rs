@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
+use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use futures::future::join;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tightship_cloud::{Client, Kubernetes, Patience};
 use tokio::sync::Notify;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep};
 
 use super::log::{self, tell_of};
 use super::{Context, reconcile, server};
@@ -16,8 +18,10 @@ use crate::live::block_on;
 use crate::load::load;
 use crate::operator::cache::{is_rbac, watched};
 use crate::operator::engine::Engine;
+use crate::operator::events::raise_delayed;
 use crate::operator::key::{Key, NODES};
 use crate::operator::lease::Lease;
+use crate::operator::notice::Event;
 use crate::operator::queue::{Due, Next, Queue};
 use crate::report::{Report, Stop};
 
@@ -32,6 +36,7 @@ pub(crate) fn run(args: &OperatorArgs, report: &mut Report) -> Result<(), Stop> 
     let ended = block_on(async {
         let host = std::env::var("HOSTNAME").unwrap_or("tightship".into());
         let (queue, due) = Queue::new(Duration::from_secs(args.resync.into()));
+        let (delayed, events) = unbounded();
         let cx = Context {
             args,
             engine: Engine::new(args, inputs),
@@ -40,6 +45,7 @@ pub(crate) fn run(args: &OperatorArgs, report: &mut Report) -> Result<(), Stop> 
             queue,
             stirred: Notify::new(),
             told: RefCell::default(),
+            delayed,
             made: RefCell::default(),
             followed: RefCell::default(),
             passes: RefCell::default(),
@@ -48,7 +54,7 @@ pub(crate) fn run(args: &OperatorArgs, report: &mut Report) -> Result<(), Stop> 
         };
         tokio::select! {
             biased;
-            ended = lead(&cx, due) => ended,
+            ended = lead(&cx, due, events) => ended,
             ended = server::serve(&cx) => ended,
             () = follow(&cx) => Err(Stop::unfinished("the watches ended")),
         }
@@ -61,7 +67,7 @@ pub(crate) fn run(args: &OperatorArgs, report: &mut Report) -> Result<(), Stop> 
 }
 
 /// Waits to be the leader, and works until it is told to stop or loses the Lease.
-async fn lead(cx: &Context<'_>, mut due: Due) -> Result<(), Stop> {
+async fn lead(cx: &Context<'_>, mut due: Due, events: UnboundedReceiver<(Instant, Event)>) -> Result<(), Stop> {
     let stop = crate::signal::stop_requested()?.shared();
     let namespace = cx.args.lease_namespace.as_deref().unwrap_or(cx.cluster.transport.namespace());
     let duration = Duration::from_secs(cx.args.lease_duration.into());
@@ -86,7 +92,8 @@ async fn lead(cx: &Context<'_>, mut due: Due) -> Result<(), Stop> {
                 // After a pause, the Lease must be looked at before any pass goes on.
                 biased;
                 () = lease.keep() => return Err(Stop::unfinished("the Lease could not be renewed, so another replica may lead")),
-                () = work(cx, due, stop) => {}
+                _ = join(work(cx, due, stop.clone()), raise_delayed(cx, events)) => {}
+                () = stop.then(|()| sleep(GRACE)) => tracing::warn!("passes were cut short; the next leader goes on from there"),
             }
         }
     }
@@ -110,9 +117,8 @@ async fn work(cx: &Context<'_>, mut due: Due, stop: impl Future<Output = ()>) {
             Some(key) = due.take(&cx.queue, room) => running.push(async move { (reconcile::pass(cx, &key).await, key) }),
         }
     }
-    if timeout(GRACE, running.count()).await.is_err() {
-        tracing::warn!("passes were cut short; the next leader goes on from there");
-    }
+    running.count().await;
+    cx.delayed.close_channel();
 }
 
 /// Changes to roles and to Nodes come in bursts, and each concerns many objects.

@@ -117,7 +117,7 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     if !cx.args.apply {
         return Ok(report(cx, object, &job, true, Vec::new()).await);
     }
-    let outcome = apply(cx, object, &job, &[(CLUSTER, outline(&hosted).to_string())]).await?;
+    let outcome = apply(cx, object, &job, |_| (CLUSTER, outline(&hosted).to_string())).await?;
     tell(cx, key, &link, &outcome).await;
     // A link that upstream made may be working well, and so may one that could not be looked at.
     let is_unjudged = outcome.obstacle().name == Rule::NotOurs.name()

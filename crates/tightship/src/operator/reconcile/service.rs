@@ -1,11 +1,13 @@
 //! A Service: a load balancer if it has tightship's class, and otherwise a report.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::json;
 use tightship_call::Reply;
 use tightship_cloud::Failure;
 use tightship_inputs::service::CLASS;
+use tightship_plan::Plan;
 use tightship_source::{Rule, Severity};
 
 use super::nodes::{bare, follow};
@@ -41,7 +43,13 @@ pub(super) async fn reconcile(cx: &Context<'_>, object: &mut Object<'_>) -> Resu
     }
     job.former_tags =
         annotation(&object.json, TAGS).into_iter().flat_map(|keys| keys.split(',')).map(str::to_owned).collect();
-    let mut outcome = apply(cx, object, &job, &[]).await?;
+    // A tag is noted before it is put on and until it is off, so a pass that is cut short loses track of none.
+    let note_tags = |plan: &Plan| {
+        let planned = plan.values.iter().filter(|(name, _)| *name == "tags").filter_map(|(_, key)| key.text());
+        let keys: BTreeSet<_> = planned.chain(job.former_tags.clone()).filter(|key| !key.is_empty()).collect();
+        (TAGS, Vec::from_iter(keys).join(","))
+    };
+    let mut outcome = apply(cx, object, &job, note_tags).await?;
     if outcome.is_settled {
         object.guard(true, &[(TAGS, Vec::from_iter(outcome.values("tags")).join(","))]).await?;
     } else if was_served {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 use tightship_cloud::Failure;
-use tightship_plan::Goal;
+use tightship_plan::{Goal, Plan};
 use tightship_source::{Rule, Severity};
 use tokio::time::Instant;
 
@@ -43,14 +43,15 @@ pub(super) async fn report(
     if outcome.notices.iter().any(|notice| notice.name == Rule::CallFailed.name()) { Next::Retry } else { Next::Resync }
 }
 
-/// Makes what the object asks for. The finalizer goes on before the first write, with these annotations.
+/// Makes what the object asks for. The finalizer goes on before the first write, with the annotations that
+/// the plan calls for.
 pub(super) async fn apply(
     cx: &Context<'_>,
     object: &mut Object<'_>,
     job: &Job<'_>,
-    annotations: &[(&str, String)],
+    annotate: impl FnOnce(&Plan) -> (&'static str, String),
 ) -> Result<Outcome, Failure> {
-    let settled = cx.engine.settle(job, Goal::Apply, async || object.guard(true, annotations).await).await;
+    let settled = cx.engine.settle(job, Goal::Apply, async |plan| object.guard(true, &[annotate(plan)]).await).await;
     let outcome = settled.unwrap_or_else(|stop| Ok(stop.into()))?;
     unconfirmed(cx, job.key, &outcome);
     Ok(outcome)
@@ -84,7 +85,7 @@ pub(super) async fn clean_up(
         return Ok(Next::Resync);
     }
     let mut outcome =
-        cx.engine.settle(job, Goal::Destroy, async || Ok(())).await.unwrap_or_else(|stop| Ok(stop.into()))?;
+        cx.engine.settle(job, Goal::Destroy, async |_| Ok(())).await.unwrap_or_else(|stop| Ok(stop.into()))?;
     if let Some(subject) = unconfirmed(cx, job.key, &outcome).filter(|_| outcome.is_settled) {
         outcome.notices.push(Notice::new(
             Severity::Note,
