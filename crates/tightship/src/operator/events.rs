@@ -67,7 +67,7 @@ pub(super) async fn raise_delayed(cx: &Context<'_>, delayed: UnboundedReceiver<(
             cx.told.borrow_mut().get_mut(&event.key).map(|told| told.notices.remove(&event.notice));
         }
     };
-    delayed.for_each_concurrent(4, |each| raise_in_time(each)).await;
+    delayed.for_each_concurrent(4, raise_in_time).await;
 }
 
 /// An Event's name comes from what it says, so a new leader finds it there and does not say it again. Only what

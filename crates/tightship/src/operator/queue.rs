@@ -1,13 +1,13 @@
 //! When each object is next looked at.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::pin::Pin;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use futures::{FutureExt, StreamExt};
 use kube::runtime::scheduler::{ScheduleRequest, Scheduler, scheduler};
 use tokio::time::Instant;
 
@@ -36,6 +36,10 @@ pub(super) struct Due {
     scheduler: Pin<Box<Scheduler<Key, UnboundedReceiver<ScheduleRequest<Key>>>>>,
     resync: Duration,
     retries: BTreeMap<Key, ExponentialBackoff>,
+    /// What is due, in order: one line for the objects that have changed, and one for the others.
+    lines: BTreeMap<bool, VecDeque<Key>>,
+    /// The line that each of those is in.
+    waiting: BTreeMap<Key, bool>,
     /// The lanes in use, each with whether its object had changed.
     busy: BTreeMap<Key, bool>,
 }
@@ -50,7 +54,14 @@ impl Queue {
         let (sender, receiver) = unbounded();
         (
             Queue { sender, changed: RefCell::default() },
-            Due { scheduler: Box::pin(scheduler(receiver)), resync, retries: BTreeMap::new(), busy: BTreeMap::new() },
+            Due {
+                scheduler: Box::pin(scheduler(receiver)),
+                resync,
+                retries: BTreeMap::new(),
+                lines: BTreeMap::new(),
+                waiting: BTreeMap::new(),
+                busy: BTreeMap::new(),
+            },
         )
     }
 
@@ -79,14 +90,37 @@ impl Due {
 
     /// Changed objects have `room` for that many passes at a time, and so have the others.
     pub(super) async fn take(&mut self, queue: &Queue, room: usize) -> Option<Key> {
-        let has_changed = |key: &Key| queue.changed.borrow().contains(key);
-        let may_run = |key: &Key| {
-            let has_changed = has_changed(key);
-            !self.busy.contains_key(&lane(key))
-                && self.busy.values().filter(|each| **each == has_changed).count() < room
-        };
-        let key = self.scheduler.as_mut().hold_unless(may_run).next().await?;
-        self.busy.insert(lane(&key), queue.changed.borrow_mut().remove(&key));
+        loop {
+            while let Some(key) = self.scheduler.next().now_or_never() {
+                self.line_up(queue, key?);
+            }
+            if let Some(key) = self.start(queue, true, room).or_else(|| self.start(queue, false, room)) {
+                return Some(key);
+            }
+            let key = self.scheduler.next().await?;
+            self.line_up(queue, key);
+        }
+    }
+
+    /// The scheduler could hold what is due, but would ask about every such key whenever any pass is woken.
+    fn line_up(&mut self, queue: &Queue, key: Key) {
+        let has_changed = queue.changed.borrow().contains(&key);
+        match self.waiting.insert(key.clone(), has_changed) {
+            Some(line) if line == has_changed => return,
+            Some(line) => self.lines.entry(line).or_default().retain(|each| *each != key),
+            None => {}
+        }
+        self.lines.entry(has_changed).or_default().push_back(key);
+    }
+
+    /// Takes the first key of one line whose lane is free, if that line has room.
+    fn start(&mut self, queue: &Queue, has_changed: bool, room: usize) -> Option<Key> {
+        let has_room = self.busy.values().filter(|each| **each == has_changed).count() < room;
+        let line = self.lines.get_mut(&has_changed).filter(|_| has_room)?;
+        let key = line.remove(line.iter().position(|key| !self.busy.contains_key(&lane(key)))?)?;
+        self.waiting.remove(&key);
+        queue.changed.borrow_mut().remove(&key);
+        self.busy.insert(lane(&key), has_changed);
         Some(key)
     }
 
@@ -162,5 +196,20 @@ mod tests {
         assert!(timeout(RESYNC, due.take(&queue, 1)).await.is_err());
         queue.add(key("new"), Duration::ZERO);
         assert_eq!(due.take(&queue, 1).await, Some(key("new")));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_object_that_changes_while_it_waits_goes_ahead_and_is_taken_once() {
+        let ((queue, mut due), key) = (Queue::new(RESYNC), |name: &str| Key::new(SERVICES, "a", name));
+        queue.again(key("a"), Duration::ZERO);
+        assert_eq!(due.take(&queue, 1).await, Some(key("a")));
+        queue.again(key("b"), Duration::ZERO);
+        assert!(timeout(RESYNC, due.take(&queue, 1)).await.is_err());
+        queue.add(key("b"), Duration::ZERO);
+        assert!(queue.has_backlog());
+        assert_eq!(due.take(&queue, 1).await, Some(key("b")));
+        assert!(!queue.has_backlog());
+        ["a", "b"].into_iter().for_each(|name| due.finish(&queue, key(name), Next::Forget));
+        assert!(timeout(RESYNC, due.take(&queue, 1)).await.is_err());
     }
 }
