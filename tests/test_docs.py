@@ -112,6 +112,7 @@ READERS = {
     "operator.md": (None, [0]),
     "private-link.md": (linking, [1, 0]),
     "rbac.md": (granting, [1, 1]),
+    "request.md": (None, [1]),
     "stack.md": (stack, [0, 0, 0]),
     "tls.md": (tls, [1, 0, 1]),
 }
@@ -131,10 +132,11 @@ def test_a_pages_commands_run_in_order(cli, request, page):
             cli.file(saved, result.out)
 
 
-def test_the_readmes_output_is_real(cli):
+@pytest.mark.parametrize("page", [PAGES[0], ROOT / "docs/request.md"], ids=lambda page: page.name)
+def test_the_output_that_a_page_opens_with_is_real(cli, page):
     (cli.folder / "examples").symlink_to(EXAMPLES)
-    [shown] = blocks(PAGES[0], "text")
-    assert " ".join(shown.split()) in cli(*commands(PAGES[0])[0], code=1).text
+    [shown] = blocks(page, "text")
+    assert " ".join(shown.split()) in cli(*commands(page)[0], code=1).text
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

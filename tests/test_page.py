@@ -1,12 +1,10 @@
-"""The review page, as Chromium builds it."""
+"""The review page and the letter, as Chromium builds it."""
 
 import json
-import os
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
+from bed import browser
 from bed.account import deny, policy
 from bed.cli import CALLER, EXAMPLES, GUARDRAILS
 
@@ -19,11 +17,7 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.attributes, self.text = [], [], ""
         path = cli.file("page.html", cli(*args, "--format", "html", code=code).out)
-        browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), "chromium")
-        quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
-        flags = [*quiet.split(), "--host-resolver-rules=MAP * ~NOTFOUND", *["--no-sandbox"] * (os.getuid() == 0)]
-        command = [browser, "--headless", *flags, f"--user-data-dir={cli.folder / 'browser'}", "--dump-dom", path.as_uri()]
-        self.feed(subprocess.run(command, env=cli.env, capture_output=True, text=True, check=True, timeout=120).stdout)
+        self.feed(browser.run(cli, "--dump-dom", path.as_uri()))
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
@@ -44,13 +38,29 @@ def test_check_has_the_verdict_grid_lines_fix_and_assumptions(cli):
     assert page.is_inert() and page.tags.count("article") == 5 and "pullSecret" not in page.text
 
 
-@pytest.mark.parametrize("command", [("check",), ("plan", "--offline")])
+@pytest.mark.parametrize("command", [("check",), ("plan", "--offline"), ("request", "--out", "out")])
 def test_markup_in_a_tag_a_statement_or_a_file_name_stays_text(cli, command):
     tagged = cli.variant(CONFIG, '"4712"', json.dumps(MARKUP))
     statement = deny("iam:*", Sid=MARKUP, Condition={"StringNotEquals": {"aws:RequestTag/cost-center": "1"}})
     scp = cli.file("<img src=y>.json", policy(statement))
     page = Page(cli, *command, tagged, "--scp", scp, "--caller", CALLER, code=None)
     assert page.is_inert() and MARKUP in page.text and "<img src=y>.json" in page.text
+
+
+def test_check_has_the_letters_head_and_whole_statements_and_no_plan(cli):
+    page = Page(cli, "check", EXAMPLES / "locked-down", code=1)
+    assert all(part in page.text for part in (CALLER, "OpenShift release", "SHA-256", "ec2:CreateEgressOnlyInternetGateway"))
+    assert "svg" not in page.tags
+
+
+@pytest.mark.parametrize("command", [("check",), ("request", "--out", "out")], ids=["check", "request"])
+def test_nothing_spills_on_a_wide_screen_a_phone_or_paper(cli, command):
+    inputs = (EXAMPLES / "ready", "--scp", GUARDRAILS, "--scp", cli.file("s3.json", policy(deny("s3:*"))), "--caller", CALLER)
+    page = cli.file("page.html", cli(*command, *inputs, "--format", "html", code=1).out)
+    wide, narrow, paper = browser.layout(cli, page, 1400), browser.layout(cli, page, 360), browser.layout(cli, page, 672, is_paper=True)
+    assert [each["spilt"] for each in (wide, narrow, paper)] == [[], [], []] and wide["elements"] > 200
+    assert (wide["columns"], narrow["columns"]) == (2 if "request" in command else 1, 1)
+    assert 2 <= browser.printed_pages(cli, page) <= 40
 
 
 def test_a_plan_is_a_graph_of_its_steps(cli):

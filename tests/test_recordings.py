@@ -2,11 +2,11 @@
 
 import json
 import re
-import subprocess
 
 import pytest
+from bed import peer
 from bed.authority import authorisations
-from bed.cli import EXAMPLES, ROOT
+from bed.cli import EXAMPLES
 from bed.recordings import BUILDER, INFRA_ID, RECORDINGS
 
 INSTALLS = [name for name, each in RECORDINGS.items() if each.actor == "installer"]
@@ -78,9 +78,7 @@ def simulated(cli, policies, rows):
         }
         for action, resource, context in rows
     ]
-    path = cli.file("questions.jsonl", "\n".join(map(json.dumps, questions)))
-    command = [ROOT / ".testbed/programs/bin/node", ROOT / ".testbed/iam-simulate/iam_peer.mjs", path]
-    return subprocess.run(command, env=cli.env, capture_output=True, text=True, check=True).stdout.split()
+    return peer.decisions(cli, questions)
 
 
 @pytest.mark.parametrize("knows_id", [True, False])

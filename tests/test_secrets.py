@@ -46,6 +46,7 @@ COMMANDS = [
     *[("check", "--format", form) for form in ("text", "json", "sarif", "html")],
     ("plan", "--offline", "-v"),
     ("plan", "--offline", "--format", "json"),
+    ("request", "--out", "out", "--format", "html"),
     ("simulate", "iam"),
     ("audit",),
 ]

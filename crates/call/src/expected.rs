@@ -45,6 +45,18 @@ impl Actor {
     pub fn new(name: &str, credentials: Credentials) -> Arc<Actor> {
         Arc::new(Actor { name: name.to_owned(), credentials, request: None, requested: None })
     }
+
+    /// Whether the two are one principal with one set of policies.
+    pub fn is_like(&self, other: &Actor) -> bool {
+        use Credentials::{Builtin, Minted, Planned, Principal, WebIdentity};
+        self.name == other.name
+            && match (&self.credentials, &other.credentials) {
+                (Principal(a), Principal(b)) | (Minted(a), Minted(b)) => a == b,
+                (Builtin(a), Builtin(b)) | (WebIdentity(a), WebIdentity(b)) => a == b,
+                (Planned { arn: a, boundary: x, .. }, Planned { arn: b, boundary: y, .. }) => (a, x) == (b, y),
+                (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
+            }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -107,12 +119,15 @@ pub enum Avoidable {
     Link,
     /// The deletion of the bootstrap machine's ignition.
     Deletion,
+    Registry,
 }
 
 /// The entry of the forecast's model that a call comes from.
 #[derive(Clone, Copy, Debug)]
 pub struct Provenance {
     pub id: &'static str,
+    /// What the call is for, in words that can follow "cannot".
+    pub purpose: &'static str,
     pub source: &'static str,
     pub evidence: Evidence,
 }
@@ -179,6 +194,13 @@ impl ExpectedCall {
             provenance: None,
             avoidable: None,
         }
+    }
+
+    /// Whether any guardrail would say the same of the two.
+    pub fn is_like(&self, other: &ExpectedCall) -> bool {
+        (self.demand, &self.only_if, self.tolerated) == (other.demand, &other.only_if, other.tolerated)
+            && self.call == other.call
+            && self.actor.is_like(&other.actor)
     }
 
     /// The authorisations that it cannot do without.

@@ -11,7 +11,7 @@ use tightship_inputs::Cluster;
 use tightship_plan::aws::least::SCOPING_KEYS;
 use tightship_source::{Finding, Rule};
 
-const RECORD_NAMES: &str = "route53:ChangeResourceRecordSetsNormalizedRecordNames";
+const RECORD_NAMES: &str = tightship_guardrails::Hit::RECORDS;
 
 /// Resources on which AWS may authorise a call although the request does not name them: the snapshot behind an image,
 /// the instance of an interface, and the interface of an instance.

@@ -4,6 +4,7 @@
 
 pub mod against;
 mod coverage;
+mod expected;
 mod explain;
 mod installer_policy;
 mod judge;
@@ -13,6 +14,7 @@ mod precheck;
 mod proof;
 mod remedy;
 mod replay;
+pub mod request;
 mod review;
 mod rules;
 mod silence;
@@ -24,7 +26,7 @@ pub use explain::suspects;
 pub use judge::{Judgement, Outcome, judge};
 pub use precheck::settled_forecast;
 pub use proof::{Proof, ProvenPlan, Surveyed};
-pub use remedy::{Exception, Remedy, remedies};
+pub use remedy::{Anonymity, Exception, Remedy, sentence};
 pub use replay::replay;
 pub use review::{Review, Summary, forecast_findings, review};
 pub use rules::all_rules;

@@ -1,5 +1,6 @@
 //! From a plan to verdicts. Only a plan that passes here can be executed.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
@@ -12,7 +13,8 @@ use tightship_source::{Coverage, Finding, Severity};
 
 use crate::judge::{judge, judge_reading};
 use crate::kubernetes::{self, Held, RbacJudge};
-use crate::{Judgement, coverage, remedies, remedy};
+use crate::remedy::Trials;
+use crate::{Judgement, coverage, expected, replay};
 
 /// A plan, and what was read to judge it by.
 #[derive(Debug)]
@@ -69,13 +71,13 @@ pub(crate) fn calls_for(plan: &Plan, goal: Goal, number: usize, cluster: &Cluste
 }
 
 /// Notes on the reads that a plan can do without, and is refused. Beside an error they would only distract.
-fn refused_glances(plan: &Plan, number: usize, cluster: &Cluster, accounts: &Accounts) -> Vec<Finding> {
+fn refused_glances(plan: &Plan, number: usize, accounts: &Accounts) -> Vec<Finding> {
     let is_said = !plan.has_errors();
     let own = plan.glances().filter(|(_, owner, _)| *owner == Some(number) && is_said);
     let calls: Vec<_> =
         own.map(|(call, _, origin)| ExpectedCall::certain(&sender(call), call.clone(), origin)).collect();
     let note = |refusal| {
-        let finding = remedy::finding(refusal, &remedies(refusal, cluster)).severity(Severity::Note);
+        let finding = replay::finding(refusal).severity(Severity::Note);
         finding.note("the work goes on without it, but what is left behind or in the way may go unnamed")
     };
     judge(&calls, accounts).refusals.iter().filter(|refusal| refusal.is_certain).map(note).collect()
@@ -154,10 +156,17 @@ impl Surveyed {
             let own = verdicts.iter_mut().zip(&plan.steps).filter(|(_, step)| step.cluster == Some(number));
             own.zip(outcomes)
                 .for_each(|((verdict, _), outcome)| *verdict = outcome.verdict().unwrap_or(Verdict::Unknown));
-            let findings = refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
+            let surveyed = LazyCell::new(|| {
+                let mut surveyed = cluster.clone();
+                surveyed.accounts = accounts.clone();
+                surveyed
+            });
+            let planned = |cluster: &Cluster| expected::planned(cluster, &work.options);
+            let trials = LazyCell::new(|| Trials::new(&surveyed, &planned));
+            let findings = refusals.iter().map(|refusal| trials.finding(refusal));
             plan.findings.extend(findings.map(|finding| finding.of_cluster(cluster.name(), work.clusters().len() > 1)));
             plan.assumptions.extend(assumptions);
-            let unsaid = refused_glances(&plan, number, cluster, accounts);
+            let unsaid = refused_glances(&plan, number, accounts);
             plan.findings.extend(unsaid);
             consulted.extend(met);
             let of = |what| Coverage::of(cluster.spec.subject(), what);

@@ -4,18 +4,18 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tightship_call::{Actor, Cloud, Credentials, Evidence, ExpectedCall, Release, Verdict};
-use tightship_forecast::{Forecast, Gap, existing_credentials};
+use tightship_call::{Actor, Cloud, Credentials, Evidence, Release, Verdict};
+use tightship_forecast::{Forecast, Gap};
 use tightship_guardrails::Refusal;
 use tightship_inputs::{Cluster, Fleet, Manifests, Settings};
-use tightship_plan::job::{self, Hosted, Requests};
-use tightship_plan::{Goal, Options, Plan, Step, Work};
+use tightship_plan::{Goal, Options, Plan, Work, job};
 use tightship_source::{Coverage, Finding, Rule, Severity, Span};
 use tightship_tls::Component;
 
 use crate::kubernetes::{self, Held};
+use crate::remedy::Trials;
 use crate::rules::field_unsupported::refuses_unknown_fields;
-use crate::{Outcome, coverage, judge, remedies, remedy, rules, settled_forecast, silence};
+use crate::{Outcome, coverage, expected, judge, rules, settled_forecast, silence};
 
 /// How many of the forecast calls were judged, and how.
 #[derive(Debug, Default)]
@@ -40,8 +40,6 @@ pub struct Review {
     pub assumptions: BTreeSet<String>,
     /// There if any forecast call was judged.
     pub summary: Option<Summary>,
-    /// What tightship itself would do for each cluster.
-    pub plans: Vec<Vec<Step>>,
     /// Each component with TLS settings, and its cluster where there are several.
     pub components: Vec<(Option<String>, Component)>,
     /// How many Kubernetes objects had their writing judged, if there were any to judge.
@@ -192,13 +190,14 @@ impl Review {
             }
         }
         findings.extend(self.forecast(cluster));
-        let own = judge(&own_calls(cluster, options, &steps), &cluster.accounts);
+        let own = judge(&expected::for_roles(cluster, options, &steps), &cluster.accounts);
         if !own.outcomes.is_empty() {
             self.coverage.push(Coverage::of(cluster.spec.subject(), "the making of the operators' roles"));
         }
         self.consulted.extend(own.consulted);
-        findings.extend(own.refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster))));
-        self.plans.push(steps);
+        let planned = |cluster: &Cluster| expected::planned(cluster, options);
+        let trials = Trials::new(cluster, &planned);
+        findings.extend(own.refusals.iter().map(|refusal| trials.finding(refusal)));
         findings
     }
 
@@ -220,15 +219,15 @@ impl Review {
     fn forecast(&mut self, cluster: &Cluster) -> Vec<Finding> {
         let (Forecast { calls, assumptions, gaps }, fallback) = settled_forecast(cluster);
         let judgement = judge(&calls, &cluster.accounts);
-        self.assumptions.extend(assumptions.into_iter().chain(judgement.assumptions));
+        self.assumptions.extend(assumptions.into_iter().chain(judgement.assumptions.clone()));
         self.coverage.extend(coverage::forecast(cluster, &calls, &judgement.outcomes));
-        self.consulted.extend(judgement.consulted);
+        self.consulted.extend(&judgement.consulted);
         self.has_unjudged_calls |= judgement.outcomes.contains(&Outcome::NotJudged);
         if !judgement.outcomes.contains(&Outcome::NotJudged) {
             self.summary.get_or_insert_default();
         }
         let is_counted = |(_, outcome): &(_, Outcome)| matches!(outcome, Outcome::Judged(_) | Outcome::Tolerated);
-        for (each, outcome) in calls.iter().zip(judgement.outcomes).filter(is_counted) {
+        for (each, outcome) in calls.iter().zip(judgement.outcomes.iter().copied()).filter(is_counted) {
             let summary = self.summary.get_or_insert_default();
             summary.actors.insert(each.actor.name.clone());
             summary.calls += 1;
@@ -241,23 +240,8 @@ impl Review {
         let stops_installer =
             |refusal: &Refusal| refusal.is_certain && refusal.actor == "installer" && refusal.policy().is_some();
         self.stops_installer |= judgement.refusals.iter().any(stops_installer);
-        let refused = judgement.refusals.iter().map(|refusal| remedy::finding(refusal, &remedies(refusal, cluster)));
+        let trials = Trials::new(cluster, &expected::forecast).after(&calls, &judgement);
+        let refused = judgement.refusals.iter().map(|refusal| trials.finding(refusal));
         rules::check(cluster).into_iter().chain(gaps.iter().map(Gap::finding)).chain(fallback).chain(refused).collect()
     }
-}
-
-/// Nothing but tightship, or its export, makes the roles that no `rolesRef` brings, so its calls for them count too.
-fn own_calls(cluster: &Cluster, options: &Options, steps: &[Step]) -> Vec<ExpectedCall> {
-    let hosted = Hosted::of(cluster, options).into_iter().flat_map(|hosted| hosted.operator_roles());
-    let hosted = hosted
-        .filter(|each| each.brought.is_none() && !cluster.settings.programs.cli_makes_roles())
-        .map(|each| each.role.origin);
-    let requested = Requests::of(cluster, options)
-        .into_iter()
-        .flat_map(|requests| requests.roles())
-        .filter(|(request, ..)| existing_credentials(request, cluster).is_none())
-        .map(|(_, role, _)| role.origin);
-    let (origins, caller) = (BTreeSet::from_iter(hosted.chain(requested)), Actor::new("caller", Credentials::Caller));
-    let steps = steps.iter().filter(|step| origins.contains(&step.origin));
-    steps.map(|step| ExpectedCall::certain(&caller, step.call.clone(), step.origin)).collect()
 }

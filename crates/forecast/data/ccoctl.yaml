@@ -6,6 +6,10 @@ source: seen
 sources:
   seen:
     recorded: openshift/cloud-credential-operator @b187fee, in ccoctl-*
+purposes:
+  remove the operators' roles and the issuer: "delete-* look-for-* read-*"
+  make the operators' roles: "*-roles put-role-*"
+  publish the issuer of the cluster's tokens: "*"
 entries:
 # The issuer's bucket and its provider are made bare, and tagged afterwards
 - &bucket

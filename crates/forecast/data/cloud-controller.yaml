@@ -10,6 +10,13 @@ sources:
     read: openshift/cloud-provider-aws pkg/providers/v1, in each release's branch
   in-tree:
     read: kubernetes/legacy-cloud-providers aws v0.23.0 and v0.24.17; openshift/kubernetes PR 1412 fixed 4.12
+purposes:
+  learn about the cluster's machines: "look-around find-zones find-topology"
+  remove a Service's load balancer: "delete-* close-nodes"
+  take a machine out of a load balancer: "deregister-*"
+  change a Service's load balancer: "retag-* replace-* move-* change-* restore-*"
+  add a machine to a load balancer: "register-*"
+  make a load balancer for the router or a Service: "*"
 entries:
 - {id: look-around, calls: ec2:DescribeInstances}
 - {id: find-zones, from: "4.13", calls: ec2:DescribeAvailabilityZones}

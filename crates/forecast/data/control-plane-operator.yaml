@@ -8,6 +8,11 @@ sources:
     read: openshift/hypershift @3ee9615
   operator:
     read: openshift/hypershift control-plane-operator/controllers, in each release's branch
+purposes:
+  remove what it made for the cluster: "delete-*"
+  make the workers' security group: "*-worker-group"
+  connect the workers to their control plane: "*endpoint* write-local-records"
+  start its work: "*"
 entries:
 # It makes nothing until this has shown that its role works, in a public cluster too.
 - {id: try-role, source: operator, calls: ec2:DescribeVpcEndpoints}

@@ -4,6 +4,8 @@ clusters: [gcp]
 sources:
   mint:
     read: openshift/cloud-credential-operator pkg/gcp/actuator and pkg/operator/secretannotator/gcp
+purposes:
+  give the operators their credentials: "*"
 entries:
 - &mint
   id: create-accounts-and-keys

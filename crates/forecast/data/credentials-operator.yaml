@@ -9,6 +9,9 @@ sources:
     read: openshift/cloud-credential-operator @b187fee
   mint:
     read: openshift/cloud-credential-operator pkg/aws and pkg/operator/secretannotator, in each release's branch
+purposes:
+  remove an operator's credentials: "remove-*"
+  give the operators their credentials: "*"
 entries:
 - {id: choose-mode, source: mint, when: precheck, at: credentialsMode, calls: iam:GetUser iam:SimulatePrincipalPolicy, with: {}, on: {user: {arns: [$caller]}}}
 - id: find-own-boundary

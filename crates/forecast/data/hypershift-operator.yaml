@@ -9,6 +9,11 @@ sources:
     read: openshift/hypershift @3ee9615
   operator:
     read: openshift/hypershift hypershift-operator/controllers @3ee9615
+purposes:
+  remove the cluster's private link and issuer: "delete-* reject-* remove-*"
+  publish the issuer of the cluster's tokens: "publish-*"
+  size the node pools: "count-*"
+  connect the workers to their control plane: "*"
 entries:
 - &link
   id: find-endpoint-services

@@ -8,6 +8,9 @@ sources:
     read: openshift/cluster-ingress-operator @acca964
   ingress:
     read: openshift/cluster-ingress-operator pkg/dns/aws/dns.go, in each release's branch
+purposes:
+  remove a router's DNS record: "delete-*"
+  publish the DNS record of the applications and the console: "*"
 entries:
 - {id: look-around, when: dns, calls: elb:DescribeLoadBalancers route53:ListHostedZones}
 - {id: find-zones, when: "dns !secretRegion", region: global, calls: tag:GetResources}

@@ -4,6 +4,8 @@ clusters: [azure]
 sources:
   identity:
     read: openshift/installer pkg/infrastructure/azure and pkg/asset/machines/azure
+purposes:
+  give the machines their identity: "*"
 entries:
 - &brought
   id: use-brought-identities

@@ -11,6 +11,14 @@ sources:
     read: cluster-api-provider-aws pkg/cloud/services, as each release of openshift/installer vendors it
   teardown:
     read: openshift/installer pkg/infrastructure/aws/clusterapi/aws.go, in each release's branch
+purposes:
+  give out addresses from your own pool: "*-pool-address*"
+  make the cluster's security groups: "create-group create-unmarked-groups set-ingress-rules open-marked-group"
+  make the API's load balancers: "*balancer* *target* create-listeners remove-foreign-tags"
+  remove the bootstrap machine and its configuration: "*delete-ignition* end-bootstrap"
+  hand the bootstrap machine its configuration: "*-ignition*"
+  launch the bootstrap machine and the control plane: "look-at-machines find-architecture launch-* tag-* add-brought-groups"
+  make the cluster's network: "*"
 entries:
 - id: look-at-the-network
   calls: >-

@@ -7,6 +7,10 @@ source: destroy
 sources:
   destroy:
     read: openshift/installer pkg/destroy/aws, in each release's branch
+purposes:
+  find what belongs to the cluster: "find-* list-* read-*"
+  take the cluster's tag off what was brought: "untag-*"
+  remove the cluster's resources: "*"
 entries:
 - {id: find-tagged, when: "!secretRegion", calls: tag:GetResources}
 - {id: find-tagged-globally, when: searchesGlobally, region: global, calls: tag:GetResources}
@@ -42,7 +46,8 @@ entries:
   tolerated: a listener goes with its load balancer, and destroy should then get past it
 - &bucket
   id: delete-registry-bucket
-  when: "registry !secretRegion"
+  when: "registrySetUp !secretRegion"
+  onlyIf: $ifRegistrySetUp
   calls: s3:ListBucket s3:DeleteObject s3:DeleteBucket
   with: {Bucket: $registryBucket}
 - {<<: *bucket, id: list-registry-versions, until: "4.21", calls: s3:ListBucketVersions}

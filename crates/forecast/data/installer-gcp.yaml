@@ -4,6 +4,8 @@ clusters: [gcp]
 sources:
   iam:
     read: openshift/installer pkg/infrastructure/gcp/clusterapi/iam.go
+purposes:
+  give the machines their identity: "*"
 entries:
 - {id: use-brought-accounts, source: iam, phase: install, each: broughtAccounts, calls: iam:ActAs, with: $account}
 - &made

@@ -7,6 +7,8 @@ source: lists
 sources:
   lists:
     read: openshift/installer pkg/asset/installconfig/aws/permissions.go and pkg/asset/permissions/permissions.go, in each release's branch
+purposes:
+  pass its own check of permissions: "*"
 entries:
 - id: list-create-base
   phase: install

@@ -8,6 +8,14 @@ source: terraform
 sources:
   terraform:
     read: openshift/installer data/data/aws and the terraform-provider-aws that it vendors, in each release's branch
+purposes:
+  read back what it has made: "terraform-read-*"
+  remove the bootstrap machine and its configuration: "terraform-delete-* *-bootstrap"
+  make the API's load balancers: "*balancer* *target* *listeners *health-checks"
+  make the cluster's security groups: "*-groups *-rules *-egress"
+  hand the bootstrap machine its configuration: "*-bucket *-ignition"
+  launch the bootstrap machine and the control plane: "*-interfaces terraform-launch-*"
+  make the cluster's network: "*"
 entries:
 - id: terraform-read-back
   calls: >-

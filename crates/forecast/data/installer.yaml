@@ -13,6 +13,12 @@ sources:
     read: openshift/installer pkg/infrastructure/aws/clusterapi/ami.go and data/data/aws, in each release's branch
   shared:
     read: openshift/installer pkg/asset/cluster/aws/aws.go, in each release's branch
+purposes:
+  mark what is brought as shared with the cluster: "*-brought-subnets *-brought-hosts tag-brought-* get-brought-*"
+  make the machines' roles and instance profiles: "*-roles *-role-policies *-profiles"
+  make the cluster's DNS zone and records: "*zone* *-records shorten-*"
+  copy the machines' image to the region: "*-image"
+  check the config against the account: "*"
 entries:
 # Validation
 - {id: look-around, source: validation, calls: ec2:DescribeAvailabilityZones}

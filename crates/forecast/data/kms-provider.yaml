@@ -4,6 +4,8 @@ clusters: [hosted]
 sources:
   provider:
     read: openshift/hypershift control-plane-operator kas/kms/aws.go @2f5225b; kubernetes-sigs/aws-encryption-provider @6d4f71e
+purposes:
+  encrypt and decrypt the cluster's secrets: "*"
 entries:
 - id: encrypt-secrets
   source: provider

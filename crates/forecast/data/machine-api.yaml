@@ -8,6 +8,12 @@ sources:
     recorded: openshift/machine-api-provider-aws, in machine-api-*
   machines:
     read: openshift/machine-api-provider-aws pkg/actuators, in each release's branch
+purposes:
+  "launch a worker, or replace one that fails": "look-around launch-workers"
+  replace a control plane machine: "replace-* register-*"
+  remove a machine: "end-*"
+  keep a machine's tags: "restore-*"
+  scale a pool up from no machines: "*"
 entries:
 - id: look-around
   calls: >-

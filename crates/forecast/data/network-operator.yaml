@@ -8,6 +8,8 @@ sources:
     read: openshift/cloud-network-config-controller @2d69ad9
   network:
     read: openshift/cloud-network-config-controller pkg/cloudprovider/aws.go, in each release's branch
+purposes:
+  give a node an egress address: "*"
 entries:
 - {id: look-around, calls: ec2:DescribeInstances ec2:DescribeInstanceTypes ec2:DescribeSubnets}
 - &assign

@@ -6,6 +6,9 @@ source: pools
 sources:
   pools:
     read: openshift/hypershift hypershift-operator/controllers/nodepool/aws.go @3ee9615; openshift/cluster-api-provider-aws, in each release's branch
+purposes:
+  remove a machine: "end-*"
+  "launch a worker, or replace one that fails": "*"
 entries:
 - {id: look-around, calls: ec2:DescribeImages ec2:DescribeInstances ec2:DescribeSubnets ec2:DescribeSecurityGroups ec2:DescribeNetworkInterfaces}
 - {id: find-domain, from: "4.14", calls: ec2:DescribeVpcs ec2:DescribeDhcpOptions}

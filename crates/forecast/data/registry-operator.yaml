@@ -10,20 +10,40 @@ sources:
     read: openshift/cluster-image-registry-operator pkg/operator/awstagcontroller.go, in each release's branch
   registry:
     read: openshift/image-registry, its S3 driver @d4cce00
+purposes:
+  store and serve images: "*-images find-bucket"
+  remove the registry's bucket: "remove-*"
+  make the registry's bucket: "create-*"
+  block public access to the registry's bucket: block-public-access
+  set the registry's bucket up: "*"
 entries:
-- &bucket {id: create-bucket, when: registry, calls: s3:CreateBucket s3:ListBucket, with: {Bucket: $registryBucket, CreateBucketConfiguration: $location}}
-- {<<: *bucket, id: block-public-access, calls: s3:PutBucketPublicAccessBlock, tolerated: the bucket keeps the block of public access that S3 gives it}
-- {<<: *bucket, id: tag-bucket, calls: s3:PutBucketTagging, tolerated: "the bucket has no tags, so destroy leaves it behind"}
-- {<<: *bucket, id: encrypt-bucket, calls: s3:PutEncryptionConfiguration, tolerated: the registry writes images without asking for encryption}
-- {<<: *bucket, id: expire-uploads, calls: s3:PutLifecycleConfiguration, tolerated: unfinished uploads stay in the bucket}
-- {<<: *bucket, id: read-tags, source: operator, from: "4.18", when: registry propagated, calls: s3:GetBucketTagging, tolerated: the bucket's tags do not follow the cluster's}
-- {<<: *bucket, id: remove-bucket, onlyIf: the registry is removed, calls: s3:DeleteBucket}
-- <<: *bucket
+- &bucket
+  id: create-bucket
+  when: registryMade
+  onlyIf: $ifRegistryMade
+  at: registry
+  region: $registryRegion
+  avoid: registry
+  calls: s3:CreateBucket
+  with: {Bucket: $registryBucket, CreateBucketConfiguration: $registryLocation}
+- &use {<<: *bucket, id: find-bucket, when: registry, onlyIf: null, calls: s3:ListBucket}
+- &set-up
+  <<: *bucket
+  id: block-public-access
+  when: registrySetUp
+  onlyIf: $ifRegistrySetUp
+  calls: s3:PutBucketPublicAccessBlock
+- {<<: *set-up, id: tag-bucket, calls: s3:PutBucketTagging, tolerated: "the bucket has no tags, so destroy leaves it behind"}
+- {<<: *set-up, id: encrypt-bucket, calls: s3:PutEncryptionConfiguration, tolerated: the registry writes images without asking for encryption}
+- {<<: *set-up, id: expire-uploads, calls: s3:PutLifecycleConfiguration, tolerated: unfinished uploads stay in the bucket}
+- {<<: *set-up, id: read-tags, source: operator, from: "4.18", when: registrySetUp propagated, calls: s3:GetBucketTagging, tolerated: the bucket's tags do not follow the cluster's}
+- {<<: *bucket, id: remove-bucket, when: registrySetUp, onlyIf: the registry is removed, calls: s3:DeleteBucket}
+- <<: *use
   id: keep-images
   source: registry
   calls: s3:GetObject s3:DeleteObject s3:AbortMultipartUpload s3:ListBucketMultipartUploads s3:ListMultipartUploadParts
-- <<: *bucket
+- <<: *use
   id: put-images
   source: registry
   calls: s3:PutObject
-  with: {Bucket: $registryBucket, ServerSideEncryption: AES256, ACL: private, StorageClass: STANDARD}
+  with: {Bucket: $registryBucket, ServerSideEncryption: $registryEncryption, SSEKMSKeyId: $registryKey, ACL: private, StorageClass: STANDARD}

@@ -8,6 +8,11 @@ sources:
     read: openshift/aws-ebs-csi-driver @8b8c4ce
   operator:
     read: openshift/csi-operator pkg/driver/aws-ebs, in each release's branch
+purposes:
+  make a volume: "create-volumes"
+  "attach, grow or remove a volume": "use-volumes"
+  take or remove a snapshot: "*-snapshots"
+  keep a volume's tags: "*"
 entries:
 - id: create-volumes
   each: volumeClasses

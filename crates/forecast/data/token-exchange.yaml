@@ -4,5 +4,7 @@ clusters: [standalone, hosted]
 sources:
   mint:
     read: openshift/cloud-credential-operator pkg/aws/actuator/actuator.go @b187fee
+purposes:
+  give the operators their roles' credentials: "*"
 entries:
 - {id: assume-roles, source: mint, phase: install, when: webIdentity, calls: sts:AssumeRoleWithWebIdentity, with: {RoleArn: $anyRole}}

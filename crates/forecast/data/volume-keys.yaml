@@ -5,6 +5,9 @@ source: ebs
 sources:
   ebs:
     read: the Amazon EBS and AWS KMS guides on encrypted volumes, and AWS's managed policies for ROSA
+purposes:
+  launch a machine with an encrypted disk: "*-root-* re-encrypt-images use-default-key decrypt-under-default-key"
+  make or attach an encrypted volume: "*"
 entries:
 - &launch
   id: use-root-volume-keys

@@ -9,6 +9,7 @@ use tightship_call::{
     Actor, Avoidable, Call, Demand, Evidence, ExpectedCall, Fact, OnlyIf, Param, Phase, Provenance, Release, Tags,
     Target, params,
 };
+use tightship_iam::text::like_action;
 use tightship_source::load;
 
 use crate::bindings::{Bindings, Scope, UnboundError};
@@ -55,6 +56,8 @@ pub(crate) struct Program {
     /// Those of the entries that do not say.
     source: Option<String>,
     phase: Option<Phase>,
+    /// What the calls are for, each with patterns for the ids of its entries. The first that fits counts.
+    purposes: serde_json::Map<String, Json>,
     pub(crate) entries: Vec<Entry>,
 }
 
@@ -100,6 +103,8 @@ pub(crate) struct Entry {
 enum Region {
     /// Where Route 53 lives.
     Global,
+    #[serde(untagged)]
+    Bound(Name),
 }
 
 /// What is known of a resource: a binding's name, or the same written out.
@@ -157,12 +162,15 @@ impl Entry {
             (tags, _) => params.with("Tags", tags),
         };
         let facts: Vec<_> = self.on.iter().map(|(kind, known)| known.fact(kind, scope)).collect::<Result<_, _>>()?;
+        let region = match &self.region {
+            Some(Region::Global) => Some(target.partition().region_for("route53", "").to_owned()),
+            Some(Region::Bound(Name(name))) => scope.fill(name)?.text(),
+            None => None,
+        };
         let call = |api| {
             let mut call =
                 Call { partial: self.with.is_none(), facts: facts.clone(), ..target.call(api, params.clone()) };
-            if let Some(Region::Global) = self.region {
-                call.target.region = target.partition().region_for("route53", "").to_owned();
-            }
+            call.target.region = region.clone().unwrap_or(call.target.region);
             call
         };
         Ok(self.calls.split_whitespace().map(call).collect())
@@ -183,7 +191,11 @@ impl Program {
             Source::Read(source) => (Evidence::Read, source),
             Source::Recorded(source) => (Evidence::Recorded, source),
         };
-        Ok(Provenance { id: &entry.id, source, evidence })
+        let fits =
+            |ids: &Json| ids.as_str().into_iter().flat_map(str::split_whitespace).any(|id| like_action(id, &entry.id));
+        let (purpose, _) =
+            self.purposes.iter().find(|(_, ids)| fits(ids)).ok_or_else(|| UnboundError("purpose".into()))?;
+        Ok(Provenance { id: &entry.id, purpose, source, evidence })
     }
 
     /// The calls of an entry for one item, whether or not its `when` holds.

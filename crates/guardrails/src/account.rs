@@ -38,6 +38,13 @@ impl Accounts {
         self.management.as_ref().filter(|_| target.session == Session::Management).unwrap_or(&self.own)
     }
 
+    /// Every policy that binds anyone in them. One that binds in several ways comes once for each.
+    pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
+        let others = Arc::make_mut(&mut self.others).values_mut();
+        let all = self.management.iter_mut().chain([&mut self.own]).map(Arc::make_mut).chain(others);
+        all.flat_map(|account| account.given.policies_mut().chain(account.snapshot.policies_mut()))
+    }
+
     /// `principal` under the RCPs of the account that owns a resource, if that is another account and is known.
     pub(crate) fn towards(&self, principal: &Principal, owner: &str) -> Option<Principal> {
         let owner = self.others.get(owner).filter(|owner| owner.id != principal.account)?;
@@ -108,7 +115,8 @@ impl Account {
                         role.policies.identity.policies = vec![Arc::clone(policy)];
                     }
                     let boundary = boundary.as_ref().and_then(|arn| self.snapshot.policies.get(arn.as_str()));
-                    role.policies.boundary = boundary.map(|policy| Layer::of([policy.clone()]));
+                    role.policies.boundary =
+                        boundary.map(|policy| Layer { policies: vec![Arc::clone(policy)], ..Layer::default() });
                 }
                 role
             }

@@ -89,7 +89,8 @@ pub fn read(root: Field<'_>) -> Snapshot {
         }
         snapshot.entities.extend(entity(user, identity, &managed));
     }
-    snapshot.policies = managed.into_iter().filter_map(|(arn, policy)| Some((arn.to_owned(), policy.ok()?))).collect();
+    snapshot.policies =
+        managed.into_iter().filter_map(|(arn, policy)| Some((arn.to_owned(), policy.ok()?.into()))).collect();
     snapshot.account = snapshot.entities.first().map(|entity| entity.arn.account().to_owned());
     snapshot
 }

@@ -82,7 +82,7 @@ fn read_policy(document: &Document, number: usize, sources: &mut Sources, proble
     };
     let Some(text) = node.text() else { return Some(Policy::read_template(&name, Field::new(node, problems))) };
     // A policy inside a string becomes a file of its own, so that findings can point into it.
-    let inner = sources.add(&format!("{name} (Content)"), text);
+    let inner = sources.add_from(node.span, &format!("{name} (Content)"), text);
     let documents = parse(sources, inner).map_err(|error| problems.push(error)).ok()?;
     let name = summary(document, "Name").unwrap_or(&name);
     let empty = || problems.push(Finding::input("the policy is empty", node.span));
@@ -176,11 +176,15 @@ impl GivenPolicies {
 
     /// Fills the blanks for which there are `variables`.
     pub fn fill(&mut self, variables: &Variables) {
-        let layers = [&mut self.identity, &mut self.boundary, &mut self.scps, &mut self.rcps].into_iter().flatten();
-        let attached = self.landing.iter_mut().flat_map(|landing| &mut landing.policies).map(|each| &mut each.policy);
-        for policy in layers.flat_map(|layer| &mut layer.policies).chain(attached).filter(|_| !variables.is_empty()) {
+        for policy in self.policies_mut().filter(|_| !variables.is_empty()) {
             *policy = policy.filled(variables).into();
         }
+    }
+
+    pub(crate) fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
+        let layers = [&mut self.identity, &mut self.boundary, &mut self.scps, &mut self.rcps].into_iter().flatten();
+        let attached = self.landing.iter_mut().flat_map(|landing| &mut landing.policies).map(|each| &mut each.policy);
+        layers.chain(&mut self.levels).flat_map(|layer| &mut layer.policies).chain(attached)
     }
 
     /// Takes, of the attached policies, those that reach the account `id`.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tightship_call::{Actor, Authorisation, Call, Credentials, Demand, ExpectedCall, Need, OnlyIf, Verdict};
-use tightship_iam::{Cause, Context, LayerKind, Statement, Truth, Why, text};
+use tightship_iam::{Cause, Context, Holder, LayerKind, Policy, Statement, Truth, Why, text};
 use tightship_source::Span;
 
 use crate::{Accounts, Principal, Ruling};
@@ -21,8 +21,8 @@ pub struct Refusal {
     pub ground: Ground,
     /// INVARIANT: there is at least one.
     pub hits: Vec<Hit>,
-    /// Further actions that the same statement may refuse.
-    pub perhaps: BTreeSet<String>,
+    /// What the same statement does to the actor less surely, and to the simulation of calls that it refuses.
+    pub lesser: Vec<Hit>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +38,9 @@ pub struct PolicyGround {
     pub principal: String,
     pub why: Why,
     pub kind: LayerKind,
-    pub(crate) level: String,
+    pub level: String,
+    /// The policy to change: the deciding statement's, or else one of the layer's that allows and is the company's own.
+    pub policy: Option<Arc<Policy>>,
     pub(crate) unread: Option<String>,
     /// The deciding statement's policy, or else all of the layer's.
     pub policies: Vec<String>,
@@ -74,12 +76,18 @@ pub struct Hit {
     pub carries_tags: bool,
     pub(crate) doubts: Vec<Doubt>,
     /// The statement's keys whose values in this request are known; nothing for one that is absent.
-    pub(crate) values: Vec<(String, Option<String>)>,
+    pub values: Vec<(String, Option<String>)>,
+    /// The tags by which the resource, or the request that makes it, shows itself to be the cluster's, as keys.
+    pub marks: Vec<(String, String)>,
+    /// The DNS records that it changes.
+    pub records: Vec<String>,
     /// A key that the statement tests although this resource never has it.
     pub impossible_key: Option<String>,
 }
 
 impl Hit {
+    pub const RECORDS: &str = "route53:ChangeResourceRecordSetsNormalizedRecordNames";
+
     fn bare(expected: &Arc<ExpectedCall>, number: usize, action: &str, resource: &str) -> Hit {
         let (expected, action, resource) = (Arc::clone(expected), action.to_owned(), resource.to_owned());
         Hit {
@@ -90,8 +98,15 @@ impl Hit {
             carries_tags: false,
             doubts: Vec::new(),
             values: Vec::new(),
+            marks: Vec::new(),
+            records: Vec::new(),
             impossible_key: None,
         }
+    }
+
+    /// Whether it is refused if it is made at all.
+    pub fn is_sure_if_made(&self) -> bool {
+        self.doubts.iter().all(|doubt| matches!(doubt, Doubt::OnlyIf(_) | Doubt::Simulator))
     }
 
     /// Adds what the request's keys were to the statement of `cause`.
@@ -113,10 +128,16 @@ impl Hit {
             (value.is_some() || context.lacks(key)).then(|| (key.to_owned(), value))
         };
         let elsewhere = |key: &str| of.keys_elsewhere.iter().any(|pattern| text::like_action(pattern, key));
+        let is_a_mark = |(key, _): &(&str, &str)| {
+            let tag = key.strip_prefix("aws:ResourceTag/").or(key.strip_prefix("aws:RequestTag/"));
+            tag.is_some_and(|tag| tag == "Name" || (tag.starts_with("kubernetes.io/cluster/") && !text::has_holes(tag)))
+        };
         let is_impossible = cause.why == Why::Denies && keys().all(elsewhere);
         Hit {
             carries_tags: !context.lacks("aws:TagKeys"),
             values: keys().filter_map(value).collect(),
+            marks: context.singles().filter(is_a_mark).map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+            records: context.values(Hit::RECORDS).map(str::to_owned).collect(),
             impossible_key: keys().next().filter(|_| is_impossible).map(str::to_owned),
             ..self
         }
@@ -127,7 +148,12 @@ impl PolicyGround {
     fn new(principal: &Principal, cause: &Cause<'_>) -> PolicyGround {
         let deciding = cause.statement.filter(|_| cause.why != Why::LacksAllow);
         let of_layer = || cause.layer.policies.iter().map(|policy| policy.name.clone()).collect();
+        let is_to_change = |policy: &&Arc<Policy>| match deciding {
+            Some((own, ..)) => std::ptr::eq(own, &***policy),
+            None => !policy.name.contains(":iam::aws:policy/") && policy.statements.iter().any(|each| each.allows),
+        };
         PolicyGround {
+            policy: cause.layer.policies.iter().find(is_to_change).cloned(),
             principal: principal.arn().to_owned(),
             why: cause.why,
             kind: cause.kind,
@@ -169,6 +195,14 @@ impl Refusal {
         match &self.ground {
             Ground::Policy(ground) => Some(ground),
             Ground::Ruling(_) => None,
+        }
+    }
+
+    /// Whom an exemption would name. Nothing if no pattern would fit the actor alone.
+    pub fn holder(&self) -> Option<Holder> {
+        match &self.calls().next()?.actor.credentials {
+            Credentials::WebIdentity(provider) => Holder::tokens_of(provider),
+            _ => Holder::principal(&self.policy()?.principal),
         }
     }
 
@@ -249,7 +283,7 @@ impl Refusals {
                     is_tolerated,
                     ground,
                     hits: vec![hit],
-                    perhaps: BTreeSet::new(),
+                    lesser: Vec::new(),
                 });
             }
         }
@@ -327,14 +361,14 @@ impl Refusals {
                 .filter(|hit| !hit.expected.demand.is_listed())
                 .map(|hit| hit.action.to_lowercase())
                 .collect();
-            refusal
-                .hits
-                .retain(|hit| hit.expected.demand != Demand::Simulated || !called.contains(&hit.action.to_lowercase()));
+            (refusal.lesser, refusal.hits) = std::mem::take(&mut refusal.hits).into_iter().partition(|hit| {
+                hit.expected.demand == Demand::Simulated && called.contains(&hit.action.to_lowercase())
+            });
             let places = by_statement.entry(refusal.ground.statement()).or_default();
             let is_it =
                 |place: &&usize| all.get(**place).is_some_and(|it| it.has_source(&refusal.actor, &refusal.ground));
             match places.iter().find(is_it).copied().and_then(|place| all.get_mut(place)) {
-                Some(worse) => worse.perhaps.extend(refusal.hits.into_iter().map(|hit| hit.action)),
+                Some(worse) => worse.lesser.extend(refusal.hits.into_iter().chain(refusal.lesser)),
                 None => {
                     places.push(all.len());
                     all.push(refusal);

@@ -1,6 +1,7 @@
 //! What is known of an account's principals and guardrails, from a snapshot or from a live survey.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tightship_call::Tags;
 use tightship_iam::{Arn, Layer, LayerKind, Policy};
@@ -40,7 +41,7 @@ pub struct Snapshot {
     /// Each instance profile's role, by their names.
     pub profiles: BTreeMap<String, Option<String>>,
     /// Managed policies, by ARN.
-    pub policies: BTreeMap<String, Policy>,
+    pub policies: BTreeMap<String, Arc<Policy>>,
     /// The documents of those and of the entities, by which two snapshots are compared.
     texts: BTreeMap<String, serde_json::Value>,
     /// What was looked for and does not exist, as `role/NAME`, `instance-profile/NAME` or a policy's ARN.
@@ -78,7 +79,7 @@ impl Snapshot {
             policies: root
                 .at("policies")
                 .entries()
-                .map(|each| (each.name().to_owned(), Policy::read(each.name(), each)))
+                .map(|each| (each.name().to_owned(), Policy::read(each.name(), each).into()))
                 .collect(),
             texts: (root.at("policies").entries().map(|each| (each.name(), each)))
                 .chain(root.at("principals").items().filter_map(|each| Some((each.at("arn").text()?, each))))
@@ -148,6 +149,21 @@ impl Snapshot {
         }
         self.merge(other);
         Ok(())
+    }
+
+    pub(crate) fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
+        let levels = self.organization.iter_mut().flat_map(|known| known.scps.iter_mut().chain(&mut known.rcps));
+        let own = self.entities.iter_mut().flat_map(|each| each.boundary.iter_mut().chain([&mut each.identity]));
+        levels.chain(own).flat_map(|layer| &mut layer.policies).chain(self.policies.values_mut())
+    }
+
+    /// Notes a profile that is about to be made, and the role in it, which then holds all that it needs.
+    pub fn expect_profile(&mut self, name: &str, role: Arn, tags: Tags, boundary_arn: Option<String>) {
+        self.profiles.insert(name.to_owned(), Some(role.name().to_owned()));
+        let identity = Layer::of([Policy::allow_all("its own policy")]);
+        let known = boundary_arn.as_ref().and_then(|arn| self.policies.get(arn));
+        let boundary = known.map(|policy| Layer { policies: vec![Arc::clone(policy)], ..Layer::default() });
+        self.entities.push(Entity { arn: role, tags, trust: None, identity, boundary_arn, boundary });
     }
 
     /// The names of the SCPs and RCPs.

@@ -19,14 +19,14 @@ fn abridged(actions: BTreeSet<&str>) -> String {
 }
 
 impl PolicyGround {
-    fn policy(&self) -> Option<String> {
+    fn policy_names(&self) -> Option<String> {
         (!self.policies.is_empty()).then(|| self.policies.join(", "))
     }
 
     /// The refusing statement or layer, as the subject of a sentence.
     pub fn source(&self) -> String {
         let kind = self.kind.name();
-        match (&self.statement, self.policy()) {
+        match (&self.statement, self.policy_names()) {
             (Some((_, Statement { sid: Some(sid), .. })), _) => format!("{kind} statement `{sid}`"),
             (Some((index, _)), Some(policy)) => format!("statement {} of {kind} `{policy}`", index + 1),
             _ if self.kind == LayerKind::Scp && !self.level.is_empty() => format!("SCP level `{}`", self.level),
@@ -94,6 +94,7 @@ impl Refusal {
                 };
                 finding = finding.related(ground.span, label);
                 finding.notes = self.notes();
+                finding.statement = self.statement().map(Statement::to_json);
             }
             None if self.actions().len() > 2 => finding.notes.push(format!("actions: {}", abridged(self.actions()))),
             None => {}
@@ -120,7 +121,7 @@ impl Refusal {
         match &self.ground {
             Ground::Ruling(ruling) => finding.field("policy", ruling.policy()).field("sid", ()),
             Ground::Policy(ground) => finding
-                .field("policy", ground.policy())
+                .field("policy", ground.policy_names())
                 .field("policies", ground.policies.as_slice())
                 .field("sid", self.statement().and_then(|statement| statement.sid.as_deref()))
                 .field("layer", ground.kind.name())
@@ -141,7 +142,9 @@ impl Refusal {
             }
         }
         let Some(ground) = self.policy() else { return notes };
-        if let Some(policy) = ground.policy().filter(|_| ground.span == Span::NOWHERE && ground.statement.is_some()) {
+        if let Some(policy) =
+            ground.policy_names().filter(|_| ground.span == Span::NOWHERE && ground.statement.is_some())
+        {
             let level =
                 if ground.level.is_empty() { String::new() } else { format!(", attached to `{}`", ground.level) };
             notes.push(format!("the statement is in `{policy}`{level}"));
@@ -168,7 +171,7 @@ impl Refusal {
             )
         }));
         let perhaps: BTreeSet<_> =
-            self.perhaps.iter().map(String::as_str).filter(|action| !actions.contains(action)).collect();
+            self.lesser.iter().map(|hit| hit.action.as_str()).filter(|action| !actions.contains(action)).collect();
         notes.extend((!perhaps.is_empty()).then(|| format!("it may also refuse {}", abridged(perhaps))));
         notes
     }

@@ -36,6 +36,8 @@ enum Quantifier {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Operator {
+    /// Its place in [`OPERATORS`].
+    number: u8,
     test: Test,
     negated: bool,
     if_exists: bool,
@@ -91,10 +93,20 @@ impl Operator {
             Some(_) => return None,
         };
         let base = name.strip_suffix("IfExists");
-        let (_, test, negated) =
-            *OPERATORS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(base.unwrap_or(name)))?;
+        let ((_, test, negated), number) =
+            OPERATORS.into_iter().zip(0..).find(|((known, ..), _)| known.eq_ignore_ascii_case(base.unwrap_or(name)))?;
         let if_exists = base.is_some();
-        (!(if_exists && test == Test::Null)).then_some(Operator { test, negated, if_exists, quantifier })
+        (!(if_exists && test == Test::Null)).then_some(Operator { number, test, negated, if_exists, quantifier })
+    }
+
+    pub(crate) fn name(self) -> String {
+        let prefix = match self.quantifier {
+            Quantifier::Single => "",
+            Quantifier::All => "ForAllValues:",
+            Quantifier::Any => "ForAnyValue:",
+        };
+        let base = Operator::names().nth(self.number.into()).unwrap_or_default();
+        [prefix, base, if self.if_exists { "IfExists" } else { "" }].concat()
     }
 }
 
@@ -135,7 +147,7 @@ impl Condition {
     }
 
     fn holds_for(&self, value: &Value, context: &Context, variables: bool, has_blanks: bool) -> Truth {
-        let Operator { test, negated, if_exists, quantifier } = self.operator;
+        let Operator { test, negated, if_exists, quantifier, .. } = self.operator;
         let members = match value {
             Value::Unknown | Value::OneOf(_) => return Truth::Unknown,
             Value::Absent => &[][..],

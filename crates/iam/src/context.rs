@@ -93,6 +93,22 @@ impl Context {
         })
     }
 
+    /// The keys that are known to have just one value.
+    pub fn singles(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.keys
+            .iter()
+            .filter_map(|(key, value)| if let Value::One(one) = value { Some((&**key, &**one)) } else { None })
+    }
+
+    /// The values of a key that is known to have a list of them.
+    pub fn values(&self, key: &str) -> impl Iterator<Item = &str> {
+        let many = self.keys.iter().find_map(|(own, value)| match value {
+            Value::Many(many) if own == key => Some(many.iter()),
+            _ => None,
+        });
+        many.into_iter().flatten().map(CompactString::as_str)
+    }
+
     /// Lays `other` over this one.
     pub fn extend(&mut self, other: &Context) {
         other.keys.iter().for_each(|(key, value)| self.put(key, value.clone()));

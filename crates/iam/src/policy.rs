@@ -13,6 +13,8 @@ pub struct Policy {
     pub name: String,
     pub statements: Vec<Statement>,
     pub span: Span,
+    /// Its length without white space, which is what AWS limits.
+    pub length: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +34,7 @@ pub struct Statement {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Patterns {
-    negated: bool,
+    pub(crate) negated: bool,
     pub(crate) items: Vec<CompactString>,
 }
 
@@ -52,7 +54,8 @@ impl Policy {
         let variables = document.at("Version").one_of(&["2012-10-17", "2008-10-17"]) == Some("2012-10-17");
         let statements = document.at("Statement").required().one_or_many();
         let statements = statements.map(|statement| Statement::read(statement, variables, is_template)).collect();
-        Policy { name: name.to_owned(), statements, span: document.span() }
+        let length = document.node().map_or(0, Node::minified_length);
+        Policy { name: name.to_owned(), statements, span: document.span(), length }
     }
 
     /// Reads a policy that an API returned as text.
@@ -84,7 +87,12 @@ impl Policy {
             variables: false,
             has_blanks: false,
         };
-        Policy { name: name.to_owned(), statements: vec![statement], span: Span::NOWHERE }
+        Policy { statements: vec![statement], ..Policy::empty(name) }
+    }
+
+    /// A policy that allows nothing.
+    pub fn empty(name: &str) -> Policy {
+        Policy { name: name.to_owned(), statements: Vec::new(), span: Span::NOWHERE, length: 0 }
     }
 }
 
@@ -176,6 +184,11 @@ impl Statement {
         };
         statement.has_blanks = !statement.blanks().is_empty();
         statement
+    }
+
+    /// Another statement in the same policy and at the same place.
+    pub(crate) fn beside(&self, node: &Node) -> Statement {
+        Statement { span: self.span, ..Statement::read(Field::new(node, &Problems::default()), self.variables, true) }
     }
 
     /// What a match with `pattern` comes to if that has a blank: never a sure yes.

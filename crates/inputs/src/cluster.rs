@@ -6,13 +6,13 @@ use std::sync::Arc;
 use tightship_call::{Cloud, Release, Session, Target};
 use tightship_guardrails::{Account, Accounts, Snapshot};
 use tightship_iam::text::has_holes;
-use tightship_source::{Finding, Span};
+use tightship_source::{Finding, Problems, Span};
 
 use crate::hosted_cluster::{EndpointRequest, HostedCluster};
 use crate::tags::GivenTag;
 use crate::{
-    CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret, Pool, PublicKey, Service,
-    Settings, StorageClass,
+    Capabilities, CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret, Pool, PublicKey,
+    Registry, Service, Settings, StorageClass,
 };
 
 /// The document that makes a cluster one.
@@ -85,6 +85,14 @@ impl Spec {
         self.config().is_some_and(|config| config.installed_as.is_some())
     }
 
+    pub(crate) fn capabilities(&self, problems: &Problems) -> Capabilities {
+        match self {
+            Spec::Standalone(config) => Capabilities::read(config.document.field(problems).at("capabilities")),
+            Spec::Hosted(hosted) => Capabilities::read(hosted.document.field(problems).path("spec.capabilities")),
+            Spec::Named(_) => Capabilities::default(),
+        }
+    }
+
     /// `KIND/NAME`.
     pub fn subject(&self) -> String {
         let kind = match self {
@@ -115,6 +123,8 @@ pub struct Cluster {
     /// Those that `--only` leaves out too.
     pub all_services: Vec<Service>,
     pub storage_classes: Vec<StorageClass>,
+    pub capabilities: Capabilities,
+    pub registry: Option<Registry>,
     pub node_pools: Vec<NodePool>,
     pub endpoints: Vec<EndpointRequest>,
     pub credentials_requests: Vec<CredentialsRequest>,

@@ -29,7 +29,6 @@ pub(crate) fn read(document: &Document, problems: &Problems) -> Option<InstallCo
         propagate_legacy: None,
         mode: CredentialsMode::Unset,
         keeps_ignition: false,
-        capabilities: None,
         machine_ranges: Vec::new(),
         subnets: Vec::new(),
         service_endpoints: ServiceEndpoint::read_all(aws.at("serviceEndpoints")),

@@ -8,7 +8,7 @@ use tightship_guardrails::{Account, Accounts, GivenPolicies};
 use tightship_iam::text::{ACCOUNT, ID};
 use tightship_iam::{LayerKind, Policy};
 use tightship_rbac::Object;
-use tightship_source::{Coverage, Document, Finding, Problems, Span, listed};
+use tightship_source::{Coverage, Document, FileId, Finding, Problems, Span, listed};
 
 use crate::belonging::{self, Home};
 use crate::kind::{Input, Placed, Recognised};
@@ -23,6 +23,8 @@ pub struct Inputs {
     pub held: Vec<Arc<Object>>,
     /// A warning for each field that the forecast cannot follow.
     pub(crate) unmodelled: Vec<Finding>,
+    /// The files that guardrails were read from.
+    pub guardrail_files: Vec<FileId>,
 }
 
 /// The inputs, each with the clusters that it belongs to.
@@ -179,6 +181,8 @@ impl Inputs {
             target: Target { cloud, session: Session::Main, account: account.id.clone(), region: region.to_owned() },
             accounts: Accounts { own: account.into(), management, others: Arc::clone(others) },
             account_is_guessed,
+            capabilities: spec.capabilities(problems),
+            registry: None,
             spec,
             settings: Arc::default(),
             ignitions: Vec::new(),

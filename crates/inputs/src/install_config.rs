@@ -30,8 +30,6 @@ pub struct InstallConfig {
     pub mode: CredentialsMode,
     /// Whether the installer carries on if it cannot delete the bootstrap ignition.
     pub keeps_ignition: bool,
-    /// The optional components, if the config chooses them one by one.
-    pub(crate) capabilities: Option<Vec<String>>,
     pub machine_ranges: Vec<Given<IpNet>>,
     /// The ranges of pods and of Services, each with the name of its field.
     pub inner_ranges: Vec<(&'static str, Given<IpNet>)>,
@@ -128,8 +126,6 @@ impl InstallConfig {
                 None => CredentialsMode::Unset,
             },
             keeps_ignition: flag("bestEffortDeleteIgnition") | flag("preserveBootstrapIgnition"),
-            capabilities: (root.path("capabilities.baselineCapabilitySet").text() == Some("None"))
-                .then(|| root.path("capabilities.additionalEnabledCapabilities").texts()),
             machine_ranges: machine_ranges(root.at("networking")),
             inner_ranges: inner_ranges(root.at("networking")),
             subnets: subnets(aws),
@@ -155,6 +151,11 @@ impl InstallConfig {
         InstallConfig::read(&document, &Problems::default()).map_or(Cow::Borrowed(self), Cow::Owned)
     }
 
+    /// The same config after `edits`. Nothing if it could then not be read.
+    pub fn amended(&self, edits: &[Edit]) -> Option<InstallConfig> {
+        InstallConfig::read(&self.document.amended(edits), &Problems::default()).filter(|_| self.installed_as.is_none())
+    }
+
     /// Whether the cluster's operators are given the user's tags.
     pub fn propagates_tags(&self) -> bool {
         self.propagate || self.propagate_legacy.is_some()
@@ -163,11 +164,6 @@ impl InstallConfig {
     /// The same, in a release that may not read the newer spelling yet.
     pub fn propagates_tags_in(&self, release: Release) -> bool {
         self.propagate_legacy.is_some() || (self.propagate && release >= Release::four(12))
-    }
-
-    /// Whether an optional component is installed.
-    pub fn enables(&self, capability: &str) -> bool {
-        self.capabilities.as_ref().is_none_or(|chosen| chosen.iter().any(|each| each == capability))
     }
 
     /// A field of `platform.aws`, as text.
@@ -196,6 +192,11 @@ impl InstallConfig {
     /// Where an installer of `release` looks for the subnets that are brought.
     pub fn subnets_field(release: Release) -> &'static str {
         if release < Release::four(19) { "platform.aws.subnets" } else { "platform.aws.vpc.subnets" }
+    }
+
+    /// The field of `platform.aws` by which it gives the user's tags to the operators.
+    pub fn propagation_field(release: Release) -> &'static str {
+        if release < Release::four(12) { "experimentalPropagateUserTags" } else { "propagateUserTags" }
     }
 
     pub fn is_dual_stack(&self) -> bool {

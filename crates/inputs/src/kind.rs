@@ -14,8 +14,8 @@ use crate::fields::INSTALL_CONFIG;
 use crate::hosted_cluster::{self, EndpointRequest, HostedCluster, control_plane_namespace};
 use crate::{
     Cluster, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret,
-    PublicKey, Purpose, Service, Settings, Spec, StorageClass, agree, dns_name, infrastructure, ingress_controller,
-    stream,
+    PublicKey, Purpose, Registry, Service, Settings, Spec, StorageClass, agree, dns_name, infrastructure,
+    ingress_controller, stream,
 };
 
 #[derive(Clone, Debug)]
@@ -34,6 +34,7 @@ pub(crate) enum Input {
     /// A Service of type LoadBalancer, or an IngressController.
     Service(Box<Service>),
     StorageClass(StorageClass),
+    Registry(Registry),
     NodePool(NodePool),
     Endpoint(EndpointRequest),
     Request(CredentialsRequest),
@@ -95,6 +96,7 @@ impl Input {
             ("", "Service") => return or_not(Service::read(root).map(Box::new).map(Input::Service)),
             ("", "Secret") => return or_not(OperatorSecret::read(document).map(Input::Secret)),
             ("storage.k8s.io", "StorageClass") => return or_not(StorageClass::read(root).map(Input::StorageClass)),
+            ("imageregistry.operator.openshift.io", "Config") => Input::Registry(Registry::read(root)),
             ("operator.openshift.io", "IngressController") => {
                 return or_empty(ingress_controller::read(root).map(Box::new).map(Input::Service));
             }
@@ -128,6 +130,7 @@ impl Input {
             Input::Images(_) => "the CoreOS stream".into(),
             Input::Service(each) => format!("{} `{}`", each.kind, each.document_name),
             Input::StorageClass(_) => "the StorageClass".into(),
+            Input::Registry(_) => "the registry's Config".into(),
             Input::NodePool(each) => format!("NodePool `{}`", each.name.value),
             Input::Endpoint(each) => format!("AWSEndpointService `{}`", each.name.value),
             Input::Request(each) => format!("CredentialsRequest `{}`", each.name.value),
@@ -149,6 +152,7 @@ impl Input {
             Input::Settings(_)
             | Input::Images(_)
             | Input::StorageClass(_)
+            | Input::Registry(_)
             | Input::PublicKeys(_)
             | Input::Issuer(_) => Belonging::Shared,
             Input::Snapshot(_)
@@ -186,7 +190,12 @@ impl Input {
             (Input::Snapshot(_) | Input::Policies(_), _) => is_on_aws.then_some(0),
             (Input::Recording(recording), _) => (recording.cloud == spec.cloud()).then_some(0),
             (
-                Input::Service(_) | Input::Request(_) | Input::Settings(_) | Input::Images(_) | Input::StorageClass(_),
+                Input::Service(_)
+                | Input::Request(_)
+                | Input::Settings(_)
+                | Input::Images(_)
+                | Input::StorageClass(_)
+                | Input::Registry(_),
                 _,
             ) => Some(0),
             (Input::PublicKeys(_) | Input::Issuer(_) | Input::Objects(_) | Input::Others(_) | Input::Tls(_), _) => {
@@ -264,7 +273,7 @@ impl Input {
             }
             // With no cluster, an IngressController is there for its TLS profile.
             Input::Service(_) if all.is_empty() => None,
-            Input::Service(_) | Input::Request(_) | Input::StorageClass(_) => {
+            Input::Service(_) | Input::Request(_) | Input::StorageClass(_) | Input::Registry(_) => {
                 unless(on_aws().next().is_some(), NOT_AWS)
             }
             Input::Secret(_) => {
@@ -341,6 +350,12 @@ impl Input {
             }
             Input::Service(each) => cluster.all_services.push((**each).clone()),
             Input::StorageClass(each) => cluster.storage_classes.push(each.clone()),
+            Input::Registry(each) => {
+                if let Some(other) = cluster.registry.replace(each.clone()) {
+                    let finding = Finding::input("the cluster's registry has more than one Config", each.span);
+                    problems.push(finding.related(other.span, "the other is here"));
+                }
+            }
             Input::NodePool(each) => cluster.node_pools.push(each.clone()),
             Input::Endpoint(each) => cluster.endpoints.push(each.clone()),
             Input::Request(each) => cluster.credentials_requests.push(each.clone()),

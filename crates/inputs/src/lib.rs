@@ -4,6 +4,7 @@
 
 mod account;
 mod belonging;
+mod capabilities;
 mod cluster;
 mod credentials_request;
 mod fields;
@@ -23,6 +24,7 @@ mod operator_secret;
 pub mod platform;
 pub mod programs;
 mod public_key;
+mod registry;
 mod scope;
 pub mod service;
 mod service_endpoint;
@@ -32,6 +34,7 @@ mod storage_class;
 mod stream;
 pub mod tags;
 
+pub use capabilities::Capabilities;
 pub use cluster::{Cluster, Spec};
 pub use credentials_request::CredentialsRequest;
 pub use fields::{fields_too_new, unknown_fields};
@@ -46,6 +49,7 @@ pub use node_pool::NodePool;
 pub use operator_secret::OperatorSecret;
 pub use platform::Platform;
 pub use public_key::PublicKey;
+pub use registry::Registry;
 pub use scope::{Only, Purpose, Scope};
 pub use service::Service;
 pub use settings::Settings;

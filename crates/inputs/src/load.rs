@@ -38,6 +38,7 @@ const READ_IN_A_FOLDER: [&str; 11] =
 
 pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inputs {
     let mut inputs = Inputs { flags: GivenPolicies::read(paths.policies, sources, problems), ..Inputs::default() };
+    inputs.guardrail_files.extend(sources.ids());
     let mut unread = Vec::new();
     for file in load::files(paths.held, &[], problems) {
         let Some(id) = load::read(&file, &["yaml", "yml", "json"], sources, problems) else {
@@ -60,7 +61,9 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
         |file: &Found| !file.named && file.path.iter().any(|part| part == "group_vars" || part == "host_vars");
     let files = load::files(paths.inputs, &except, problems);
     let given = paths.variables.iter().cloned().collect();
+    let before = sources.ids().count();
     let files = landing::take(files, &given, &mut inputs.documents, sources, problems);
+    inputs.guardrail_files.extend(sources.ids().skip(before));
     let (variables, others): (Vec<_>, Vec<_>) = files.into_iter().partition(holds_variables);
     let (mut passed_over, mut read_already, mut inventories) = (Vec::new(), None, Vec::new());
     for file in others.into_iter().chain(variables) {
@@ -86,6 +89,9 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
         if found.iter().any(|(input, _)| matches!(input, Input::Tls(tls) if !tls.inventories.is_empty())) {
             inventories.extend(file.path.canonicalize());
         }
+        let is_a_guardrail =
+            |(input, _): &_| matches!(input, Input::Policies(_) | Input::Snapshot(_) | Input::Recording(_));
+        inputs.guardrail_files.extend(found.iter().any(is_a_guardrail).then_some(id));
         inputs.documents.extend(found.into_iter().map(|(input, span)| Placed {
             input,
             span,

@@ -33,6 +33,8 @@ pub enum Change {
     Rename(String),
     /// Removes a map's entry, if it is there.
     Remove,
+    /// Puts a copy of a list's item after it, written as the item is.
+    Repeat,
     /// Adds a document at the end of the file.
     AddDocument(Json),
 }

@@ -49,6 +49,16 @@ impl Document {
         Locator { file: self.file(), index: self.index, prefix: self.prefix.clone() }
     }
 
+    /// The same document after those of the `edits` that can be made. What they leave alone keeps its place.
+    pub fn amended(&self, edits: &[Edit]) -> Document {
+        let mut amended = self.clone();
+        for edit in edits {
+            let path = edit.path.strip_prefix(self.prefix.as_slice()).unwrap_or(&edit.path);
+            amended.root.change(path, &edit.change);
+        }
+        amended
+    }
+
     /// An edit of the value at `path` in this document.
     pub fn edit(&self, path: &[Key], change: Change) -> Edit {
         self.locator().edit(path, change)

@@ -3,8 +3,6 @@
 //! Each edit is a splice at a span. The result is parsed again and compared with what was meant, so an
 //! edit can fail but cannot change the meaning of anything else.
 
-use serde_json::{Value as Json, json};
-
 use crate::document::roots;
 use crate::splice::{Editor, Splice};
 use crate::{Change, Document, Edit, FileId, Finding, Key, Node, Sources, Span, emit};
@@ -13,6 +11,19 @@ use crate::{Change, Document, Edit, FileId, Finding, Key, Node, Sources, Span, e
 pub fn edited(sources: &Sources, file: FileId, edits: &[Edit]) -> Result<String, Finding> {
     let own: Vec<_> = edits.iter().filter(|edit| edit.file == file).collect();
     apply(sources.text(file), file, &own).ok_or_else(|| uneditable(sources, file))
+}
+
+/// Any YAML or JSON text after changes to its `document`, which is counted from 0. Each is made on what those before it
+/// have left.
+pub fn edited_text(text: &str, document: usize, changes: &[(Vec<Key>, Change)]) -> Option<String> {
+    changes.iter().cloned().try_fold(text.to_owned(), |text, (path, change)| {
+        together(&text, Span::NOWHERE.file, &[&Edit { file: Span::NOWHERE.file, document, path, change }])
+    })
+}
+
+/// The top-level documents of any YAML or JSON text, placed as if it were that of `file`.
+pub fn trees(text: &str, file: FileId) -> Vec<Node> {
+    roots(text, file).map(|parsed| parsed.roots).unwrap_or_default()
 }
 
 /// The text of one document after `edits`, without the others that share its file.
@@ -56,15 +67,16 @@ fn apply(text: &str, file: FileId, edits: &[&Edit]) -> Option<String> {
 fn together(text: &str, file: FileId, edits: &[&Edit]) -> Option<String> {
     let meaning = |nodes: &[Node]| nodes.iter().map(Node::to_json).collect::<Vec<_>>();
     let parsed = roots(text, file).ok()?;
-    let (editor, mut wanted, mut needed) = (Editor::new(text, parsed.is_json), meaning(&parsed.roots), Vec::new());
+    let (editor, mut wanted, mut needed) = (Editor::new(text, parsed.is_json), parsed.roots.clone(), Vec::new());
     for edit in edits {
         match &edit.change {
-            Change::AddDocument(new) => wanted.push(new.clone()),
+            Change::AddDocument(new) => wanted.push(Node::from_json(new, Span::NOWHERE)),
             how if is_done(wanted.get(edit.document)?, &edit.path, how) => continue,
-            how => change(wanted.get_mut(edit.document)?, &edit.path, how)?,
+            how => wanted.get_mut(edit.document)?.change(&edit.path, how)?,
         }
         needed.push(*edit);
     }
+    let wanted = meaning(&wanted);
     // What is added at the very end goes after what is added to the last line.
     needed.sort_by_key(|edit| matches!(edit.change, Change::AddDocument(_)));
     let sides = |edit: &Edit| parsed.roots.get(edit.document).zip(wanted.get(edit.document));
@@ -94,39 +106,11 @@ fn together(text: &str, file: FileId, edits: &[&Edit]) -> Option<String> {
     })
 }
 
-/// Whether the change would leave `value` as it is.
-fn is_done(value: &Json, path: &[Key], how: &Change) -> bool {
-    let found = path.iter().try_fold(value, |value, key| match key {
-        Key::Name(name) => value.get(name),
-        Key::Index(index) => value.get(index),
-    });
+/// Whether the change would leave `root` as it is.
+fn is_done(root: &Node, path: &[Key], how: &Change) -> bool {
     match how {
-        Change::Set(new) => found == Some(new),
-        Change::Remove | Change::Rename(_) => found.is_none(),
-        Change::Append(_) | Change::AddDocument(_) => false,
+        Change::Set(new) => root.at(path).is_some_and(|found| found.to_json() == *new),
+        Change::Remove | Change::Rename(_) => root.at(path).is_none(),
+        Change::Append(_) | Change::Repeat | Change::AddDocument(_) => false,
     }
-}
-
-/// Makes the change to a plain value: what the edited text must mean.
-fn change(value: &mut Json, path: &[Key], how: &Change) -> Option<()> {
-    match (path, how) {
-        ([], Change::Set(new)) => *value = new.clone(),
-        ([], Change::Append(item)) if value.is_null() => *value = json!([item]),
-        ([], Change::Append(item)) => value.as_array_mut()?.push(item.clone()),
-        ([], _) => return None,
-        ([Key::Name(name)], Change::Remove) => drop(value.as_object_mut()?.shift_remove(name)),
-        ([Key::Name(name)], Change::Rename(new)) => {
-            let map = value.as_object_mut().filter(|map| !map.contains_key(new))?;
-            let moved = map.shift_remove(name)?;
-            map.insert(new.clone(), moved);
-        }
-        ([Key::Name(name), rest @ ..], _) => {
-            if value.is_null() {
-                *value = json!({});
-            }
-            change(value.as_object_mut()?.entry(name).or_insert(Json::Null), rest, how)?;
-        }
-        ([Key::Index(index), rest @ ..], _) => change(value.get_mut(index)?, rest, how)?,
-    }
-    Some(())
 }

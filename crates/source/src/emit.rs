@@ -42,13 +42,17 @@ pub(crate) fn lines(value: &Json) -> Vec<String> {
 
 /// A value on one line, in flow style.
 pub fn inline(value: &Json) -> String {
+    row(value, &scalar)
+}
+
+/// The same, with each text as `quoted` gives it.
+pub(crate) fn row(value: &Json, quoted: &dyn Fn(&str) -> String) -> String {
     match value {
-        Json::String(text) => scalar(text),
-        Json::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Json::String(text) => quoted(text),
+        Json::Array(items) => format!("[{}]", items.iter().map(|it| row(it, quoted)).collect::<Vec<_>>().join(", ")),
         Json::Object(map) => {
-            let entries: Vec<_> =
-                map.iter().map(|(key, value)| format!("{}: {}", scalar(key), inline(value))).collect();
-            format!("{{{}}}", entries.join(", "))
+            let entry = |(key, value): (&String, _)| format!("{}: {}", quoted(key), row(value, quoted));
+            format!("{{{}}}", map.iter().map(entry).collect::<Vec<_>>().join(", "))
         }
         _ => value.to_string(),
     }

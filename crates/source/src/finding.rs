@@ -24,6 +24,8 @@ pub struct Details {
     pub help: Option<String>,
     /// The rule's own JSON fields.
     pub fields: Map<String, Json>,
+    /// The whole statement that decides it, for the page.
+    pub statement: Option<Json>,
     /// Edits that are safe to make unasked.
     pub fix: Vec<Edit>,
     /// What the user gave that goes unjudged because of this.
@@ -59,6 +61,7 @@ impl Finding {
             notes: Vec::new(),
             help: None,
             fields: Map::new(),
+            statement: None,
             fix: Vec::new(),
             unjudged: None,
             is_quoted: rule != Rule::InputSkipped,

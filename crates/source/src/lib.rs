@@ -27,7 +27,7 @@ mod yaml_events;
 pub use change::{Change, Edit, Key};
 pub use coverage::{Coverage, Omission};
 pub use document::{Document, Locator, parse, parse_despite_slips, parse_lines};
-pub use edit::{edited, edited_document};
+pub use edit::{edited, edited_document, edited_text, trees};
 pub use field::{Field, Problems, is_slip, nearest};
 pub use files::{Found, find, hidden, read_log, try_writing, write_atomically};
 pub use finding::{Finding, count, listed};

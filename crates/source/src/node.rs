@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 use serde_json::Value as Json;
 
-use crate::{Key, Span};
+use crate::{Change, Key, Span};
 
 /// A value and where it was written.
 #[derive(Clone, Debug)]
@@ -125,6 +125,60 @@ impl Node {
             Json::Object(map) => Value::Map(map.iter().map(entry).collect()),
         };
         Node { span, value }
+    }
+
+    /// The way to the innermost node around `span` that `fits`.
+    pub fn path_to(&self, span: Span, fits: &impl Fn(&Node) -> bool) -> Option<Vec<Key>> {
+        let is_around = |node: &Node| node.span.file == span.file && node.span.range().contains(&span.range().start);
+        let items = self.items().iter().enumerate().map(|(index, item)| (Key::Index(index), item));
+        let mut children = items.chain(self.entries().iter().map(|entry| (entry.key.as_str().into(), &entry.value)));
+        let below = children.find(|(_, child)| is_around(child));
+        let below = below.and_then(|(key, child)| Some([vec![key], child.path_to(span, fits)?].concat()));
+        below.or_else(|| (is_around(self) && fits(self)).then(Vec::new))
+    }
+
+    /// Makes a change to the tree. What is new is placed where the node is that receives it.
+    pub fn change(&mut self, path: &[Key], how: &Change) -> Option<()> {
+        let span = self.span;
+        match (path, how, &mut self.value) {
+            ([], Change::Set(new), _) => *self = Node::from_json(new, span),
+            ([], Change::Append(item), Value::Null) => self.value = Value::List(vec![Node::from_json(item, span)]),
+            ([], Change::Append(item), Value::List(items)) => items.push(Node::from_json(item, span)),
+            ([Key::Index(index)], Change::Repeat, Value::List(items)) => {
+                items.insert(*index, items.get(*index)?.clone())
+            }
+            ([Key::Index(index), rest @ ..], _, Value::List(items)) => items.get_mut(*index)?.change(rest, how)?,
+            ([Key::Name(name)], Change::Remove, Value::Map(entries)) => entries.retain(|entry| entry.key != name),
+            ([Key::Name(name)], Change::Rename(new), Value::Map(entries)) if entries.iter().all(|it| it.key != new) => {
+                entries.iter_mut().find(|entry| entry.key == name)?.key = new.into();
+            }
+            ([Key::Name(_), ..], _, Value::Null) => {
+                self.value = Value::Map(Vec::new());
+                self.change(path, how)?;
+            }
+            ([Key::Name(name), rest @ ..], Change::Set(_) | Change::Append(_), Value::Map(entries))
+                if entries.iter().all(|entry| entry.key != name) =>
+            {
+                let value = Node { span, value: Value::Null };
+                entries.push_mut(Entry { key: name.into(), key_span: span, value }).value.change(rest, how)?;
+            }
+            ([Key::Name(name), rest @ ..], _, Value::Map(entries)) => {
+                entries.iter_mut().find(|entry| entry.key == name)?.value.change(rest, how)?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Its length as JSON without white space, in characters.
+    pub fn minified_length(&self) -> usize {
+        let entry = |entry: &Entry| entry.key.len() + 3 + entry.value.minified_length();
+        let parts = self.items().iter().map(Node::minified_length).chain(self.entries().iter().map(entry));
+        match &self.value {
+            Value::Null => 4,
+            Value::Scalar(text, _) => text.chars().count() + 2,
+            Value::List(_) | Value::Map(_) => 1 + parts.map(|length| length + 1).sum::<usize>().max(1),
+        }
     }
 
     /// Roughly the memory that a copy takes, and how deep the tree is.

@@ -1,14 +1,15 @@
 //! The text of every input, and places within it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use serde_json::Value as Json;
 
 use crate::quote::quote;
-use crate::{FileId, Finding, Span};
+use crate::{FileId, Finding, Span, secret};
 
 /// A span as a person reads it: its own part of its first line, with secrets blanked.
 #[derive(Debug)]
@@ -25,7 +26,10 @@ pub struct Place<'a> {
 struct File {
     name: String,
     path: Option<PathBuf>,
+    is_piped: bool,
     text: String,
+    /// The string of another file that it was taken from or, with an empty range, the file that it is a copy of.
+    origin: Option<Span>,
     byte_order_mark: Option<&'static Encoding>,
     line_starts: OnceLock<Vec<usize>>,
     /// Where each secret starts and ends. No two overlap.
@@ -37,6 +41,14 @@ struct File {
 #[derive(Debug, Default)]
 pub struct Sources {
     files: Vec<File>,
+    sensitive: BTreeSet<String>,
+    /// Names and bytes that are read in place of what is at these paths.
+    standing_in: Arc<BTreeMap<PathBuf, (String, Vec<u8>)>>,
+}
+
+/// One name for a file, however it is reached.
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or(path.to_owned())
 }
 
 impl Sources {
@@ -45,7 +57,9 @@ impl Sources {
         self.files.push(File {
             name: name.to_owned(),
             path: None,
+            is_piped: false,
             text: text.into(),
+            origin: None,
             byte_order_mark: None,
             line_starts: OnceLock::new(),
             secrets: BTreeMap::new(),
@@ -54,16 +68,60 @@ impl Sources {
         FileId(self.files.len() as u32 - 1)
     }
 
+    /// Adds the text of the string at `origin` or, if that is empty, a copy of its file with the blanks filled.
+    pub fn add_from(&mut self, origin: Span, name: &str, text: impl Into<String>) -> FileId {
+        let id = self.add(name, text);
+        self.files.last_mut().into_iter().for_each(|file| file.origin = Some(origin));
+        id
+    }
+
+    pub fn origin(&self, id: FileId) -> Option<Span> {
+        self.file(id)?.origin
+    }
+
+    /// Every file, in the order in which they were added.
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
+    /// Whether any of its text must stay out of what is written.
+    pub fn has_secrets(&self, id: FileId) -> bool {
+        self.file(id).is_some_and(|file| file.withheld || secret::is_in(&file.text))
+    }
+
+    /// Notes a value that Terraform calls sensitive, and that a policy may have taken in.
+    pub fn keep_secret(&mut self, value: &Json) {
+        match value {
+            Json::String(text) => self.sensitive.extend((!text.is_empty()).then(|| text.clone())),
+            Json::Array(items) => items.iter().for_each(|item| self.keep_secret(item)),
+            Json::Object(map) => map.values().for_each(|item| self.keep_secret(item)),
+            Json::Null | Json::Bool(_) | Json::Number(_) => {}
+        }
+    }
+
+    /// `value` without those.
+    pub fn blanked(&self, value: &Json) -> Json {
+        match value {
+            Json::String(text) => {
+                self.sensitive.iter().fold(text.clone(), |text, it| text.replace(it, secret::BLANK)).into()
+            }
+            Json::Array(items) => items.iter().map(|item| self.blanked(item)).collect(),
+            Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), self.blanked(item))).collect(),
+            other => other.clone(),
+        }
+    }
+
     /// Reads a file, or standard input for `-`. A byte order mark selects UTF-16; the default is UTF-8.
     pub fn read(&mut self, path: &Path) -> Result<FileId, Finding> {
         let piped = path == Path::new("-");
-        let (name, bytes) = crate::files::read(path)?;
+        let stand_in = Some(&self.standing_in).filter(|all| !all.is_empty()).and_then(|all| all.get(&real(path)));
+        let (name, bytes) = stand_in.cloned().map_or_else(|| crate::files::read(path), Ok)?;
         let mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
         let (text, _, is_damaged) = UTF_8.decode(&bytes);
         let fault = text.find(if is_damaged { '\u{fffd}' } else { '\0' });
         let id = self.add(&name, text);
         if let Some(file) = self.files.last_mut() {
-            file.path = (!piped).then(|| path.to_owned());
+            (file.path, file.is_piped) = ((!piped).then(|| path.to_owned()), piped);
             file.byte_order_mark = mark;
             file.withheld = fault.is_some();
         }
@@ -72,6 +130,27 @@ impl Sources {
             Some(at) => Err(Finding::input(format!("the encoding of `{name}` is not UTF-8"), Span::new(id, at..at))
                 .help("save it as UTF-8, or as UTF-16 with a byte order mark")),
         }
+    }
+
+    /// Whether the user gave it, on disk or by a pipe.
+    pub fn is_given(&self, id: FileId) -> bool {
+        self.file(id).is_some_and(|file| file.is_piped || file.path.is_some())
+    }
+
+    /// For reading the same inputs once more, as if the files had been saved with these `texts`.
+    pub fn as_saved_with(&self, texts: &BTreeMap<FileId, String>) -> Sources {
+        let piped =
+            self.ids().filter(|id| self.is_given(*id) && self.path(*id).is_none()).map(|id| (id, self.text(id)));
+        let saved = |(id, text): (FileId, &str)| {
+            (real(self.path(id).unwrap_or(Path::new("-"))), (self.name(id).to_owned(), self.encode(id, text)))
+        };
+        let standing_in = piped.chain(texts.iter().map(|(id, text)| (*id, text.as_str()))).map(saved).collect();
+        Sources { standing_in: Arc::new(standing_in), ..Sources::default() }
+    }
+
+    /// With no files yet, and reading them as this one does.
+    pub fn anew(&self) -> Sources {
+        Sources { standing_in: Arc::clone(&self.standing_in), ..Sources::default() }
     }
 
     fn file(&self, id: FileId) -> Option<&File> {

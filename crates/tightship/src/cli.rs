@@ -38,6 +38,8 @@ pub(crate) enum Command {
     Init(InitArgs),
     /// Forecast every call that the installer and the cluster will be refused. Offline, unless --live
     Check(CheckArgs),
+    /// Write the narrowest change to the guardrails that lets the cluster through, as a patch and a letter
+    Request(RequestArgs),
     /// List the calls that the installer and the cluster will make: who, when, and on which resource
     Forecast(ForecastArgs),
     /// Show the calls that `apply` would make, each with its verdict
@@ -298,19 +300,37 @@ pub(crate) struct InitArgs {
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct CheckArgs {
+pub(crate) struct PlaceArgs {
     /// The OpenShift release, such as 4.18 [default: 4.20]
     #[arg(long)]
     pub(crate) release: Option<Release>,
-    /// Read the policies and guardrails from the account, and what is held from the cluster
-    #[arg(long)]
-    pub(crate) live: bool,
     /// The cluster's account, by its id or by its name in the files that describe the organisation
     #[arg(long, value_name = "ID")]
     pub(crate) account: Option<String>,
     /// An OU above the account, where the files do not tell; repeatable
     #[arg(long = "ou", value_name = "ID")]
     pub(crate) units: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_args(hiding(&["profile", "cluster_profile", "cluster_role", "management_profile", "management_role", "timeout"])))]
+pub(crate) struct RequestArgs {
+    /// The folder for the letter, the patch and the changed guardrails
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: PathBuf,
+    #[command(flatten)]
+    pub(crate) place: PlaceArgs,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct CheckArgs {
+    #[command(flatten)]
+    pub(crate) place: PlaceArgs,
+    /// Read the policies and guardrails from the account, and what is held from the cluster
+    #[arg(long)]
+    pub(crate) live: bool,
     /// Make the edits that are safe, keeping comments, and check again
     #[arg(long)]
     pub(crate) fix: bool,

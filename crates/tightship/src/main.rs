@@ -1,5 +1,6 @@
 //! The `tightship` command.
 
+mod amended;
 mod cli;
 mod command;
 mod live;
@@ -14,7 +15,7 @@ mod trail;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cli::{Cli, Command, Tls};
+use cli::{CheckArgs, Cli, Command, RequestArgs, Tls};
 use report::Report;
 use tightship_plan::Goal;
 use tightship_source::Coverage;
@@ -27,7 +28,9 @@ fn main() -> ExitCode {
     let mut cli = Cli::parse();
     match &mut cli.command {
         Command::Init(args) => args.input.takes_bare_policies = true,
-        Command::Check(args) => args.input.is_checked = true,
+        Command::Check(CheckArgs { input, .. }) | Command::Request(RequestArgs { input, .. }) => {
+            input.is_checked = true
+        }
         _ => {}
     }
     let mut report = Report::new(cli.format, cli.strict);
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => command::manual::run_completions(*shell, &mut report),
         Command::Man { folder } => command::manual::run_man(folder),
         Command::Check(args) => command::check::run(args, &mut report),
+        Command::Request(args) => command::request::run(args, &mut report),
         Command::Forecast(args) => command::forecast::run(args, &mut report),
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Export(args) => command::export::run(args, &mut report),

@@ -8,13 +8,14 @@ use tightship_check::{Proof, Surveyed, snapshot};
 use tightship_cloud::rest::Azure;
 use tightship_cloud::{Failure, observe};
 use tightship_guardrails::Snapshot;
+use tightship_guardrails::landing::Place;
 use tightship_iam::Arn;
 use tightship_inputs::{Inputs, Purpose, Scope, platform};
 use tightship_plan::{Goal, Options, Work};
 use tightship_source::{Finding, Span};
 
 use crate::Report;
-use crate::cli::InputArgs;
+use crate::cli::{InputArgs, PlaceArgs};
 use crate::live::{Live, SignedIn};
 use crate::report::{Destination, Stop};
 
@@ -43,6 +44,21 @@ impl<'a> Stages<'a> {
         let mut stages = Stages::offline(args, inputs)?;
         (stages.scope.purpose, stages.scope.release, stages.options.is_check) = (Purpose::Check, release, true);
         Ok(stages)
+    }
+
+    /// The same, in the account and the release that the flags choose.
+    pub(crate) fn placed(args: &InputArgs, place: &PlaceArgs, inputs: &'a Inputs) -> Result<Stages<'a>, Stop> {
+        let mut stages = Stages::checking(args, place.release, inputs)?;
+        let is_an_id = |account: &String| account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit());
+        let scope = &mut stages.scope;
+        scope.account = place.account.clone().filter(is_an_id);
+        scope.place = Place { account: place.account.clone(), units: place.units.clone() };
+        match scope.account.as_ref().zip(scope.caller.as_ref().map(Arn::account)) {
+            Some((given, own)) if given != own => {
+                Err(Finding::input(format!("`--account` is {given}, but the caller is in {own}"), Span::NOWHERE).into())
+            }
+            _ => Ok(stages),
+        }
     }
 
     pub(crate) fn offline(args: &InputArgs, inputs: &'a Inputs) -> Result<Stages<'a>, Stop> {

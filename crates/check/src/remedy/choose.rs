@@ -1,4 +1,4 @@
-//! Which remedies suit a refusal.
+//! Which remedies may suit a refusal. None has been tried yet.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use super::{hosted, own, standalone};
 use crate::{Exception, Remedy};
 
 /// The alternatives, the one that needs least from others first.
-pub fn remedies(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
+pub(super) fn candidates(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
     let ground = match &refusal.ground {
         Ground::Policy(ground) => ground,
         Ground::Ruling(ruling) => return vec![of_ruling(refusal, ruling, cluster)],
@@ -20,24 +20,42 @@ pub fn remedies(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
         return own::remedies(refusal, ground);
     }
     if refusal.calls().all(|each| each.demand == Demand::Simulated) {
-        return vec![Remedy::SkipPrecheck, Remedy::Ask(Exception::of(refusal, ground))];
+        let modes = ["Mint", "Passthrough", "Manual"].map(str::to_owned).to_vec();
+        return vec![Remedy::SkipPrecheck(modes), Remedy::Ask(Exception::of(refusal, ground))];
     }
     let is_requested =
         |each: &ExpectedCall| each.actor.requested.as_ref().is_some_and(|own| ground.policies == [own.name.clone()]);
     if ground.kind == LayerKind::Identity && refusal.calls().all(is_requested) {
         return vec![Remedy::AmendRequest];
     }
-    let in_files = || match &cluster.spec {
-        // A request's permissions are no calls of the cluster's programs, so its config has no say in them.
-        _ if refusal.calls().all(|each| each.demand == Demand::Permission) => None,
-        Spec::Standalone(config) => {
-            region(refusal, cluster).or_else(|| standalone::remedy(refusal, cluster, config, avoidable(refusal)))
+    let mut all = Vec::from_iter(region(refusal, cluster));
+    all.extend(match &cluster.spec {
+        Spec::Standalone(config) => standalone::remedies(refusal, cluster, config, avoidable(refusal)),
+        Spec::Hosted(_) => hosted::remedies(refusal, avoidable(refusal)),
+        Spec::Named(_) => Vec::new(),
+    });
+    all.extend(components(refusal));
+    // A request's permissions are no calls of the cluster's programs, so its config has no say in them.
+    if refusal.unsatisfiable().is_some() || refusal.calls().all(|each| each.demand == Demand::Permission) {
+        all.clear();
+    }
+    all.into_iter().chain(settling(refusal)).chain([Remedy::Ask(Exception::of(refusal, ground))]).collect()
+}
+
+/// Remedies in the registry and in the storage classes, which every kind of cluster has.
+fn components(refusal: &Refusal) -> Vec<Remedy> {
+    const KEY: &str = "s3:x-amz-server-side-encryption-aws-kms-key-id";
+    match refusal.actor.as_str() {
+        "registry-operator" => {
+            let encrypts = refusal.tests(KEY) || refusal.tests("s3:x-amz-server-side-encryption");
+            let key = refusal.demands(KEY).find(|key| key.starts_with("arn:")).map(str::to_owned);
+            let others = [Remedy::BringBucket, Remedy::RemoveRegistry, Remedy::DropCapability("ImageRegistry")];
+            if encrypts { vec![Remedy::RegistryKey(key)] } else { others.to_vec() }
         }
-        Spec::Hosted(_) => region(refusal, cluster).or_else(|| hosted::remedy(refusal, avoidable(refusal))),
-        Spec::Named(_) => None,
-    };
-    let first = refusal.unsatisfiable().is_none().then(in_files).flatten();
-    first.into_iter().chain(settling(refusal)).chain([Remedy::Ask(Exception::of(refusal, ground))]).collect()
+        "storage-operator" if refusal.tests("ec2:Encrypted") => vec![Remedy::EncryptStorageClass],
+        "storage-operator" if refusal.tested_tags().is_empty() => vec![Remedy::DropCapability("Storage")],
+        _ => Vec::new(),
+    }
 }
 
 /// What the user could say that would decide a refusal which is in doubt.
@@ -67,8 +85,11 @@ fn avoidable(refusal: &Refusal) -> Option<Avoidable> {
 fn region(refusal: &Refusal, cluster: &Cluster) -> Option<Remedy> {
     let (region, accepted) =
         (cluster.spec.region()?, Vec::from_iter(refusal.demands("aws:RequestedRegion").map(str::to_owned)));
-    let is_own = refusal.calls().any(|each| each.call.target.region == region.value && each.call.service == "ec2");
-    (is_own && !accepted.is_empty()).then_some(Remedy::Region { accepted, place: region.span })
+    let is_own = refusal.calls().any(|each| each.call.target.region == region.value);
+    let has_places = cluster.spec.config().is_some_and(|config| {
+        !config.subnets.is_empty() || config.pools.iter().any(|pool| !pool.machine.zones.is_empty())
+    });
+    (is_own && !accepted.is_empty()).then_some(Remedy::Region { accepted, place: region.span, has_places })
 }
 
 fn of_ruling(refusal: &Refusal, ruling: &Ruling, cluster: &Cluster) -> Remedy {

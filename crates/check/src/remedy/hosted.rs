@@ -3,15 +3,19 @@
 use tightship_call::Avoidable;
 use tightship_guardrails::Refusal;
 
+use super::instance_type::fitting;
+use super::kinds::wanted_tags;
 use crate::Remedy;
 
-pub(super) fn remedy(refusal: &Refusal, avoidable: Option<Avoidable>) -> Option<Remedy> {
-    let keys = refusal.tested_tags();
-    Some(match refusal.actor.as_str() {
-        "node-pool" if refusal.tests("ec2:MetadataHttpTokens") => Remedy::NodePoolTokens,
-        "node-pool" if refusal.tests("ec2:Encrypted") => Remedy::NodePoolEncryption,
-        "node-pool" if refusal.tests("ec2:InstanceType") => Remedy::NodePoolType,
-        _ if !keys.is_empty() && refusal.hits.iter().any(|hit| hit.carries_tags) => Remedy::ResourceTags(keys),
-        _ => return (avoidable == Some(Avoidable::Link)).then_some(Remedy::ApplyLink),
-    })
+pub(super) fn remedies(refusal: &Refusal, avoidable: Option<Avoidable>) -> Vec<Remedy> {
+    let (tags, tests) = (wanted_tags(refusal), |key| refusal.actor == "node-pool" && refusal.tests(key));
+    let types = || Remedy::NodePoolType(fitting(refusal.demands("ec2:InstanceType"), false, false));
+    let all = [
+        tests("ec2:MetadataHttpTokens").then_some(Remedy::NodePoolTokens),
+        tests("ec2:Encrypted").then_some(Remedy::NodePoolEncryption),
+        tests("ec2:InstanceType").then(types),
+        (!tags.is_empty()).then_some(Remedy::ResourceTags(tags)),
+        (avoidable == Some(Avoidable::Link)).then_some(Remedy::ApplyLink),
+    ];
+    all.into_iter().flatten().collect()
 }

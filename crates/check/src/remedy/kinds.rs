@@ -1,52 +1,67 @@
 //! Remedies as values.
 
-use tightship_call::Cloud;
+use tightship_call::{Cloud, Credentials};
 use tightship_guardrails::{PolicyGround, Refusal};
-use tightship_iam::{LayerKind, Why};
+use tightship_iam::{Arn, Holder, LayerKind, Why, text};
+use tightship_inputs::settings::OPEN_VALUE;
 use tightship_source::{Edit, Span};
 
-#[derive(Clone, Debug)]
+/// Tags' keys, each with a value that the statement may accept.
+pub(super) type WantedTags = Vec<(String, String)>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remedy {
     /// Another region, out of those that the statement names.
     Region {
         accepted: Vec<String>,
         place: Span,
+        /// Whether the config names zones or subnets, which must move with it.
+        has_places: bool,
     },
-    PublishInternally,
+    /// The installer takes that only with a network that is brought, so this may be the field for one.
+    PublishInternally(Option<&'static str>),
     EncryptStorageClass,
     /// A release whose bootstrap machine honours `metadataService`.
     ReleaseWithTokens,
     RequireTokens {
         edits: Vec<Edit>,
     },
+    /// A field of the `pools` with these names.
     PoolField {
         field: &'static str,
         accepted: Vec<String>,
+        pools: Vec<String>,
         place: Option<Span>,
     },
-    ServiceTags(Vec<String>),
-    /// The `userTags` lack some of the `keys`, or `propagateUserTags`, or else a value that is accepted.
+    ServiceTags(WantedTags),
+    /// The `userTags` lack some of the `tags`, or the `flag` that propagates them, or else a value that is accepted.
     UserTags {
-        keys: Vec<String>,
+        tags: WantedTags,
         lacks_keys: bool,
-        lacks_flag: bool,
+        flag: Option<&'static str>,
         place: Span,
         edits: Vec<Edit>,
     },
     NodePoolTokens,
     NodePoolEncryption,
-    NodePoolType,
-    ResourceTags(Vec<String>),
+    NodePoolType(Vec<String>),
+    ResourceTags(WantedTags),
     /// Under this field.
     BringNetwork(&'static str),
-    BringZone,
+    /// As [`Remedy::PublishInternally`], it may need a network.
+    BringZone(Option<&'static str>),
     BringRoles {
         takes_profiles: bool,
     },
+    /// The registry encrypts its images under a KMS key: the one that the statement names, if it names one.
+    RegistryKey(Option<String>),
+    BringBucket,
+    RemoveRegistry,
+    DropCapability(&'static str),
     BringAccounts,
     StopMinting(Cloud),
-    /// Any `credentialsMode` has the installer leave its simulation out.
-    SkipPrecheck,
+    /// With one of these as its `credentialsMode`, the installer leaves its simulation out.
+    SkipPrecheck(Vec<String>),
     AmendRequest,
     /// This field has the installer go on without deleting the bootstrap machine's ignition.
     KeepIgnition(&'static str),
@@ -57,12 +72,14 @@ pub enum Remedy {
     /// `apply` makes the nodes' identities on Azure or GCP.
     ApplyIdentities,
     ApplyBalancer {
-        or_upgrade: bool,
+        services: Vec<Span>,
     },
+    /// A release whose cloud controller tags as it creates.
+    ReleaseWithTags,
     ApplyLink,
     SettingsBoundary(String),
     SettingsPath(String),
-    SettingsTags(Vec<String>),
+    SettingsTags(WantedTags),
     /// Someone else makes the roles that tightship may not.
     HandOverRoles,
     GivePolicies,
@@ -76,6 +93,43 @@ pub enum Remedy {
     VerifyAgainstPlan,
     VerifyGrants,
     Ask(Exception),
+    /// A remedy that clears all of a refusal but these actions.
+    Partly(Box<Remedy>, Vec<String>),
+}
+
+impl Remedy {
+    /// Whether the cluster can take it and still be the cluster that was wanted, so that no exception need be asked for.
+    pub fn costs_nothing(&self) -> bool {
+        use Remedy::*;
+        match self {
+            Region { .. } | PoolField { .. } | NodePoolType(_) | RequireTokens { .. } | NodePoolTokens => true,
+            UserTags { .. } | ServiceTags(_) | ResourceTags(_) | SkipPrecheck(_) => true,
+            EncryptStorageClass | NodePoolEncryption | RegistryKey(_) => true,
+            ApplyRoles { .. } | SettingsBoundary(_) | SettingsPath(_) | SettingsTags(_) => true,
+            Partly(remedy, _) => remedy.costs_nothing(),
+            _ => false,
+        }
+    }
+
+    /// The values of which the user picks one.
+    pub(super) fn choices(&mut self) -> Option<&mut Vec<String>> {
+        match self {
+            Remedy::Region { accepted, .. } | Remedy::PoolField { accepted, .. } => Some(accepted),
+            Remedy::NodePoolType(accepted) | Remedy::SkipPrecheck(accepted) => Some(accepted),
+            _ => None,
+        }
+    }
+}
+
+/// For each tag that the statement tests, the first value that it names or, if it names none, any.
+pub(super) fn wanted_tags(refusal: &Refusal) -> WantedTags {
+    let wanted = |key: String| {
+        let tested = format!("aws:RequestTag/{key}");
+        let named = refusal.demands(&tested).find(|value| !["true", "false"].contains(value));
+        let value = named.unwrap_or(OPEN_VALUE).to_owned();
+        (key, value)
+    };
+    refusal.tested_tags().into_iter().map(wanted).collect()
 }
 
 /// The narrowest change to a guardrail that would let the calls through.
@@ -89,8 +143,10 @@ pub enum Exception {
     Grant,
     /// A boundary or a level of the organisation must allow them.
     Allow,
-    /// The statement must spare the principal.
-    Exempt,
+    /// The statement must spare this holder.
+    Exempt(Holder),
+    /// It would have to spare someone whom no pattern fits alone.
+    Unnamed(Anonymity),
     /// A policy that can spare nobody must itself be changed.
     Amend,
     AssignRole(Cloud),
@@ -105,8 +161,43 @@ impl Exception {
             (_, Why::LacksAllow | Why::MayAllow, LayerKind::Identity) => Exception::Grant,
             (_, Why::LacksAllow | Why::MayAllow, _) => Exception::Allow,
             (.., LayerKind::Tag | LayerKind::Ec2) => Exception::Amend,
-            _ if ground.principal.is_empty() => Exception::Amend,
-            _ => Exception::Exempt,
+            _ => refusal.holder().map_or_else(|| Exception::Unnamed(Anonymity::of(refusal)), Exception::Exempt),
+        }
+    }
+}
+
+/// Why an actor has no ARN that an exemption could name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Anonymity {
+    Caller,
+    Account,
+    Issuer,
+    /// The role's name is known, and its path is not.
+    Path,
+    /// A profile is brought, and nothing says which role it holds.
+    Profile,
+    /// The installer makes the role, and puts the infra id in its name. `apply` would make this one instead.
+    NodeRole(Option<String>),
+    /// The credentials operator makes a user, with a random end to its name.
+    MintedUser,
+    /// Nothing says which role the actor has.
+    Role,
+}
+
+impl Anonymity {
+    pub(crate) fn of(refusal: &Refusal) -> Anonymity {
+        let arn = refusal.policy().and_then(|ground| ground.principal.parse::<Arn>().ok());
+        let name = arn.as_ref().map_or("", |arn| arn.name().trim_start_matches(text::ANY));
+        let is_named = name.contains(char::is_alphanumeric);
+        match refusal.calls().next().map(|each| &each.actor.credentials) {
+            Some(Credentials::Caller | Credentials::Holder) if !is_named => Anonymity::Caller,
+            Some(Credentials::Minted(_)) => Anonymity::MintedUser,
+            _ if text::has_holes(&refusal.account) => Anonymity::Account,
+            Some(Credentials::WebIdentity(_)) => Anonymity::Issuer,
+            _ if is_named && !text::has_holes(name) => Anonymity::Path,
+            _ if refusal.actor != "cloud-controller" => Anonymity::Role,
+            _ if is_named => Anonymity::NodeRole(None),
+            _ => Anonymity::Profile,
         }
     }
 }

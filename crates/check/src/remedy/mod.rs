@@ -1,12 +1,17 @@
 //! The ways out of a refusal: a change to the user's files, a `tightship apply`, or an exception to ask for.
 
 mod choose;
+mod effect;
 mod hosted;
+mod instance_type;
 mod kinds;
 mod own;
 mod standalone;
+mod trial;
 mod wording;
 
-pub use choose::remedies;
-pub use kinds::{Exception, Remedy};
+pub(crate) use effect::effect;
+pub use kinds::{Anonymity, Exception, Remedy};
+pub(crate) use trial::Trials;
 pub(crate) use wording::finding;
+pub use wording::sentence;

@@ -3,6 +3,7 @@
 use tightship_guardrails::{PolicyGround, Refusal};
 use tightship_iam::{Statement, Why};
 
+use super::kinds::wanted_tags;
 use crate::{Exception, Remedy};
 
 pub(super) fn remedies(refusal: &Refusal, ground: &PolicyGround) -> Vec<Remedy> {
@@ -11,7 +12,7 @@ pub(super) fn remedies(refusal: &Refusal, ground: &PolicyGround) -> Vec<Remedy> 
     let path = resources
         .filter_map(|arn| arn.split_once(":role")?.1.strip_suffix('*'))
         .find(|path| path.len() > 1 && path.ends_with('/'));
-    let (tags, ask) = (refusal.tested_tags(), Remedy::Ask(Exception::of(refusal, ground)));
+    let (tags, ask) = (wanted_tags(refusal), Remedy::Ask(Exception::of(refusal, ground)));
     match (refusal.demands("iam:PermissionsBoundary").next(), path) {
         _ if ground.why == Why::Unread => vec![Remedy::GivePolicies],
         _ if refusal.unsatisfiable().is_some() => vec![ask],

@@ -77,7 +77,9 @@ mod tests {
         let (cluster, bound) = bound(CLUSTERS[0]);
         let faults = |rest: &str| {
             let entry = format!("{{id: a, phase: install, {rest}}}");
-            let text = format!("{{actor: installer, clusters: [], sources: {{s: {{read: x}}}}, entries: [{entry}]}}");
+            let text = format!(
+                "{{actor: installer, clusters: [], sources: {{s: {{read: x}}}}, purposes: {{p: a}}, entries: [{entry}]}}"
+            );
             load::typed::<Program>(&text).map_or_else(
                 |fault| vec![fault],
                 |program| Box::leak(Box::new(program)).faults(&bound.actors, &bound.bindings, &cluster.target),

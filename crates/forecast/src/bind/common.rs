@@ -11,16 +11,15 @@ use crate::bindings::Bindings;
 
 pub(super) fn bindings(
     origin: Span,
-    target: &Target,
+    cluster: &Cluster,
     release: Release,
     infra: &str,
     domain: &str,
     propagated: &Tags,
 ) -> Bindings {
+    let target = &cluster.target;
     let (partition, region) = (target.partition().name, &target.region);
-    let random_end = if release < Release::four(22) { format!("-{ID}") } else { String::new() };
-    Bindings::at(origin)
-        .set("registryBucket", format!("{infra}-image-registry-{region}{random_end}"))
+    super::registry::bind(Bindings::at(origin), cluster, release, infra)
         .set("id", ID.to_string())
         .set("any", ANY.to_string())
         .set("anyRole", &target.iam_arn("role", "/", &ANY.to_string()))

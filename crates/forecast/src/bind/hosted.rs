@@ -22,7 +22,12 @@ pub(super) fn bind(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> 
     let mut bound = Bound::new(ClusterKind::Hosted, bindings(cluster, hosted, release), actors);
     bound.actors.extend(hypershift::actors(cluster));
     let source = "openshift/hypershift cmd/infra/aws/iam.go @3ee9615";
-    let provenance = Provenance { id: "list-role", source, evidence: Evidence::Read };
+    let provenance = Provenance {
+        id: "list-role",
+        purpose: "use all that upstream gives its role",
+        source,
+        evidence: Evidence::Read,
+    };
     for each in hosted.operator_roles() {
         let credentials = match each.brought {
             Some(_) => Credentials::Principal(each.arn),
@@ -113,7 +118,7 @@ fn bindings(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Binding
         case: None,
     });
     let secret_keys = spec.secret_encryption.iter().flat_map(|encryption| &encryption.keys);
-    let bindings = common::bindings(origin, &cluster.target, release, infra, &cluster.spec.domain(), &propagated)
+    let bindings = common::bindings(origin, cluster, release, infra, &cluster.spec.domain(), &propagated)
         .set("name", &spec.name.value)
         .set("hosted", true)
         .set("private", spec.private.is_some())
@@ -125,7 +130,6 @@ fn bindings(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Binding
         .set("dns", spec.router.is_published)
         .set("dualStack", false)
         .set("webIdentity", true)
-        .set("registry", true)
         .set("hostedZoneRole", Param::Null)
         .place("endpointAccess", spec.private.unwrap_or(origin))
         .list(

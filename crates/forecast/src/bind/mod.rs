@@ -9,6 +9,7 @@ mod gcp;
 mod hosted;
 mod hypershift;
 mod operators;
+mod registry;
 mod roles;
 mod services;
 mod standalone;

@@ -9,7 +9,6 @@ use tightship_inputs::{Cluster, CredentialsMode, CredentialsRequest, OperatorSec
 use tightship_plan::Options;
 use tightship_plan::aws::Role;
 use tightship_plan::job::Requests;
-use tightship_source::Span;
 
 use super::ccoctl;
 
@@ -177,8 +176,7 @@ pub(super) fn all_have_keys(cluster: &Cluster) -> bool {
 
 /// The readers refuse statements that make no policy. One with none at all allows nothing.
 pub(super) fn policy_of(name: &str, needs: &Needs) -> Arc<Policy> {
-    let empty = |_| Policy { name: name.to_owned(), statements: Vec::new(), span: Span::NOWHERE };
-    Policy::from_json(name, &needs.policy()).unwrap_or_else(empty).into()
+    Policy::from_json(name, &needs.policy()).unwrap_or_else(|_| Policy::empty(name)).into()
 }
 
 /// A role that is still to be made holds the policy and the boundary that we would give it.

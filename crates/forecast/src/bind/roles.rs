@@ -31,7 +31,12 @@ pub(super) fn permissions(
 /// What each CredentialsRequest asks for. If it is that of one of the `forecast` actors, whose calls are known, its
 /// permissions are only listed for that actor.
 pub(crate) fn requests(cluster: &Cluster, forecast: &[Arc<Actor>]) -> Vec<ExpectedCall> {
-    let provenance = Provenance { id: "requested", source: "the CredentialsRequest", evidence: Evidence::Read };
+    let provenance = Provenance {
+        id: "requested",
+        purpose: "use all that its CredentialsRequest asks for",
+        source: "the CredentialsRequest",
+        evidence: Evidence::Read,
+    };
     let roles = Requests::of(cluster, &Options::default()).into_iter().flat_map(|requests| requests.roles());
     let calls = |(request, role, arn): (&CredentialsRequest, Role, Arn)| {
         let operator = OPERATORS.iter().find(|operator| operator.is_served_by(request));

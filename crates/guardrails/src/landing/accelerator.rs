@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 use tightship_iam::Variables;
-use tightship_source::{Document, Field, FileId, Problems, Sources, load};
+use tightship_source::{Document, Field, FileId, Problems, Sources, Span, load};
 
 use super::organisation::{Landing, ROOT, unread};
 
@@ -60,8 +60,8 @@ impl Folder<'_> {
     /// The copy keeps the file's name and its lines, so findings point at the user's own.
     fn parse(&mut self, file: FileId) -> Option<Document> {
         let name = self.sources.name(file).to_owned();
-        let copy =
-            self.sources.add(&name, replaced(self.sources.text(file), &self.replacements, name.ends_with(".json")));
+        let text = replaced(self.sources.text(file), &self.replacements, name.ends_with(".json"));
+        let copy = self.sources.add_from(Span::new(file, 0..0), &name, text);
         load::documents(copy, self.sources, self.problems).pop()
     }
 

@@ -150,7 +150,7 @@ impl Template<'_> {
         }
         let mut content = property("Content")?.ok_or("it has no `Content`")?;
         if let Some(json) = content.text() {
-            let inner = sources.add(&format!("{} ({id})", sources.name(content.span.file)), json);
+            let inner = sources.add_from(content.span, &format!("{} ({id})", sources.name(content.span.file)), json);
             content = parse(sources, inner)
                 .map_err(|error| error.message.clone())?
                 .pop()

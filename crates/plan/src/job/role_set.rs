@@ -168,7 +168,7 @@ impl RoleSet<'_> {
         }
         if let Some(policy) = known.policies.get(arn) {
             let mut principal = Principal::new("role", &role.arn(self.site)).presumed_capable();
-            principal.policies.boundary = Some(Layer::of([policy.clone()]));
+            principal.policies.boundary = Some(Layer::of([Policy::clone(policy)]));
             check_permissions(cx, self.site, &principal, &role.needs, Severity::Warning);
         }
     }

@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use tightship_check::kubernetes::survey_all;
 use tightship_check::review;
-use tightship_guardrails::landing::Place;
-use tightship_source::{Finding, Span};
 
 use super::fix::fix;
 use crate::Report;
@@ -39,23 +37,7 @@ pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 
 fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let inputs = load(&args.input, None, report)?;
-    let mut stages = Stages::checking(&args.input, args.release, &inputs)?;
-    let is_an_id = |account: &String| account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit());
-    stages.scope.account = args.account.clone().filter(is_an_id);
-    if let Some((given, caller)) = stages
-        .scope
-        .account
-        .as_ref()
-        .zip(stages.scope.caller.as_ref())
-        .filter(|(given, caller)| *given != caller.account())
-    {
-        return Err(Finding::input(
-            format!("`--account` is {given}, but the caller is in {}", caller.account()),
-            Span::NOWHERE,
-        )
-        .into());
-    }
-    stages.scope.place = Place { account: args.account.clone(), units: args.units.clone() };
+    let mut stages = Stages::placed(&args.input, &args.place, &inputs)?;
     let mut work = stages.bind()?;
     let has_tls = work.fleet.manifests.iter().any(|each| !each.tls.is_empty());
     let is_empty = work.is_empty() && work.fleet.manifests.iter().all(|each| each.others.is_empty());
@@ -68,9 +50,10 @@ fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
             stages.survey().await?;
             work = stages.bind()?;
         }
-        Ok(stages.decide(&work, |reader| survey_all(&work.fleet, args.release, reader)).await?)
+        Ok(stages.decide(&work, |reader| survey_all(&work.fleet, args.place.release, reader)).await?)
     })?;
     let read = std::mem::take(&mut report.findings);
-    report.review(review(&work, args.release, read, &held));
+    report.identify(&work);
+    report.review(review(&work, args.place.release, read, &held));
     Ok(())
 }

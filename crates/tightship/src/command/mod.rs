@@ -12,6 +12,7 @@ pub(crate) mod inventory;
 pub(crate) mod manual;
 pub(crate) mod plan;
 pub(crate) mod policy;
+pub(crate) mod request;
 pub(crate) mod simulate;
 pub(crate) mod snapshot;
 pub(crate) mod tls;

@@ -70,7 +70,7 @@ impl Report {
         let refused: BTreeSet<_> =
             of(Severity::Error).filter_map(|finding| finding.fields.get("cluster")?.as_str()).collect();
         let is_of_some =
-            self.is_of_several_clusters && of(Severity::Error).all(|finding| finding.fields.contains_key("cluster"));
+            self.clusters.len() > 1 && of(Severity::Error).all(|finding| finding.fields.contains_key("cluster"));
         let meaning = match verdict {
             Verdict::Denied if is_of_some => {
                 format!(

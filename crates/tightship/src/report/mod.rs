@@ -1,12 +1,17 @@
 //! What a command has to say, in each format.
 
+mod blocks;
 mod conclusion;
 mod forecast;
 mod grouping;
+mod head;
 mod html;
 mod json;
+pub(crate) mod letter;
+mod markdown;
 mod print;
 mod progress;
+mod request;
 mod review;
 mod sarif;
 mod state;

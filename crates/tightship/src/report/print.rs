@@ -34,7 +34,7 @@ impl Report {
             Format::Text => None,
             Format::Json => Some(json::written(json::document(&self))),
             Format::Sarif => Some(json::written(sarif::document(&self))),
-            Format::Html => Some(html::document(&self)),
+            Format::Html => Some(self.page.take().unwrap_or_else(|| html::document(&self))),
         };
         match document {
             None => self.flush(),

@@ -13,8 +13,6 @@ use crate::report::json::extended;
 impl Report {
     pub(crate) fn review(&mut self, review: Review) {
         self.components(&review.components);
-        review.plans.iter().for_each(|steps| self.draw(steps.iter().map(|step| (step, None))));
-        self.is_of_several_clusters = review.plans.len() > 1;
         self.findings.extend(review.findings);
         self.assumptions.extend(review.assumptions);
         self.cover(review.coverage, review.has_unjudged_calls);

@@ -46,6 +46,12 @@ pub(crate) struct Report {
     /// The names of the policies that were given, and the plan's steps, for the page.
     pub(crate) guardrails: BTreeSet<String>,
     pub(super) graph: Vec<Node>,
+    /// The name, account, region, caller and release of each cluster, for the head of a page.
+    pub(super) clusters: Vec<[String; 5]>,
+    /// A page that is shown in place of the usual one.
+    pub(super) page: Option<String>,
+    /// Whether the run fails although no finding says so.
+    pub(super) falls_short: bool,
     pub(super) format: Format,
     pub(super) strict: bool,
     /// Text that goes before the findings, and after them.
@@ -61,7 +67,6 @@ pub(crate) struct Report {
     /// What was judged, in a report that ends with a verdict.
     pub(super) covered: Option<Vec<Coverage>>,
     pub(super) has_unknown_calls: bool,
-    pub(super) is_of_several_clusters: bool,
     /// Findings that are shown as `not-judged`. JSON has them under their own rules too, for those who read it by rule.
     pub(super) restated: Vec<Finding>,
     pub(super) was_interrupted: bool,
@@ -85,17 +90,31 @@ impl Report {
             is_unfinished: false,
             covered: None,
             has_unknown_calls: false,
-            is_of_several_clusters: false,
             restated: Vec::new(),
             was_interrupted: false,
             guardrails: BTreeSet::new(),
             graph: Vec::new(),
+            clusters: Vec::new(),
+            page: None,
+            falls_short: false,
         }
     }
 
     /// Forgets all that has not been printed, for a run that examines its inputs anew.
     pub(crate) fn start_again(&mut self) {
-        *self = Report::new(self.format, self.strict);
+        *self = self.anew();
+    }
+
+    pub(crate) fn anew(&self) -> Report {
+        Report::new(self.format, self.strict)
+    }
+
+    pub(crate) fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    pub(crate) fn fails_on(&self, finding: &Finding) -> bool {
+        finding.severity == Severity::Error || (self.strict && finding.severity == Severity::Warning)
     }
 
     /// Ends with the code for unfinished work, for a command that has said why in its own way.
@@ -146,7 +165,7 @@ impl Report {
 
     /// Whether the exit code will not be 0.
     pub(crate) fn has_failed(&self) -> bool {
-        self.has_errors() || (self.strict && self.findings.iter().any(|finding| finding.severity == Severity::Warning))
+        self.falls_short || self.findings.iter().any(|finding| self.fails_on(finding))
     }
 
     /// Writes to stdout as it is.

@@ -40,7 +40,7 @@ pub(super) fn check(cluster: &Cluster, config: &InstallConfig) -> Vec<Finding> {
             findings.push(refuses("`hostedZoneRole` in a mode that mints credentials", place("hostedZoneRole"), help));
         }
     }
-    if cluster.release() >= Release::four(16) && !config.enables("CloudCredential") {
+    if cluster.release() >= Release::four(16) && !cluster.capabilities.enable("CloudCredential", cluster.release()) {
         let help = "add `CloudCredential` to `additionalEnabledCapabilities`";
         findings.push(refuses(
             "a cluster on AWS without the capability `CloudCredential`",

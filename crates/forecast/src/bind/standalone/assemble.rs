@@ -73,7 +73,7 @@ impl Install<'_> {
     fn bindings(&self) -> Bindings {
         let (config, infra, place) = (self.config, self.infra.as_str(), self.config.place("aws"));
         let propagated = if config.propagates_tags() { self.user_tags() } else { Tags::default() };
-        let bindings = common::bindings(place, self.target, self.release, infra, &config.domain(), &propagated)
+        let bindings = common::bindings(place, self.cluster, self.release, infra, &config.domain(), &propagated)
             .set("hosted", false)
             .set("user", &self.user_tags())
             .set("capi", &common::cluster_api_tags(infra))
@@ -84,8 +84,7 @@ impl Install<'_> {
             .set("nodeGroupTags", &self.given_tags())
             .set("bestEffortDeleteIgnition", config.keeps_ignition)
             .set("bucketAcl", (self.release != Release::four(11)).then_some("private"))
-            .set("objectAcl", (!self.is_from(14)).then_some("private"))
-            .set("registry", config.enables("ImageRegistry"));
+            .set("objectAcl", (!self.is_from(14)).then_some("private"));
         let balancing = Balancing {
             cluster: self.cluster,
             release: self.release,
@@ -105,7 +104,7 @@ impl Install<'_> {
                 unrequested(self.cluster).map(|each| (each.namespace, each.secret)),
             )),
             self.cluster,
-            config.enables("Storage").then_some(place),
+            self.cluster.capabilities.enable("Storage", self.release).then_some(place),
             key,
         )
     }

@@ -49,7 +49,7 @@ fn pairs(collection: Json) -> Result<Vec<(String, Json)>, String> {
 }
 
 /// A body's attributes, and a list for each kind of block in it, dynamic ones included.
-fn nested(body: &Body, context: &Context<'_>) -> Result<Json, String> {
+pub(super) fn nested(body: &Body, context: &Context<'_>) -> Result<Json, String> {
     let mut all = Map::new();
     for each in body.attributes().filter(|each| !["for_each", "count", "provider", "depends_on"].contains(&each.key()))
     {
@@ -174,7 +174,13 @@ impl Run<'_> {
                     values.insert(each.key().into(), evaluate(each.expr(), context)?);
                 }
                 let kind = kind.trim_start_matches(PREFIX).to_owned();
-                self.resources.push(Resource { address, kind, values: values.clone().into(), span });
+                self.resources.push(Resource {
+                    address,
+                    kind,
+                    values: values.clone().into(),
+                    span,
+                    is_sensitive: false,
+                });
                 Ok(values.into())
             }
             _ => Err("it is read from the account".into()),
@@ -229,12 +235,16 @@ impl Run<'_> {
                         attribute(block.body(), "default")
                             .map_or(Some(format!("${{{name}}}").into()), |it| evaluate(it, &Context::new()).ok())
                     };
-                    arguments
-                        .get(name)
-                        .cloned()
-                        .unwrap_or_else(default)
-                        .into_iter()
-                        .for_each(|known| set(&mut scope, &["var", name], known));
+                    let Some(known) = arguments.get(name).cloned().unwrap_or_else(default) else { continue };
+                    if attribute(block.body(), "sensitive") == Some(&Expression::Bool(true)) {
+                        self.sources.keep_secret(&known);
+                        let holds_it = |body: &Body| attribute(body, name).is_some();
+                        let files =
+                            self.bodies.values().flatten().filter(|(_, body)| holds_it(body)).map(|(file, _)| *file);
+                        let own = attribute(block.body(), "default").map(|_| file);
+                        files.chain(own).for_each(|file| self.sources.withhold(file));
+                    }
+                    set(&mut scope, &["var", name], known);
                 }
                 ("locals", _) => pending
                     .extend(block.body().attributes().map(|each| (vec!["local", each.key()], Err(each.expr()), span))),
@@ -285,7 +295,7 @@ pub fn read_folder(
     sources: &mut Sources,
     problems: &Problems,
 ) -> Option<Landing> {
-    FILES.set((folder.to_owned(), Default::default()));
+    FILES.set((folder.to_owned(), Default::default(), sources.anew()));
     let mut run =
         Run { sources, problems, bodies: BTreeMap::new(), resources: Vec::new(), instances: 0, has_left_some: false };
     let mut arguments = Arguments::new();

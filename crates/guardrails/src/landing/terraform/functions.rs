@@ -10,8 +10,9 @@ use serde_json::Value as Json;
 use tightship_source::Sources;
 
 thread_local! {
-    /// The root module's folder, and the files that have been read from there. A function can capture nothing.
-    pub(super) static FILES: RefCell<(PathBuf, BTreeSet<PathBuf>)> = RefCell::default();
+    /// The root module's folder, the files that have been read from there, and how to read one. A function can capture
+    /// nothing.
+    pub(super) static FILES: RefCell<(PathBuf, BTreeSet<PathBuf>, Sources)> = RefCell::default();
 }
 
 pub(super) fn json(value: &Value) -> Json {
@@ -27,10 +28,9 @@ pub(super) fn word(json: &Json) -> String {
 }
 
 fn file(path: &str) -> Result<String, String> {
-    let path = FILES.with_borrow(|(root, _)| root.join(path));
-    let mut sources = Sources::default();
+    let (path, mut sources) = FILES.with_borrow(|(root, _, sources)| (root.join(path), sources.anew()));
     let file = path.is_file().then(|| sources.read(&path).ok()).flatten().ok_or("the file cannot be read")?;
-    FILES.with_borrow_mut(|(_, read)| read.insert(path));
+    FILES.with_borrow_mut(|(_, read, _)| read.insert(path));
     Ok(sources.text(file).to_owned())
 }
 

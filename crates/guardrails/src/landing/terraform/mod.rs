@@ -2,6 +2,7 @@
 
 mod files;
 mod functions;
+pub(crate) mod literal;
 mod plan;
 mod policy_document;
 mod resources;

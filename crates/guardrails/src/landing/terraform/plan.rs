@@ -16,7 +16,9 @@ fn items<'n>(node: &'n Node, key: &str) -> &'n [Node] {
 fn resource(of: &Node, address: String, values: &Node) -> Option<Resource> {
     let kind = of.text_at("type")?.strip_prefix(PREFIX).filter(|_| of.text_at("mode") != Some("data"))?;
     let span = values.entry("content").map_or(values.span, |content| content.key_span);
-    Some(Resource { address, kind: kind.to_owned(), values: values.to_json(), span })
+    let is_sensitive = of.get("sensitive_values").is_some_and(|marks| marks.text_at("content") == Some("true"))
+        || items(of, "instances").iter().flat_map(|it| items(it, "sensitive_attributes")).next().is_some();
+    Some(Resource { address, kind: kind.to_owned(), values: values.to_json(), span, is_sensitive })
 }
 
 fn gather(module: &Node, into: &mut Vec<Resource>) {

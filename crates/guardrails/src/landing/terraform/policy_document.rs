@@ -14,7 +14,7 @@ fn texts(of: &Json, name: &str) -> Vec<Json> {
     list(of, name).iter().chain(lone).map(|item| word(item).replace("&{", "${").into()).collect()
 }
 
-fn statement(block: &Json) -> Json {
+pub(super) fn statement(block: &Json) -> Json {
     let mut statement = Map::new();
     statement.extend(block.get("sid").filter(|sid| sid.is_string()).map(|sid| ("Sid".into(), sid.clone())));
     statement.insert("Effect".into(), block.get("effect").and_then(Json::as_str).unwrap_or("Allow").into());

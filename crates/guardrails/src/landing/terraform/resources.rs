@@ -15,6 +15,8 @@ pub(super) struct Resource {
     pub(super) kind: String,
     pub(super) values: Json,
     pub(super) span: Span,
+    /// Whether a plan or a state says so of its content, which does not tell which part is meant.
+    pub(super) is_sensitive: bool,
 }
 
 pub(super) fn unevaluated(address: &str, why: String, span: Span) -> Finding {
@@ -53,7 +55,7 @@ impl Resource {
     }
 }
 
-pub(super) fn landing(resources: &[Resource], files: &[FileId], sources: &Sources, problems: &Problems) -> Landing {
+pub(super) fn landing(resources: &[Resource], files: &[FileId], sources: &mut Sources, problems: &Problems) -> Landing {
     let mut landing = Landing::default();
     let of_kind = |kind: &'static str| resources.iter().filter(move |each| each.kind == kind);
     for each in of_kind("account").chain(of_kind("organizational_unit")) {
@@ -74,7 +76,12 @@ pub(super) fn landing(resources: &[Resource], files: &[FileId], sources: &Source
         let (name, kind) =
             (each.text("name").unwrap_or(&each.address), each.text("type").unwrap_or("SERVICE_CONTROL_POLICY"));
         match each.content(files, sources).and_then(|content| Ok((content, attached?))) {
-            Ok((content, targets)) => landing.add((name, kind), &content, targets, each.span, problems),
+            Ok((content, targets)) => {
+                let statements = content.get("Statement").filter(|_| each.is_sensitive).into_iter();
+                let statements = statements.flat_map(|all| all.items().iter().chain([all]));
+                statements.filter_map(|it| it.get("Condition")).for_each(|it| sources.keep_secret(&it.to_json()));
+                landing.add((name, kind), &content, targets, each.span, problems);
+            }
             Err(why) => problems.push(unevaluated(&each.address, why, each.span)),
         }
     }

@@ -1,9 +1,11 @@
-//! The report as one page for a security review. It has no script, and fetches nothing.
+//! Pages for a security review. None has a script, or fetches anything.
 
+mod blocks;
 mod graph;
 mod grid;
 mod page;
 mod prose;
 
+pub(super) use blocks::of_blocks;
 pub(super) use graph::Node;
 pub(super) use page::document;

@@ -1,13 +1,15 @@
 //! The page and its findings.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use tightship_call::Verdict;
 use tightship_check::Conclusion;
-use tightship_source::{Finding, Severity, Sources, Span, count};
+use tightship_source::{Coverage, Finding, Severity, Sources, Span, count};
 
+use super::blocks::{block, frame};
 use super::prose::{list, prose};
 use super::{graph, grid};
 use crate::Report;
+use crate::report::blocks::{Block, listing};
 use crate::report::text::inert;
 
 fn section(id: &str, title: &str, body: Markup) -> Markup {
@@ -40,6 +42,7 @@ fn article(number: usize, finding: &Finding, sources: &Sources) -> Markup {
             h3 { (prose(&finding.message)) }
             @for line in places.filter_map(|(span, label)| source_line(span, label, finding, sources)) { (line) }
             (list(&finding.notes))
+            @if let Some(whole) = &finding.statement { (block(&Block::Listings(vec![("The whole statement", listing(whole, sources))]))) }
             @if let Some(help) = &finding.help {
                 p.fix { b { "Fix:" } " " @for (number, line) in help.lines().enumerate() { @if number > 0 { br; } (prose(line)) } }
             }
@@ -70,21 +73,14 @@ fn verdict(report: &Report) -> (&'static str, String) {
 
 fn coverage(report: &Report) -> Markup {
     let Some(Conclusion { coverage, .. }) = report.conclusion() else { return html! {} };
-    html! {
-        table.coverage {
-            tr { th { "Subject" } th { "What" } th { "Judged" } th { "To have it judged" } }
-            @for each in &coverage {
-                tr class=(if each.omission.is_some() { "warning" } else { "fine" }) {
-                    td { (inert(&each.subject)) }
-                    td { (prose(&each.what)) }
-                    @match &each.omission {
-                        Some(omission) => { td { "No: " (prose(&omission.why)) } td { (prose(&omission.give)) } }
-                        None => { td { "Yes" } td {} }
-                    }
-                }
-            }
-        }
-    }
+    let row = |each: &Coverage| {
+        let (judged, give) = each
+            .omission
+            .as_ref()
+            .map_or(("Yes".into(), String::new()), |it| (format!("No: {}", it.why), it.give.clone()));
+        vec![each.subject.clone(), each.what.clone(), judged, give]
+    };
+    block(&Block::Table(&["Subject", "What", "Judged", "To have it judged"], coverage.iter().map(row).collect()))
 }
 
 pub(in crate::report) fn document(report: &Report) -> String {
@@ -93,26 +89,16 @@ pub(in crate::report) fn document(report: &Report) -> String {
     let silenced: Vec<_> =
         report.silenced.iter().map(|(finding, reason)| format!("{} ({reason})", finding.message)).collect();
     let (class, headline) = verdict(report);
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                meta name="viewport" content="width=device-width";
-                title { "tightship: " (headline) }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body {
-                header class=(class) { p.rule { "tightship " (env!("CARGO_PKG_VERSION")) } h1 { (headline) } (list(&report.tail)) }
-                (section("coverage", "What was judged", coverage(report)))
-                (section("grid", "Actors and guardrails", grid::table(report, &findings)))
-                (section("findings", "Findings", html! { @for (number, each) in findings.iter().enumerate() { (article(number, each, &report.sources)) } }))
-                (section("plan", "Plan", graph::figure(&report.graph)))
-                (section("silenced", "Silenced by Settings", list(&silenced)))
-                (section("assumed", "What was assumed", list(&report.assumptions)))
-            }
-        }
+    let body = html! {
+        header class=(class) { p.rule { "tightship " (env!("CARGO_PKG_VERSION")) } h1 { (prose(&headline)) } (list(&report.tail)) }
+        @for each in report.head_blocks() { (block(&each)) }
+        (section("coverage", "What was judged", coverage(report)))
+        (section("grid", "Actors and guardrails", grid::table(report, &findings)))
+        (section("findings", "Findings", html! { @for (number, each) in findings.iter().enumerate() { (article(number, each, &report.sources)) } }))
+        (section("plan", "Plan", graph::figure(&report.graph)))
+        (section("silenced", "Silenced by Settings", list(&silenced)))
+        (section("assumed", "What was assumed", list(&report.assumptions)))
+        (section("inputs", "The files that were read", html! { @if let Some(table) = report.digests() { (block(&table)) } }))
     };
-    page.into_string() + "\n"
+    frame(&format!("tightship: {headline}"), body)
 }

@@ -1,0 +1,8 @@
+//! What a refused cluster's engineer can do alone, and the narrowest change to the guardrails for the rest.
+
+mod change;
+mod draft;
+mod limits;
+
+pub use change::{Change, Need, Obstacle};
+pub use draft::{Request, Way, amend};
