@@ -127,11 +127,12 @@ def test_the_release_decides_whether_the_cloud_controller_tags_afterwards(cli):
     assert denials(check(cli, BYO, *scp, "--release", "4.12")) == set()
 
 
-def test_a_source_address_gives_unknown(cli):
+def test_a_source_address_gives_unknown_but_for_the_calls_that_have_none(cli):
     result = check(cli, MANAGED, *under(cli, deny(Condition={"NotIpAddress": {"aws:SourceIp": "192.0.2.0/24"}})))
-    assert not denials(result) and all("aws:SourceIp" in str(each["notes"]) for each in result.findings("call-unknown"))
+    assert {each[0] for each in denials(result)} == {"bootstrap-machine", "registry-operator"}, "those that pass the S3 endpoint"
+    assert all("aws:SourceIp" in str(each["notes"]) for each in result.findings("call-unknown"))
     summary = result.json["summary"]
-    assert summary["unknown"] + summary["tolerated"] == summary["calls"] - 1, "all but the sign-in, which no SCP binds"
+    assert summary["unknown"] + summary["tolerated"] + summary["denied"] == summary["calls"] - 1, "all but the sign-in, which no SCP binds"
 
 
 def test_a_deny_that_no_request_can_satisfy_is_named_as_such(cli):

@@ -177,7 +177,6 @@ def subnets(*roles):
         (machines(zones=["eu-west-2a"]), {}, "`eu-west-2a`"),
         (machines(additionalSecurityGroupIDs=["sg-1"]), {}, "security groups without subnets"),
         (machines(rootVolume={"type": "io1"}), {}, "without `iops`"),
-        (machines(rootVolume={"kmsKeyARN": "arn:aws:kms:eu-west-2:111122223333:key/k"}), {}, "a key in `eu-west-2`"),
         ({"serviceEndpoints": [{"name": "ec2", "url": "http://ec2.example.com"}]}, {}, "`url`"),
         ({}, {"fips": True, "sshKey": "ssh-ed25519 AAAA"}, "Ed25519"),
         ({}, {"fips": "Yes", "sshKey": "ssh-ed25519 AAAA"}, "Ed25519"),

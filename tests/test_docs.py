@@ -101,6 +101,7 @@ def tls(cli, need):
 # What each page takes the reader to have, and how its commands then end.
 READERS = {
     "README.md": (None, [1, 0, 0]),
+    "accounts.md": (None, [1, 0, 0, 0]),
     "audit.md": (audit, [1, 1, 0, 1, 0]),
     "azure-gcp.md": (azure, [1, 1, 0, 0]),
     "commands.md": (None, [1]),

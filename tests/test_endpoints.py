@@ -11,6 +11,9 @@ READS = {
     "elb": "describe_load_balancers",
     "elbv2": "describe_load_balancers",
     "iam": "list_roles",
+    "kms": "list_keys",
+    "servicequotas": "list_services",
+    "s3control": "get_public_access_block",
     "organizations": "describe_organization",
     "sts": "get_caller_identity",
     "route53": "list_hosted_zones",
@@ -26,13 +29,15 @@ def resolve(session, service, region, fips):
     """Where botocore would send a read, and the region that it signs for. The request is stopped before it is sent."""
 
     def catch(request, **_):
-        raise Caught(request.url.split("/")[2], request.headers["Authorization"].decode().split("/")[2])
+        raise Caught(request.url.split("/")[2].removeprefix("111122223333."), request.headers["Authorization"].decode().split("/")[2])
 
     config = Config(use_fips_endpoint=fips == "fips", s3={"us_east_1_regional_endpoint": "regional"})
-    client = session.create_client(service, region, aws_access_key_id="dummy", aws_secret_access_key="dummy", config=config)
+    client = session.create_client(
+        service.replace("servicequotas", "service-quotas"), region, aws_access_key_id="dummy", aws_secret_access_key="dummy", config=config
+    )
     client.meta.events.register_first("before-send", catch)
     with pytest.raises(Caught) as caught:
-        getattr(client, READS[service])()
+        getattr(client, READS[service])(**({"AccountId": "111122223333"} if service == "s3control" else {}))
     return list(caught.value.args)
 
 

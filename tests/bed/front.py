@@ -20,6 +20,7 @@ from werkzeug.test import Client
 
 from . import authority, moto_mends, strict, wire
 from .consistency import Consistency
+from .defaults import Defaults
 from .strict import Refusal
 
 ACCOUNT = "111122223333"
@@ -70,7 +71,7 @@ class Front(ThreadingHTTPServer):
         # The credentials that stand for another account, by access key.
         self.sessions = {}
         self.in_flight = self.most_in_flight = 0
-        self.consistency = Consistency()
+        self.consistency, self.defaults = Consistency(), Defaults()
         self.policies, self.refusals, self.tokens = None, [], []
 
     def enforce(self, *policies, caller=f"arn:aws:iam::{ACCOUNT}:role/installer"):
@@ -147,6 +148,8 @@ class Front(ThreadingHTTPServer):
                 self.authorise(request, client)
             if first := self.consistency.repeated(request):
                 return first
+            if own := self.defaults.answer(request):
+                return 200, own
             strict.check(request, client)
         except Refusal as refusal:
             request.refused = refusal.code
@@ -207,7 +210,7 @@ def error(request, refusal):
     return {
         "ec2": f"<Response><Errors>{fields}</Errors></Response>",
         "s3": fields,
-        "organizations": json.dumps({"__type": refusal.code, "Message": refusal.message}),
+        **dict.fromkeys(("organizations", "kms", "service-quotas"), json.dumps({"__type": refusal.code, "Message": refusal.message})),
     }.get(request.service, f"<ErrorResponse>{fields}</ErrorResponse>").encode()
 
 

@@ -139,7 +139,8 @@ def from_rest(service, method, path, headers, body):
 
 def parse(method, path, headers, body):
     key, region, service = scope(headers)
-    if service in ("s3", "route53"):
+    service = "s3control" if path.startswith("/v20180820/") else service.replace("servicequotas", "service-quotas")
+    if service in ("s3", "s3control", "route53"):
         operation, params = from_rest(service, method, path, headers, body)
     elif "X-Amz-Target" in headers:
         prefix, name = headers["X-Amz-Target"].split(".")

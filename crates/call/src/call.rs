@@ -25,6 +25,12 @@ impl Call {
         Call { params: self.params.with(name, value), ..self }
     }
 
+    /// The call by which the session gets the credentials for this one, if it is made as a role.
+    pub fn signing_in(&self) -> Option<Call> {
+        let own = Target { role: None, ..self.target.clone() };
+        Some(own.call("sts:AssumeRole", crate::params! {"RoleArn": self.target.role.as_ref()?}))
+    }
+
     pub fn api(&self) -> String {
         format!("{}:{}", self.service, self.operation)
     }

@@ -163,6 +163,46 @@ pub enum OnlyIf {
     Permitted(String),
 }
 
+/// A cluster's VPC, as far as its own files tell.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Vpc {
+    pub id: Option<String>,
+    /// Those that its nodes are in, if they are brought.
+    pub subnets: Vec<String>,
+    pub is_brought: bool,
+    pub region: String,
+    /// Whether the nodes' calls to AWS go to a proxy.
+    pub has_proxy: bool,
+}
+
+impl Vpc {
+    pub fn is_new(&self) -> bool {
+        !self.is_brought
+    }
+}
+
+/// The network that a call leaves from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SentFrom {
+    /// The machine of whoever runs the installer or tightship.
+    Workstation,
+    Vpc(Arc<Vpc>),
+    ManagementCluster,
+    /// A service makes it for the principal.
+    Aws,
+}
+
+impl SentFrom {
+    pub fn name(&self) -> &'static str {
+        match self {
+            SentFrom::Workstation => "workstation",
+            SentFrom::Vpc(_) => "vpc",
+            SentFrom::ManagementCluster => "management-cluster",
+            SentFrom::Aws => "aws",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ExpectedCall {
     pub actor: Arc<Actor>,
@@ -173,6 +213,7 @@ pub struct ExpectedCall {
     pub only_if: Option<OnlyIf>,
     /// What comes of a refusal, if the program goes on without the call.
     pub tolerated: Option<&'static str>,
+    pub sent_from: SentFrom,
     /// Only a forecast call has these three.
     pub phase: Option<Phase>,
     pub provenance: Option<Provenance>,
@@ -190,6 +231,7 @@ impl ExpectedCall {
             origin,
             only_if: None,
             tolerated: None,
+            sent_from: SentFrom::Workstation,
             phase: None,
             provenance: None,
             avoidable: None,
@@ -199,7 +241,7 @@ impl ExpectedCall {
     /// Whether any guardrail would say the same of the two.
     pub fn is_like(&self, other: &ExpectedCall) -> bool {
         (self.demand, &self.only_if, self.tolerated) == (other.demand, &other.only_if, other.tolerated)
-            && self.call == other.call
+            && (&self.call, &self.sent_from) == (&other.call, &other.sent_from)
             && self.actor.is_like(&other.actor)
     }
 

@@ -22,7 +22,9 @@ mod verdict;
 pub use action::{action, is_read, s3_action};
 pub use call::Call;
 pub use expand::{Authorisation, Need, expand, is_referenced, resource_types};
-pub use expected::{Actor, Avoidable, Credentials, Demand, Evidence, ExpectedCall, OnlyIf, Phase, Provenance};
+pub use expected::{
+    Actor, Avoidable, Credentials, Demand, Evidence, ExpectedCall, OnlyIf, Phase, Provenance, SentFrom, Vpc,
+};
 pub use fact::Fact;
 pub use needs::{Needs, Statement};
 pub use param::{Late, Param, Secret, StepId};

@@ -1,5 +1,6 @@
 //! Where a call goes.
 
+use tightship_iam::text::ID;
 use tightship_iam::{Arn, Partition};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,11 +40,20 @@ pub struct Target {
     /// The account, subscription or project. It is a hole when the plan is made without an account.
     pub account: String,
     pub region: String,
+    /// A role that the session's credentials assume for the call. The account is then that role's.
+    pub role: Option<Arn>,
+    /// The account that owns the VPC and its subnets, where that is another. It may be a hole.
+    pub network_owner: Option<String>,
 }
 
 impl Target {
     pub fn aws(session: Session, account: &str, region: &str) -> Target {
-        Target { cloud: Cloud::Aws, session, account: account.to_owned(), region: region.to_owned() }
+        let (account, region) = (account.to_owned(), region.to_owned());
+        Target { cloud: Cloud::Aws, session, account, region, role: None, network_owner: None }
+    }
+
+    pub fn assuming(&self, role: &Arn) -> Target {
+        Target { account: role.account().to_owned(), role: Some(role.clone()), ..self.clone() }
     }
 
     pub fn partition(&self) -> Partition {
@@ -56,6 +66,18 @@ impl Target {
 
     /// The ARN of a regional resource.
     pub fn arn(&self, service: &str, resource: &str) -> String {
-        format!("arn:{}:{service}:{}:{}:{resource}", self.partition().name, self.region, self.account)
+        let is_shared = ["subnet/", "vpc/"].iter().any(|kind| resource.starts_with(kind));
+        let owner = self.network_owner.as_ref().filter(|_| is_shared).unwrap_or(&self.account);
+        format!("arn:{}:{service}:{}:{owner}:{resource}", self.partition().name, self.region)
+    }
+
+    /// The ARN of a key that is given by its ARN, its id or an alias. A policy never sees the alias's own.
+    pub fn key_arn(&self, key: Option<&str>) -> String {
+        match key.map(|key| (key, key.split_once("alias/"))) {
+            None | Some((_, Some(("", _)))) => self.arn("kms", &format!("key/{ID}")),
+            Some((_, Some((start, _)))) => format!("{start}key/{ID}"),
+            Some((arn, None)) if arn.starts_with("arn:") => arn.to_owned(),
+            Some((id, None)) => self.arn("kms", &format!("key/{id}")),
+        }
     }
 }

@@ -24,7 +24,8 @@ const UNNAMED_RESOURCES: [(&str, &str); 3] = [
 /// The calls that are made with the installer's credentials, by it or by an operator that is handed them.
 fn calls(cluster: &Cluster) -> Vec<ExpectedCall> {
     let mut calls = forecast(cluster, cluster.release()).calls;
-    calls.retain(|each| matches!(each.actor.credentials, Credentials::Caller) && each.demand != Demand::Granted);
+    calls.retain(|each| matches!(each.actor.credentials, Credentials::Caller) && each.call.target.role.is_none());
+    calls.retain(|each| each.demand != Demand::Granted);
     calls
 }
 

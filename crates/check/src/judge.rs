@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Reader, Route, Session, Verdict};
+use tightship_call::{Actor, Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Reader, Route, Session, Verdict};
 use tightship_guardrails::{Account, Accounts, Principal, Refusal, Refusals, azure, gcp};
+use tightship_iam::Arn;
 use tightship_source::Span;
 
 /// What became of one call.
@@ -54,15 +55,15 @@ pub(crate) fn judge_reading(calls: &[ExpectedCall], accounts: &Accounts, reader:
         Cloud::Kubernetes => Outcome::NotJudged,
     };
     let outcomes = calls.iter().enumerate().map(outcome).collect();
-    let consulted =
-        judge.principals.values().flat_map(|principal| principal.policies.all()).map(|policy| policy.span).collect();
+    let consulted = judge.principals.values().flat_map(|principal| principal.policies.all()).map(|policy| policy.span);
+    let consulted = consulted.chain(std::mem::take(&mut judge.refusals.consulted)).collect();
     Judgement { outcomes, refusals: judge.refusals.finish(), assumptions: judge.assumptions, consulted }
 }
 
 struct Judge<'j, 'a> {
     accounts: &'j Accounts,
     reader: &'j mut Reader<'a>,
-    principals: BTreeMap<(String, Session), Principal>,
+    principals: BTreeMap<(String, Session, Option<Arn>), Principal>,
     refusals: Refusals,
     assumptions: BTreeSet<String>,
 }
@@ -70,11 +71,18 @@ struct Judge<'j, 'a> {
 impl Judge<'_, '_> {
     fn on_aws(&mut self, expected: &ExpectedCall, number: usize) -> Outcome {
         let (actor, target) = (&expected.actor, &expected.call.target);
-        let principal = self.principals.entry((actor.name.clone(), target.session)).or_insert_with(|| {
-            // Flags and snapshots describe the cluster's own account, so the advice to give them is about that alone.
-            let notes = if target.session == Session::Main { &mut self.assumptions } else { &mut BTreeSet::new() };
-            self.accounts.sending(target).principal(actor, target.partition().name, notes)
-        });
+        let principal =
+            self.principals.entry((actor.name.clone(), target.session, target.role.clone())).or_insert_with(|| {
+                // Flags and snapshots describe the cluster's own account, so the advice to give them is about that alone.
+                let is_own = target.session == Session::Main && target.role.is_none();
+                let notes = if is_own { &mut self.assumptions } else { &mut BTreeSet::new() };
+                let assumed = target.role.clone().map(|role| Actor::new(&actor.name, Credentials::Principal(role)));
+                self.accounts.sending(target).principal(
+                    assumed.as_ref().unwrap_or(actor),
+                    target.partition().name,
+                    notes,
+                )
+            });
         // What is listed but never called cannot depend on a request's details, so only a flat refusal counts.
         if expected.demand == Demand::Listed {
             let flat = ExpectedCall { only_if: None, ..expected.clone() };

@@ -70,7 +70,7 @@ pub fn policies(
 }
 
 fn for_aws(work: &Work, plans: &[Plan], wanted: Wanted<'_>) -> Vec<Json> {
-    let mut ours: Vec<Call> = plans.iter().flat_map(|plan| least::calls_of(plan, wanted.session)).cloned().collect();
+    let mut ours: Vec<Call> = plans.iter().flat_map(|plan| least::calls_of(plan, wanted.session)).collect();
     if let Some(cluster) = work.clusters().first().filter(|_| wanted.with_proof) {
         let mut note = |call| {
             ours.push(call);

@@ -8,6 +8,7 @@ mod expected;
 mod explain;
 mod installer_policy;
 mod judge;
+pub mod key_policy;
 pub mod kubernetes;
 pub mod least;
 mod precheck;
@@ -20,6 +21,8 @@ mod rules;
 mod silence;
 pub mod snapshot;
 pub mod suggest;
+
+mod way_out;
 
 pub use coverage::{Conclusion, restated};
 pub use explain::suspects;

@@ -67,7 +67,12 @@ pub(crate) fn calls_for(plan: &Plan, goal: Goal, number: usize, cluster: &Cluste
         .into_iter()
         .flat_map(|forecast| forecast.calls)
         .filter(|each| each.avoidable == Some(Avoidable::Minting));
-    own.map(expected).chain(minting).collect()
+    let mut all: Vec<_> = own.map(expected).chain(minting).collect();
+    let roles = BTreeMap::from_iter(
+        all.iter().filter_map(|each| Some((each.call.target.role.clone()?, (each.call.signing_in()?, each.origin)))),
+    );
+    all.extend(roles.into_values().map(|(call, origin)| ExpectedCall::certain(&sender(&call), call, origin)));
+    all
 }
 
 /// Notes on the reads that a plan can do without, and is refused. Beside an error they would only distract.
@@ -175,6 +180,7 @@ impl Surveyed {
                 of("other programs' calls").omitted("a plan has only its own", "`tightship check`"),
             ]);
             coverage.extend(coverage::guardrails(cluster, &accounts.own, Some("caller")));
+            coverage.extend(coverage::assumed_roles(cluster).into_iter().filter(|_| !cluster.endpoints.is_empty()));
         }
         if let Some(held) = held {
             let mut judge = RbacJudge::new(held, work.objects());

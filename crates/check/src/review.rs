@@ -15,7 +15,7 @@ use tightship_tls::Component;
 use crate::kubernetes::{self, Held};
 use crate::remedy::Trials;
 use crate::rules::field_unsupported::refuses_unknown_fields;
-use crate::{Outcome, coverage, expected, judge, rules, settled_forecast, silence};
+use crate::{Outcome, coverage, expected, judge, rules, settled_forecast, silence, way_out};
 
 /// How many of the forecast calls were judged, and how.
 #[derive(Debug, Default)]
@@ -242,6 +242,14 @@ impl Review {
         self.stops_installer |= judgement.refusals.iter().any(stops_installer);
         let trials = Trials::new(cluster, &expected::forecast).after(&calls, &judgement);
         let refused = judgement.refusals.iter().map(|refusal| trials.finding(refusal));
-        rules::check(cluster).into_iter().chain(gaps.iter().map(Gap::finding)).chain(fallback).chain(refused).collect()
+        let (unreachable, assumption) = way_out::judge(cluster, &calls);
+        self.assumptions.extend(assumption);
+        rules::check(cluster)
+            .into_iter()
+            .chain(gaps.iter().map(Gap::finding))
+            .chain(fallback)
+            .chain(refused)
+            .chain(unreachable)
+            .collect()
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
-use tightship_call::{Fact, Observed, Reader, Reply, Session, Target};
+use tightship_call::{Cloud, Fact, Observed, Reader, Reply, Session, Target};
 use tightship_forecast::{forecast, operator_role_names};
 use tightship_guardrails::Survey;
+use tightship_guardrails::survey_resources::ResourceSurvey;
 use tightship_iam::Arn;
 use tightship_plan::job::Hosted;
 use tightship_plan::{Goal, Work, job};
@@ -37,6 +38,8 @@ pub fn take<'a>(
         roles.push(pool.role.as_ref().map_or_else(made, |role| role.value.clone()));
     }
     roles.extend(work.clusters().iter().flat_map(operator_role_names));
+    let assumed = work.clusters().iter().flat_map(|cluster| cluster.spec.assumed_roles()).map(|role| role.value);
+    roles.extend(assumed.filter(|role| role.account() == caller.account()).map(|role| role.name().to_owned()));
     let unnamed = work.clusters().iter().filter(|cluster| cluster.node_pools.iter().any(|pool| pool.profile.is_none()));
     profiles.extend(unnamed.filter_map(|cluster| Some(Hosted::of(cluster, &work.options)?.default_profile())));
     let boundaries: BTreeSet<_> = work
@@ -64,8 +67,29 @@ pub fn take<'a>(
         boundaries.iter().for_each(|boundary| survey.policy(boundary));
         survey.organization(&target.account);
         survey.effective_policies(&target.account);
-        survey.document(Some(caller))
+        let mut document = survey.document(Some(caller));
+        // The operator's role reads no more than its reports need.
+        if !work.options.is_operator {
+            add_resources(work, &target, reader, &mut document);
+        }
+        document
     }
+}
+
+/// Adds the clusters' keys and networks, as far as the target's account sees them, and that account's own settings.
+fn add_resources(work: &Work, target: &Target, reader: &mut Reader<'_>, document: &mut Json) {
+    let mut read = |call| reader.read(&call);
+    let (mut survey, mut regions) = (ResourceSurvey::new(&mut read), BTreeSet::new());
+    for cluster in work.clusters().iter().filter(|cluster| cluster.target.cloud == Cloud::Aws) {
+        let target = Target { region: cluster.target.region.clone(), ..target.clone() };
+        for key in cluster.keys() {
+            survey.key(&key.name.value, &target);
+        }
+        survey.network(&cluster.vpc(), &target);
+        regions.insert(target);
+    }
+    regions.iter().chain(regions.is_empty().then_some(target)).for_each(|target| survey.settings(target));
+    survey.add_to(document);
 }
 
 /// Reads only the SCPs and RCPs over the target's account, as the organisation's team can.

@@ -1,6 +1,7 @@
 # The cloud controller, which makes the load balancer of each Service and initialises each node.
 actor: cloud-controller
 clusters: [standalone, hosted]
+sentFrom: controlPlane
 phase: running
 source: seen
 sources:

@@ -1,6 +1,7 @@
 # HyperShift's control plane operator, in the hosted cluster's account.
 actor: control-plane-operator
 clusters: [hosted]
+sentFrom: controlPlane
 phase: install
 source: commit
 sources:
@@ -38,7 +39,10 @@ entries:
   tolerated: the workers' group outlives the cluster
 
 # The endpoints of a private cluster
-- &link {id: find-endpoints, when: private, at: endpointAccess, avoid: link, calls: ec2:DescribeVpcEndpoints route53:ListHostedZones}
+- &link {id: find-endpoints, when: private, at: endpointAccess, avoid: link, as: $endpointRole, calls: ec2:DescribeVpcEndpoints}
+- {<<: *link, id: find-endpoints-local-zone, when: "private !localZone", calls: route53:ListHostedZones}
+- {id: assume-endpoint-role, when: private endpointRole, at: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $endpointRole}}
+- {id: assume-endpoints-zone-role, when: private hostedZoneRole, at: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
 - {<<: *link, id: find-endpoint-zones, from: "4.20", calls: ec2:DescribeSubnets, tolerated: two subnets of one zone cannot be told apart}
 - <<: *link
   id: create-endpoint-groups
@@ -69,12 +73,13 @@ entries:
   <<: *link
   id: write-local-records
   each: localRecords
+  as: $hostedZoneRole
   calls: route53:ChangeResourceRecordSets
-  with: {ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: $record, Type: CNAME}}]}}
+  with: {HostedZoneId: $localZone, ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: $record, Type: CNAME}}]}}
 - <<: *record
   id: delete-local-records
   phase: destroy
   calls: route53:ListResourceRecordSets route53:ChangeResourceRecordSets
-  with: {ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: $record, Type: CNAME}}]}}
+  with: {HostedZoneId: $localZone, ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: $record, Type: CNAME}}]}}
 - {<<: *link, id: delete-endpoints, phase: destroy, calls: ec2:DeleteVpcEndpoints, with: {}, on: {vpc-endpoint: {tags: *endpoint-tags}}}
 - {<<: *own, id: delete-endpoint-groups, phase: destroy, calls: ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DeleteSecurityGroup}

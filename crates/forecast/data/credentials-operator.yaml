@@ -2,6 +2,7 @@
 # the installer's own boundary, and is tagged afterwards. In the other modes the operator makes no call.
 actor: credentials-operator
 clusters: [standalone]
+sentFrom: controlPlane
 phase: install
 source: commit
 sources:

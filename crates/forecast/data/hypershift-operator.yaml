@@ -1,6 +1,7 @@
 # HyperShift's own operator, in the management cluster's account. It is forecast if Settings name it.
 actor: hypershift-operator
 clusters: [hosted]
+sentFrom: controlPlane
 inManagementAccount: true
 phase: install
 source: commit

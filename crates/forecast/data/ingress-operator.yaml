@@ -1,6 +1,7 @@
 # The ingress operator. Its DNS provider does not start if any of its first probes is refused.
 actor: ingress-operator
 clusters: [standalone, hosted]
+sentFrom: controlPlane
 phase: running
 source: commit
 sources:
@@ -19,6 +20,7 @@ entries:
   id: write-apps-record
   when: "dns !dualStack"
   each: appsRecords
+  as: $zoneRole
   calls: route53:ChangeResourceRecordSets
   with: {HostedZoneId: $zone, ChangeBatch: {Changes: [&change {Action: UPSERT, ResourceRecordSet: {Name: "*.{appsDomain}", Type: $recordType}}]}}
 - <<: *record
@@ -31,4 +33,5 @@ entries:
   when: dns
   onlyIf: an IngressController is deleted
   with: {HostedZoneId: $zone, ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: "*.{appsDomain}", Type: $recordType}}]}}
-- {id: assume-zone-role, source: ingress, when: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
+- {id: assume-zone-role, source: ingress, when: dns hostedZoneRole, at: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
+- {id: try-zone-role, source: ingress, when: dns hostedZoneRole, at: hostedZoneRole, as: $hostedZoneRole, calls: route53:ListHostedZones}

@@ -79,14 +79,18 @@ entries:
 - id: delete-records
   when: "dns !secretRegion"
   each: apiRecords
+  as: $zoneRole
   calls: route53:ListResourceRecordSets route53:ChangeResourceRecordSets
   with: {HostedZoneId: $zone, ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: $record, Type: $recordType}}]}}
 - id: delete-apps-records
   when: "dns !secretRegion"
   each: appsRecords
+  as: $zoneRole
   calls: route53:ChangeResourceRecordSets
   with: {HostedZoneId: $zone, ChangeBatch: {Changes: [{Action: DELETE, ResourceRecordSet: {Name: "*.{appsDomain}", Type: $recordType}}]}}
-- {id: find-zones, when: "dns !hostedZoneRole !secretRegion", calls: route53:GetHostedZone route53:ListHostedZonesByName, with: {Id: $hostedZone}}
+- {id: find-zones, when: "dns !secretRegion", as: $hostedZoneRole, calls: route53:GetHostedZone route53:ListHostedZonesByName, with: {Id: $hostedZone}}
+- {id: assume-zone-role-again, when: "hostedZoneRole !secretRegion", at: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
+- {id: find-shared-zone, when: hostedZoneRole searchesGlobally, at: hostedZoneRole, as: $hostedZoneRole, region: global, calls: tag:GetResources}
 - {id: delete-zone, when: "dns !hostedZone !secretRegion", avoid: zone, calls: route53:DeleteHostedZone, with: {}}
 
 # Identities
@@ -109,7 +113,7 @@ entries:
 # What was brought loses its mark. The tagging API needs each service's own right too.
 - &untag {id: untag-shared, when: "!newVpc !secretRegion", at: subnets, calls: tag:UntagResources, tags: [$shared], with: {}}
 - {<<: *untag, id: untag-subnets, calls: ec2:DeleteTags, with: {Resources: $subnets}}
-- &zone {<<: *untag, id: untag-zone, when: "hostedZone !hostedZoneRole searchesGlobally", at: hostedZone, region: global}
+- &zone {<<: *untag, id: untag-zone, when: hostedZone searchesGlobally, as: $hostedZoneRole, at: hostedZone, region: global}
 - {<<: *zone, id: untag-zone-itself, calls: route53:ChangeTagsForResource, with: {ResourceId: $hostedZone}}
 - &shared-role {id: untag-roles, from: "4.17", each: broughtRoles, calls: iam:GetRole iam:UntagRole, with: {}, on: {role: $role}}
 - {<<: *shared-role, id: untag-roles-4.16, from: "4.16", until: "4.16", onlyIf: this 4.16 release is from August 2024 or later}

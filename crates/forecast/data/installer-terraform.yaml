@@ -26,7 +26,7 @@ entries:
     elbv2:DescribeTargetGroupAttributes elbv2:DescribeTargetHealth
 - {id: terraform-read-types, from: "4.12", calls: ec2:DescribeInstanceTypes}
 - {id: terraform-read-rules, from: "4.14", calls: ec2:DescribeSecurityGroupRules}
-- {id: terraform-read-zones, when: "dns !hostedZoneRole", calls: route53:GetHostedZone route53:ListTagsForResource route53:GetChange, with: {}}
+- {id: terraform-read-zones, when: dns, as: $hostedZoneRole, calls: route53:GetHostedZone route53:ListTagsForResource route53:GetChange, with: {}}
 - {id: terraform-read-roles, each: madeRoles, avoid: identities, calls: iam:GetRolePolicy, with: {}, on: {role: $role}}
 
 # The network

@@ -39,7 +39,7 @@ entries:
 # What is brought is marked as shared
 - {id: tag-brought-subnets, source: shared, when: "!newVpc", at: subnets, calls: ec2:CreateTags, tags: [$shared], with: {Resources: $subnets}}
 - {id: tag-brought-hosts, source: shared, when: dedicatedHosts, calls: ec2:CreateTags, tags: [$shared], with: {Resources: ["h-{id}"]}}
-- {id: tag-brought-zone, source: shared, when: "hostedZone !hostedZoneRole", at: hostedZone, calls: route53:ChangeTagsForResource, with: {ResourceId: $hostedZone}}
+- {id: tag-brought-zone, source: shared, when: hostedZone, at: hostedZone, as: $hostedZoneRole, calls: route53:ChangeTagsForResource, with: {ResourceId: $hostedZone}}
 - &shared-role
   id: tag-brought-roles
   source: shared
@@ -72,10 +72,10 @@ entries:
   on: {instance-profile: $profile, role: $role}
 
 # DNS
-- {id: assume-zone-role, source: dns, when: hostedZoneRole, at: hostedZone, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
+- {id: assume-zone-role, source: dns, when: hostedZoneRole, at: hostedZoneRole, calls: sts:AssumeRole, with: {RoleArn: $hostedZoneRole}}
 - {id: find-public-zone, source: dns, when: dns external, calls: route53:ListHostedZones}
-- {id: read-zones, source: dns, when: dns, each: apiRecords, calls: route53:ListResourceRecordSets, with: {HostedZoneId: $zone}}
-- {id: read-brought-zone, source: dns, when: "hostedZone !hostedZoneRole", at: hostedZone, calls: route53:GetHostedZone, with: {Id: $hostedZone}}
+- {id: read-zones, source: dns, when: dns, each: apiRecords, as: $zoneRole, calls: route53:ListResourceRecordSets, with: {HostedZoneId: $zone}}
+- {id: read-brought-zone, source: dns, when: hostedZone, at: hostedZone, as: $hostedZoneRole, calls: route53:GetHostedZone, with: {Id: $hostedZone}}
 - &zone
   id: create-private-zone
   source: dns
@@ -95,6 +95,7 @@ entries:
   from: "4.16"
   when: "dns !dualStack"
   each: apiRecords
+  as: $zoneRole
   calls: route53:ChangeResourceRecordSets
   with: {HostedZoneId: $zone, ChangeBatch: {Changes: [&change {Action: UPSERT, ResourceRecordSet: {Name: $record, Type: $recordType}}]}}
 - <<: *record

@@ -1,6 +1,7 @@
 # The sidecars through which a hosted API server encrypts Secrets. Each one's health check encrypts too.
 actor: kms-provider
 clusters: [hosted]
+sentFrom: controlPlane
 sources:
   provider:
     read: openshift/hypershift control-plane-operator kas/kms/aws.go @2f5225b; kubernetes-sigs/aws-encryption-provider @6d4f71e

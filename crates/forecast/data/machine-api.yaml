@@ -1,6 +1,7 @@
 # The machine API. The installer writes the user's tags into its MachineSets, so they need no propagating.
 actor: machine-api
 clusters: [standalone]
+sentFrom: controlPlane
 phase: install
 source: seen
 sources:

@@ -1,6 +1,7 @@
 # The network operator's cloud controller. It looks at every node, whether or not egress IPs are used.
 actor: network-operator
 clusters: [standalone, hosted]
+sentFrom: controlPlane
 phase: running
 source: commit
 sources:

@@ -1,6 +1,7 @@
 # Cluster API, which launches the machines of a hosted cluster's NodePools.
 actor: node-pool
 clusters: [hosted]
+sentFrom: controlPlane
 phase: install
 source: pools
 sources:

@@ -1,6 +1,7 @@
 # The image registry and its operator. The bucket is made bare, and is tagged and set up afterwards.
 actor: registry-operator
 clusters: [standalone, hosted]
+sentFrom: controlPlane
 phase: running
 source: commit
 sources:
@@ -10,6 +11,8 @@ sources:
     read: openshift/cluster-image-registry-operator pkg/operator/awstagcontroller.go, in each release's branch
   registry:
     read: openshift/image-registry, its S3 driver @d4cce00
+  encryption:
+    read: the Amazon S3 guide on SSE-KMS. The operator turns bucket keys on, so the context names the bucket or an object in it
 purposes:
   store and serve images: "*-images find-bucket"
   remove the registry's bucket: "remove-*"
@@ -41,9 +44,26 @@ entries:
 - <<: *use
   id: keep-images
   source: registry
+  sentFrom: nodes
   calls: s3:GetObject s3:DeleteObject s3:AbortMultipartUpload s3:ListBucketMultipartUploads s3:ListMultipartUploadParts
 - <<: *use
   id: put-images
   source: registry
+  sentFrom: nodes
   calls: s3:PutObject
   with: {Bucket: $registryBucket, ServerSideEncryption: $registryEncryption, SSEKMSKeyId: $registryKey, ACL: private, StorageClass: STANDARD}
+- <<: *use
+  id: encrypt-images
+  source: encryption
+  sentFrom: aws
+  when: registry registryOwnKey
+  calls: kms:GenerateDataKey kms:Decrypt
+  with: {KeyId: $registryOwnKey}
+  on:
+    key:
+      keys:
+        kms:CallerAccount: $account
+        kms:EncryptionContext:aws:s3:arn: "arn:{partition}:s3:::{registryBucket}{any}"
+        kms:EncryptionContextKeys: aws:s3:arn
+        kms:ViaService: "s3.{registryRegion}.amazonaws.com"
+    "*": {keys: {"aws:ViaAWSService": "true", "aws:CalledVia": "{any}", "aws:CalledViaFirst": "{any}", "aws:CalledViaLast": "{any}"}}

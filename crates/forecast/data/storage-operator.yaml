@@ -1,6 +1,7 @@
 # The EBS driver. What EC2 asks of KMS for it is in volume-keys.yaml.
 actor: storage-operator
 clusters: [standalone, hosted]
+sentFrom: controlPlane
 phase: running
 source: commit
 sources:

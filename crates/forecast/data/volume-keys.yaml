@@ -1,6 +1,7 @@
 # KMS, which EC2 calls for each encrypted volume: first as whoever makes or attaches it, and then as the instance.
 actor: $maker
 clusters: [standalone, hosted]
+sentFrom: aws
 source: ebs
 sources:
   ebs:

@@ -1,15 +1,18 @@
 //! The values that the model's entries are filled in with. A name that is not bound is a fault, and never a blank.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
-use tightship_call::{Param, params};
+use tightship_call::{Param, Vpc, params};
 use tightship_source::Span;
 
 /// Named values, the input lines behind them, and lists of inner bindings for `each`.
 #[derive(Clone, Debug)]
 pub(crate) struct Bindings {
     pub(crate) origin: Span,
+    /// Only the outermost bindings have the cluster's.
+    pub(crate) vpc: Option<Arc<Vpc>>,
     values: BTreeMap<&'static str, Param>,
     places: BTreeMap<&'static str, Span>,
     lists: BTreeMap<&'static str, Vec<Bindings>>,
@@ -25,7 +28,11 @@ fn bound<'a, T>(map: &'a BTreeMap<&'static str, T>, name: &str) -> Result<&'a T,
 
 impl Bindings {
     pub(crate) fn at(origin: Span) -> Bindings {
-        Bindings { origin, values: BTreeMap::new(), places: BTreeMap::new(), lists: BTreeMap::new() }
+        Bindings { origin, vpc: None, values: BTreeMap::new(), places: BTreeMap::new(), lists: BTreeMap::new() }
+    }
+
+    pub(crate) fn within(self, vpc: Vpc) -> Bindings {
+        Bindings { vpc: Some(vpc.into()), ..self }
     }
 
     pub(crate) fn moved_to(self, origin: Span) -> Bindings {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, OnlyIf, Phase, Release, expand};
+use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, Fact, OnlyIf, Phase, Release, expand};
 use tightship_iam::Arn;
-use tightship_inputs::{Cluster, CredentialsMode, Given};
+use tightship_inputs::{BroughtKey, Cluster, CredentialsMode, Given};
 use tightship_source::{Coverage, Finding, Span, count};
 
 use crate::bind::{self, Bound, OPERATORS};
@@ -55,8 +55,14 @@ fn forecast_as(cluster: &Cluster, release: Release, may_mint: bool) -> Forecast 
         forecast.calls.retain(|each| cluster.is_selected() || chosen.contains(&each.origin));
     }
     forecast.account_for_operators(cluster);
+    forecast.account_for_linked_role(cluster);
     forecast.calls.extend(bind::requests(cluster, &actors));
     forecast.drop_needed_permissions();
+    let has_no_policy =
+        |key: &BroughtKey| cluster.accounts.key(&key.name.value, &cluster.target).is_none_or(|it| it.policy.is_none());
+    if cluster.keys().iter().any(has_no_policy) {
+        forecast.assumptions.insert("the policy of each KMS key lets this account's own policies decide".into());
+    }
     let is_unread = |given: &&Given<Arn>| !cluster.snapshot().policies.contains_key(given.value.as_str());
     if let Some(boundary) =
         cluster.settings.roles.boundary.as_ref().filter(is_unread).filter(|_| cluster.target.cloud == Cloud::Aws)
@@ -131,10 +137,20 @@ impl Forecast {
         }
     }
 
+    /// The account's first load balancer makes its service-linked role. In an install, that is the installer's.
+    fn account_for_linked_role(&mut self, cluster: &Cluster) {
+        let Some(exists) = cluster.snapshot().defaults.has_balancing_role else { return };
+        for each in self.calls.iter_mut().filter(|each| each.call.operation == "CreateLoadBalancer") {
+            let exists = Some(exists || (cluster.to_install_on_aws().is_some() && each.actor.name != "installer"));
+            each.call.facts.insert(0, Fact { exists, ..Fact::of("service-linked-role") });
+        }
+    }
+
     /// Keeps only those listed permissions that no call with the same credentials uses, and each simulation once.
     fn drop_needed_permissions(&mut self) {
         let holder = |each: &ExpectedCall| {
-            (!matches!(each.actor.credentials, Credentials::Caller)).then(|| each.actor.name.clone())
+            let own = (!matches!(each.actor.credentials, Credentials::Caller)).then(|| each.actor.name.clone());
+            each.call.target.role.as_ref().map(Arn::to_string).or(own)
         };
         let needs = |each: &ExpectedCall| {
             expand(&each.call).into_iter().map(|row| (holder(each), row.action.to_lowercase())).collect::<Vec<_>>()

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tightship_call::{
-    Actor, Avoidable, Call, Demand, Evidence, ExpectedCall, Fact, OnlyIf, Param, Phase, Provenance, Release, Tags,
-    Target, params,
+    Actor, Avoidable, Call, Demand, Evidence, ExpectedCall, Fact, OnlyIf, Param, Phase, Provenance, Release, SentFrom,
+    Tags, Target, params,
 };
 use tightship_iam::text::like_action;
 use tightship_source::load;
@@ -24,7 +24,7 @@ macro_rules! programs {
 pub(crate) static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
     programs! {
         "installer" "installer-cluster-api" "installer-terraform" "installer-destroy" "installer-azure" "installer-gcp"
-        "node-pool" "control-plane-operator" "kms-provider" "cloud-controller" "machine-api" "ingress-operator"
+        "bootstrap-machine" "node-pool" "control-plane-operator" "kms-provider" "cloud-controller" "machine-api" "ingress-operator"
         "storage-operator" "registry-operator" "network-operator" "credentials-operator" "credentials-operator-gcp"
         "token-exchange" "volume-keys" "ccoctl" "hypershift-cli" "hypershift-operator" "installer-permissions"
     }
@@ -56,9 +56,23 @@ pub(crate) struct Program {
     /// Those of the entries that do not say.
     source: Option<String>,
     phase: Option<Phase>,
+    #[serde(default)]
+    sent_from: Host,
     /// What the calls are for, each with patterns for the ids of its entries. The first that fits counts.
     purposes: serde_json::Map<String, Json>,
     pub(crate) entries: Vec<Entry>,
+}
+
+/// Where a program runs.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Host {
+    #[default]
+    Workstation,
+    /// In the cluster's VPC or, for a hosted one, in the management cluster.
+    ControlPlane,
+    Nodes,
+    Aws,
 }
 
 #[derive(Debug, Deserialize)]
@@ -75,6 +89,10 @@ pub(crate) struct Entry {
     source: Option<String>,
     phase: Option<Phase>,
     by: Option<String>,
+    /// A role that the actor assumes for the calls, if the name is set.
+    #[serde(rename = "as")]
+    role: Option<Name>,
+    sent_from: Option<Host>,
     from: Option<Release>,
     until: Option<Release>,
     when: Option<String>,
@@ -167,6 +185,13 @@ impl Entry {
             Some(Region::Bound(Name(name))) => scope.fill(name)?.text(),
             None => None,
         };
+        let role = self
+            .role
+            .as_ref()
+            .map(|Name(name)| scope.fill(name))
+            .transpose()?
+            .and_then(|role| role.text()?.parse().ok());
+        let target = role.map_or_else(|| target.clone(), |role| target.assuming(&role));
         let call = |api| {
             let mut call =
                 Call { partial: self.with.is_none(), facts: facts.clone(), ..target.call(api, params.clone()) };
@@ -219,7 +244,16 @@ impl Program {
             _ => Demand::Call,
         };
         let provenance = Some(self.provenance(entry)?);
+        let sent_from = match entry.sent_from.unwrap_or(self.sent_from) {
+            Host::Workstation => SentFrom::Workstation,
+            Host::ControlPlane if scope.holds("hosted")? => SentFrom::ManagementCluster,
+            Host::ControlPlane | Host::Nodes => {
+                SentFrom::Vpc(scope.outer.vpc.clone().ok_or_else(|| UnboundError("the VPC".into()))?)
+            }
+            Host::Aws => SentFrom::Aws,
+        };
         let expected = |call| ExpectedCall {
+            sent_from: sent_from.clone(),
             demand,
             only_if: only_if.clone(),
             tolerated: entry.tolerated.as_deref(),

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use tightship_call::{Actor, Credentials, Reader, Session, Target};
 use tightship_iam::{Arn, Layer, LayerKind, Policy, text};
 
-use crate::{GivenPolicies, Organization, Principal, Recording, Snapshot, StatedFact};
+use crate::{
+    GivenPolicies, KmsKey, Organization, Principal, Recording, Resources, Snapshot, StatedFact, Subnet, managed,
+};
 
 /// An AWS account, an Azure subscription or a GCP project.
 #[derive(Clone, Debug, Default)]
@@ -30,25 +32,60 @@ pub struct Accounts {
     pub management: Option<Arc<Account>>,
     /// Every account that a snapshot describes, by its id.
     pub others: Arc<BTreeMap<String, Account>>,
+    /// Those in which the cluster's programs assume roles. The policies that flags give do not bind there.
+    pub shared: BTreeMap<String, Arc<Account>>,
 }
 
 impl Accounts {
     /// The account whose credentials send calls to `target`.
     pub fn sending(&self, target: &Target) -> &Account {
-        self.management.as_ref().filter(|_| target.session == Session::Management).unwrap_or(&self.own)
+        let shared = target.role.as_ref().and_then(|role| self.shared.get(role.account()));
+        shared.or(self.management.as_ref().filter(|_| target.session == Session::Management)).unwrap_or(&self.own)
+    }
+
+    /// What each source says, those that the user gave for this cluster first.
+    pub(crate) fn resources(&self) -> impl Iterator<Item = &Resources> {
+        let others =
+            self.others.values().filter(|other| other.id != self.own.id).map(|other| &other.snapshot.resources);
+        [&self.own.given.resources, &self.own.snapshot.resources].into_iter().chain(others)
+    }
+
+    /// All that is known of the key which `name` means at `target`.
+    pub fn key(&self, name: &str, target: &Target) -> Option<KmsKey> {
+        let place = (target.account.as_str(), target.region.as_str());
+        let all = || self.resources().flat_map(|each| &each.keys);
+        let names = Vec::from_iter(all().filter(|key| key.is(name, place)).flat_map(|key| &key.names));
+        let same =
+            all().filter(|key| key.is(name, place) || key.arn().is_some_and(|arn| names.iter().any(|it| *it == arn)));
+        same.cloned().reduce(|first, other| KmsKey {
+            names: [first.names, other.names].concat(),
+            span: if first.state.is_some() { first.span } else { other.span },
+            state: first.state.or(other.state),
+            spec: first.spec.or(other.spec),
+            policy: first.policy.or(other.policy),
+        })
+    }
+
+    pub fn subnet(&self, id: &str) -> Option<&Subnet> {
+        self.resources().find_map(|each| each.subnets.get(id))
+    }
+
+    /// What the snapshots have of the account that a role is in.
+    pub fn snapshot_for(&self, role: &Arn) -> &Snapshot {
+        &self.shared.get(role.account()).unwrap_or(&self.own).snapshot
     }
 
     /// Every policy that binds anyone in them. One that binds in several ways comes once for each.
     pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
         let others = Arc::make_mut(&mut self.others).values_mut();
-        let all = self.management.iter_mut().chain([&mut self.own]).map(Arc::make_mut).chain(others);
+        let all = self
+            .management
+            .iter_mut()
+            .chain([&mut self.own])
+            .chain(self.shared.values_mut())
+            .map(Arc::make_mut)
+            .chain(others);
         all.flat_map(|account| account.given.policies_mut().chain(account.snapshot.policies_mut()))
-    }
-
-    /// `principal` under the RCPs of the account that owns a resource, if that is another account and is known.
-    pub(crate) fn towards(&self, principal: &Principal, owner: &str) -> Option<Principal> {
-        let owner = self.others.get(owner).filter(|owner| owner.id != principal.account)?;
-        Some(principal.visiting(owner.organization(&mut BTreeSet::new()).rcps))
     }
 }
 
@@ -77,7 +114,7 @@ impl Account {
             LayerKind::Tag | LayerKind::Ec2 => {
                 !given.managed.is_empty() || organization.is_some_and(|known| known.has_all_managed)
             }
-            LayerKind::Resource | LayerKind::Session => false,
+            LayerKind::Resource | LayerKind::Session | LayerKind::Key | LayerKind::Trust | LayerKind::Endpoint => false,
         }
     }
 
@@ -120,7 +157,7 @@ impl Account {
                 }
                 role
             }
-            Credentials::Builtin(arn) => Principal::new(name, arn).presumed_capable().within(&organization),
+            Credentials::Builtin(arn) => Principal::new(name, arn).presumed_capable().by_grants().within(&organization),
             Credentials::WebIdentity(provider) => Principal::web_identity(name, provider, &organization),
         };
         let is_made_for_request = match &actor.credentials {
@@ -141,7 +178,7 @@ impl Account {
     }
 
     /// The organisation's guardrails: those that the snapshot has, and those given, as a level below them.
-    fn organization(&self, notes: &mut BTreeSet<String>) -> Organization {
+    pub(crate) fn organization(&self, notes: &mut BTreeSet<String>) -> Organization {
         let (known, account) = (&self.snapshot, self.id.as_str());
         let mut organization = known.organization.clone().unwrap_or_default();
         if known.organization.is_none() && !self.given.has_scps() {
@@ -180,6 +217,8 @@ impl Account {
         }
         organization.rcps.extend(self.given.rcps.clone());
         organization.managed.extend(self.given.managed.clone());
+        let enforcing = known.defaults.regions.iter().filter(|(_, own)| own.enforces_tokens == Some(true));
+        organization.managed.extend(enforcing.filter_map(|(region, _)| managed::enforced_tokens(region)));
         organization
     }
 

@@ -51,7 +51,7 @@ fn entity(field: Field<'_>, identity: Layer, managed: &Managed<'_>) -> Option<En
     Some(Entity {
         arn: field.at("Arn").required().parse("an ARN")?,
         tags: Tags(field.at("Tags").items().map(tag).collect()),
-        trust: policy("trust policy", field.at("AssumeRolePolicyDocument")).ok(),
+        trust: policy("trust policy", field.at("AssumeRolePolicyDocument")).ok().map(Into::into),
         identity,
         boundary_arn: boundary_arn.map(str::to_owned),
         boundary,

@@ -1,7 +1,7 @@
 //! Policies that are given as files of their own.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tightship_iam::{Layer, LayerKind, Policy, Variables};
@@ -9,8 +9,8 @@ use tightship_source::{
     Coverage, Document, Field, Finding, Node, Problems, Rule, Severity, Sources, Span, load, parse,
 };
 
-use crate::landing::{Landing, Place};
-use crate::managed;
+use crate::landing::{self, Landing, Place};
+use crate::{KmsKey, Resources, VpcEndpoint, described, managed};
 
 /// The paths after each flag that gives policies.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,11 +19,15 @@ pub struct PolicyFiles<'a> {
     pub boundary: &'a [PathBuf],
     pub scps: &'a [PathBuf],
     pub rcps: &'a [PathBuf],
+    /// Each with the key, or the service, that it is for.
+    pub keys: &'a [(String, PathBuf)],
+    pub endpoints: &'a [(String, PathBuf)],
 }
 
 impl<'a> PolicyFiles<'a> {
     pub fn all(self) -> impl Iterator<Item = &'a PathBuf> {
-        [self.identity, self.boundary, self.scps, self.rcps].into_iter().flatten()
+        let named = self.keys.iter().chain(self.endpoints).map(|(_, path)| path);
+        [self.identity, self.boundary, self.scps, self.rcps].into_iter().flatten().chain(named)
     }
 }
 
@@ -35,6 +39,7 @@ pub struct GivenPolicies {
     pub(crate) scps: Option<Layer>,
     pub(crate) rcps: Option<Layer>,
     pub(crate) managed: Vec<(LayerKind, Layer)>,
+    pub resources: Resources,
     /// Policies with their attachments, until it is known which account they are to reach.
     landing: Option<Landing>,
     /// The SCPs of those that do reach it, from the root down.
@@ -44,8 +49,12 @@ pub struct GivenPolicies {
 }
 
 impl From<Landing> for GivenPolicies {
-    fn from(landing: Landing) -> GivenPolicies {
-        GivenPolicies { landing: Some(landing), ..GivenPolicies::default() }
+    fn from(mut landing: Landing) -> GivenPolicies {
+        GivenPolicies {
+            resources: std::mem::take(&mut landing.resources),
+            landing: Some(landing),
+            ..GivenPolicies::default()
+        }
     }
 }
 
@@ -140,13 +149,80 @@ fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, 
     (!paths.is_empty()).then(|| Layer::of(policies))
 }
 
+/// The one policy at `path` for the key or the service `name`: bare, in the CLI's output, in a template or in Terraform.
+fn read_resource_policy(
+    (kind, name): (LayerKind, &str),
+    path: &Path,
+    sources: &mut Sources,
+    problems: &Problems,
+) -> Option<Arc<Policy>> {
+    let (mut found, mut bare) = (Resources::default(), Vec::new());
+    match Some(path)
+        .filter(|path| path.is_dir())
+        .or(path.parent().filter(|_| path.extension().is_some_and(|it| it == "tf")))
+    {
+        Some(folder) => {
+            let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+            found.extend(
+                &landing::terraform::read_folder(folder, &Variables::new(), sources, problems)
+                    .unwrap_or_default()
+                    .resources,
+            );
+        }
+        None => {
+            let file = sources.read(path).map_err(|error| problems.push(error)).ok()?;
+            for (number, document) in load::documents(file, sources, problems).iter().enumerate() {
+                let landing =
+                    landing::of_document(document, &Variables::new(), sources, problems).map(|it| it.resources);
+                match landing.or_else(|| described::read(document, sources, problems)) {
+                    Some(resources) => found.extend(&resources),
+                    None => bare.push(read_policy(document, number, sources, problems)?.into()),
+                }
+            }
+        }
+    }
+    let service = VpcEndpoint::to(name).map(|it| it.service);
+    let of_keys = found.keys.into_iter().filter(|_| kind == LayerKind::Key).map(|key| key.policy);
+    let of_endpoints =
+        found.endpoints.into_iter().filter(|it| kind == LayerKind::Endpoint && Some(&it.service) == service.as_ref());
+    let all: Vec<Arc<Policy>> = of_keys.chain(of_endpoints.map(|it| it.policy)).flatten().chain(bare).collect();
+    let [only] = all.as_slice() else {
+        let message =
+            format!("`{}` must hold one {} for `{name}`, and holds {}", path.display(), kind.name(), all.len());
+        problems.extend((!problems.has_errors()).then(|| Finding::input(message, Span::NOWHERE)));
+        return None;
+    };
+    for statement in only.statements.iter().filter(|each| !each.names_principals()) {
+        problems
+            .push(Finding::input(format!("each statement of the {} needs a `Principal`", kind.name()), statement.span));
+    }
+    Some(Arc::clone(only))
+}
+
 impl GivenPolicies {
     pub fn read(files: PolicyFiles<'_>, sources: &mut Sources, problems: &Problems) -> GivenPolicies {
+        let mut read =
+            |kind, (name, path): &(String, PathBuf)| read_resource_policy((kind, name), path, sources, problems);
+        let endpoint = |each: &(String, PathBuf)| {
+            Some(VpcEndpoint {
+                policy: read(LayerKind::Endpoint, each),
+                is_the_clusters: true,
+                ..VpcEndpoint::to(&each.0)?
+            })
+        };
+        let endpoints = files.endpoints.iter().filter_map(endpoint).collect();
+        let policies = Vec::from_iter(files.keys.iter().map(|each| read(LayerKind::Key, each)));
+        let key = |((name, _), policy): (&(String, PathBuf), _)| KmsKey {
+            policy,
+            ..KmsKey::named(vec![name.clone()], Span::NOWHERE)
+        };
+        let keys = files.keys.iter().zip(policies).map(key);
         GivenPolicies {
             identity: read_layer(files.identity, false, sources, problems),
             boundary: read_layer(files.boundary, false, sources, problems),
             scps: read_layer(files.scps, false, sources, problems),
             rcps: read_layer(files.rcps, true, sources, problems),
+            resources: Resources { keys: keys.collect(), endpoints, ..Resources::default() },
             ..GivenPolicies::default()
         }
     }
@@ -163,6 +239,9 @@ impl GivenPolicies {
         if let Some(managed) = read_managed(document, sources, problems) {
             given.managed.push(managed);
             return Some(given);
+        }
+        if let Some(resources) = described::read(document, sources, problems) {
+            return Some(GivenPolicies { resources, ..given });
         }
         let layer = match summary(document, "Type") {
             Some("SERVICE_CONTROL_POLICY") => &mut given.scps,
@@ -184,11 +263,16 @@ impl GivenPolicies {
     pub(crate) fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
         let layers = [&mut self.identity, &mut self.boundary, &mut self.scps, &mut self.rcps].into_iter().flatten();
         let attached = self.landing.iter_mut().flat_map(|landing| &mut landing.policies).map(|each| &mut each.policy);
-        layers.chain(&mut self.levels).flat_map(|layer| &mut layer.policies).chain(attached)
+        layers
+            .chain(&mut self.levels)
+            .flat_map(|layer| &mut layer.policies)
+            .chain(attached)
+            .chain(self.resources.policies_mut())
     }
 
     /// Takes, of the attached policies, those that reach the account `id`.
     pub fn place(&mut self, id: &str, place: &Place, partition: &str) {
+        self.resources.fill(id, partition);
         let Some(landing) = self.landing.take() else { return };
         let mut defaults = landing.defaults.clone();
         defaults.extend(["PARTITION", "AWS::Partition"].map(|name| (name.to_owned(), partition.to_owned())));
@@ -210,9 +294,15 @@ impl GivenPolicies {
         self.scps.is_some() || !self.levels.is_empty()
     }
 
+    /// Only the policies that say themselves which accounts they are attached to.
+    pub fn attached(&self) -> GivenPolicies {
+        GivenPolicies { landing: self.landing.clone(), ..GivenPolicies::default() }
+    }
+
     /// Adds the organisation's policies of `other` to the same level.
     pub fn extend(&mut self, other: &GivenPolicies) {
         self.managed.extend(other.managed.iter().cloned());
+        self.resources.extend(&other.resources);
         other.landing.iter().for_each(|more| self.landing.get_or_insert_default().extend(more));
         for (own, more) in [(&mut self.scps, &other.scps), (&mut self.rcps, &other.rcps)] {
             more.iter().for_each(|more| own.get_or_insert_default().policies.extend(more.policies.clone()));
@@ -225,7 +315,12 @@ impl GivenPolicies {
         let layers = kinds.into_iter().zip([&self.identity, &self.boundary, &self.scps, &self.rcps]);
         let layers = layers.filter_map(|(kind, layer)| Some((kind, layer.as_ref()?)));
         let layers = layers.chain(self.managed.iter().map(|(kind, layer)| (*kind, layer)));
-        layers.flat_map(|(kind, layer)| layer.policies.iter().map(move |each| (kind, each)))
+        // A landing zone has keys and endpoints that are no cluster's.
+        let (keys, endpoints) = (self.resources.keys.iter(), self.resources.endpoints.iter());
+        let keys = keys.filter(|key| key.span == Span::NOWHERE).map(|key| (LayerKind::Key, &key.policy));
+        let endpoints = endpoints.filter(|each| each.is_the_clusters).map(|each| (LayerKind::Endpoint, &each.policy));
+        let named = keys.chain(endpoints).filter_map(|(kind, policy)| Some((kind, policy.as_ref()?)));
+        layers.flat_map(|(kind, layer)| layer.policies.iter().map(move |each| (kind, each))).chain(named)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
@@ -239,7 +334,7 @@ impl GivenPolicies {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.layers().next().is_none() && self.landing.is_none() && self.levels.is_empty()
+        self.layers().next().is_none() && self.landing.is_none() && self.levels.is_empty() && self.resources.is_empty()
     }
 
     /// The account that the given policies name, if they name just one.
@@ -249,6 +344,8 @@ impl GivenPolicies {
         let arns = statements
             .flat_map(|statement| statement.resource_patterns().chain(statement.values_for("aws:PrincipalArn")));
         let is_account = |part: &&str| part.len() == 12 && part.bytes().all(|byte| byte.is_ascii_digit());
+        let of_keys = self.resources.keys.iter().flat_map(|key| &key.policy).flat_map(|policy| &policy.statements);
+        let arns = arns.chain(of_keys.flat_map(|statement| statement.aws_principals()));
         let accounts: BTreeSet<_> = arns.filter_map(|arn| arn.split(':').nth(4)).filter(is_account).collect();
         accounts.first().filter(|_| accounts.len() == 1).map(|account| (*account).to_owned())
     }

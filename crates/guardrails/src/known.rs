@@ -90,6 +90,10 @@ impl StatedFact {
         }
     }
 
+    pub(crate) fn value(&self) -> Option<&str> {
+        self.values.first().map(String::as_str)
+    }
+
     /// It settles a key that is open, and never overrules what is known.
     pub(crate) fn settle(&self, context: &mut Context) {
         if !context.is_open(&self.key) && !context.value(&self.key).is_some_and(tightship_iam::text::has_holes) {

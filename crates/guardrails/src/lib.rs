@@ -4,28 +4,38 @@
 
 mod account;
 pub mod azure;
+mod defaults;
+mod described;
 pub mod details;
+mod facing;
 pub mod gcp;
 mod given;
 mod known;
 pub mod landing;
 mod managed;
+mod network;
+mod passage;
 mod patch;
 mod principal;
 mod recording;
 mod refusal;
+mod resources;
 mod ruling;
 mod snapshot;
 pub mod survey;
+pub mod survey_resources;
 mod wording;
 
 pub use account::{Account, Accounts};
+pub use defaults::{Allowance, Defaults, Quota, RegionalDefaults};
 pub use given::{GivenPolicies, PolicyFiles, policy_in};
 pub use known::StatedFact;
+pub use passage::Passage;
 pub use patch::Patch;
 pub use principal::Principal;
 pub use recording::Recording;
 pub use refusal::{Ground, Hit, PolicyGround, Refusal, Refusals};
+pub use resources::{KmsKey, Resources, Subnet, VpcEndpoint, WayOut};
 pub use ruling::Ruling;
 pub use snapshot::{Entity, Organization, Snapshot};
 pub use survey::Survey;

@@ -1,7 +1,7 @@
 //! Tag policies and EC2 policies. Neither is IAM, but what each refuses can be said as a Deny.
 
 use serde_json::{Value as Json, json};
-use tightship_iam::{LayerKind, Policy};
+use tightship_iam::{Layer, LayerKind, Policy};
 use tightship_source::{Coverage, Field, Finding, Node, Span};
 
 /// The kind of policy that this content is.
@@ -95,6 +95,16 @@ impl Denies<'_> {
             _ => {}
         }
     }
+}
+
+/// The Deny that an account's own enforcement of IMDSv2 in a region comes to.
+pub(crate) fn enforced_tokens(region: &str) -> Option<(LayerKind, Layer)> {
+    let deny = json!({
+        "Sid": "HttpTokensEnforced", "Effect": "Deny", "Action": "ec2:RunInstances",
+        "Resource": format!("arn:*:ec2:{region}:*:instance/*"), "Condition": {"StringEquals": {"ec2:MetadataHttpTokens": "optional"}},
+    });
+    let policy = Policy::from_json("the account's instance metadata defaults", &json!({"Statement": deny})).ok()?;
+    Some((LayerKind::Ec2, Layer::of([policy])))
 }
 
 /// The Denies that the `content` of a policy comes to.

@@ -5,7 +5,7 @@ use tightship_iam::text::{self, ID};
 use tightship_iam::{Arn, Context, Layer, Outcome, Policies, Policy, Request};
 
 use crate::known::{self, Origin};
-use crate::{Entity, Organization, StatedFact};
+use crate::{Entity, Organization, Passage, StatedFact};
 
 /// Keys that no direct call with a principal's own credentials carries.
 const NEVER_SENT: [&str; 9] = [
@@ -32,6 +32,8 @@ pub struct Principal {
     /// The id of its account's organisation, which may be a hole.
     organization: Option<String>,
     facts: Vec<StatedFact>,
+    /// Whether grants allow its use of keys, so that a key's policy can only deny.
+    pub(crate) has_grants: bool,
 }
 
 impl Principal {
@@ -80,6 +82,7 @@ impl Principal {
             boundary_arn: None,
             organization: None,
             facts: Vec::new(),
+            has_grants: false,
         }
     }
 
@@ -168,6 +171,15 @@ impl Principal {
         user
     }
 
+    pub(crate) fn by_grants(self) -> Principal {
+        Principal { has_grants: true, ..self }
+    }
+
+    /// The VPC that Settings say its calls come from.
+    pub(crate) fn stated_vpc(&self) -> Option<&str> {
+        self.facts.iter().find(|fact| fact.key.eq_ignore_ascii_case("aws:SourceVpc"))?.value()
+    }
+
     pub fn renamed(&self, name: &str) -> Principal {
         Principal { name: name.to_owned(), ..self.clone() }
     }
@@ -189,7 +201,7 @@ impl Principal {
     }
 
     /// The keys of one of its requests.
-    pub(crate) fn context_for(&self, authorisation: &Authorisation) -> Context {
+    pub(crate) fn context_for(&self, authorisation: &Authorisation, passage: &Passage<'_>) -> Context {
         let mut context = self.context.clone();
         match &self.principal {
             tightship_iam::Principal::Federated(provider) => {
@@ -198,6 +210,9 @@ impl Principal {
             _ => context.extend(&authorisation.context),
         }
         known::of_an_sdk(&mut context);
+        if context.value("aws:ViaAWSService") != Some("true") {
+            passage.settle(&mut context);
+        }
         self.facts.iter().for_each(|fact| fact.settle(&mut context));
         let stated = self.facts.iter().any(|fact| fact.key.eq_ignore_ascii_case("aws:PrincipalOrgID"));
         let organization =
@@ -209,10 +224,13 @@ impl Principal {
         context
     }
 
-    /// What its own side says. The policy of a key or a role that is used is not considered.
+    /// Where it has no policy of the key or the role that is used, this is what its own side says.
     pub(crate) fn evaluate(&self, action: &str, resource: &str, context: &Context) -> Outcome<'_> {
         let request =
             Request { principal: &self.principal, action, resource, resource_account: &self.account, context };
-        self.policies.evaluate_own_side(request)
+        match (&self.policies.resource, resource.split(':').nth(4)) {
+            (Some(_), Some(owner)) => self.policies.evaluate(Request { resource_account: owner, ..request }),
+            _ => self.policies.evaluate_own_side(request),
+        }
     }
 }

@@ -7,7 +7,8 @@ use tightship_call::{Actor, Authorisation, Call, Credentials, Demand, ExpectedCa
 use tightship_iam::{Cause, Context, Holder, LayerKind, Policy, Statement, Truth, Why, text};
 use tightship_source::Span;
 
-use crate::{Accounts, Principal, Ruling};
+use crate::facing::{self, Facing};
+use crate::{Accounts, Passage, Principal, Ruling};
 
 /// One statement's, or one layer's, refusal of one actor.
 #[derive(Clone, Debug)]
@@ -77,7 +78,8 @@ pub struct Hit {
     pub(crate) doubts: Vec<Doubt>,
     /// The statement's keys whose values in this request are known; nothing for one that is absent.
     pub values: Vec<(String, Option<String>)>,
-    /// The tags by which the resource, or the request that makes it, shows itself to be the cluster's, as keys.
+    /// The tags by which the resource, or the request that makes it, shows itself to be the cluster's, as keys; and
+    /// the service through which a key is used.
     pub marks: Vec<(String, String)>,
     /// The DNS records that it changes.
     pub records: Vec<String>,
@@ -130,7 +132,10 @@ impl Hit {
         let elsewhere = |key: &str| of.keys_elsewhere.iter().any(|pattern| text::like_action(pattern, key));
         let is_a_mark = |(key, _): &(&str, &str)| {
             let tag = key.strip_prefix("aws:ResourceTag/").or(key.strip_prefix("aws:RequestTag/"));
-            tag.is_some_and(|tag| tag == "Name" || (tag.starts_with("kubernetes.io/cluster/") && !text::has_holes(tag)))
+            *key == "kms:ViaService"
+                || tag.is_some_and(|tag| {
+                    tag == "Name" || (tag.starts_with("kubernetes.io/cluster/") && !text::has_holes(tag))
+                })
         };
         let is_impossible = cause.why == Why::Denies && keys().all(elsewhere);
         Hit {
@@ -145,7 +150,7 @@ impl Hit {
 }
 
 impl PolicyGround {
-    fn new(principal: &Principal, cause: &Cause<'_>) -> PolicyGround {
+    fn new(principal: &Principal, cause: &Cause<'_>, action: &str) -> PolicyGround {
         let deciding = cause.statement.filter(|_| cause.why != Why::LacksAllow);
         let of_layer = || cause.layer.policies.iter().map(|policy| policy.name.clone()).collect();
         let is_to_change = |policy: &&Arc<Policy>| match deciding {
@@ -156,7 +161,11 @@ impl PolicyGround {
             policy: cause.layer.policies.iter().find(is_to_change).cloned(),
             principal: principal.arn().to_owned(),
             why: cause.why,
-            kind: cause.kind,
+            kind: match cause.kind {
+                LayerKind::Resource if action.starts_with("kms:") => LayerKind::Key,
+                LayerKind::Resource if action.starts_with("sts:") => LayerKind::Trust,
+                kind => kind,
+            },
             level: cause.layer.name.clone(),
             unread: cause.layer.unread.clone().filter(|_| cause.why == Why::Unread),
             policies: deciding.map_or_else(of_layer, |(policy, ..)| vec![policy.name.clone()]),
@@ -169,8 +178,8 @@ impl PolicyGround {
         let place =
             |ground: &PolicyGround| ground.statement.as_ref().map(|(index, statement)| (*index, statement.sid.clone()));
         // One policy attached at two levels is still one statement.
-        (self.kind, &self.policies, &self.unread, place(self))
-            == (other.kind, &other.policies, &other.unread, place(other))
+        (self.kind, &self.policies, &self.unread, &self.principal, place(self))
+            == (other.kind, &other.policies, &other.unread, &other.principal, place(other))
             && (self.statement.is_some() || self.level == other.level)
     }
 }
@@ -247,6 +256,8 @@ pub struct Refusals {
     gathered: Vec<Refusal>,
     /// Their places in `gathered`, by the statement that each rests on.
     by_statement: BTreeMap<Option<(String, usize)>, Vec<usize>>,
+    /// Where each policy of a key, a role or an endpoint is that a call was held to.
+    pub consulted: BTreeSet<Span>,
 }
 
 impl Refusals {
@@ -289,7 +300,7 @@ impl Refusals {
         }
     }
 
-    /// The verdict of AWS's policies on a call. A resource of one of the other `accounts` is under that one's RCPs.
+    /// The verdict of AWS's policies on a call. The `accounts` give those of what it is sent to, and through.
     pub fn ask(
         &mut self,
         principal: &Principal,
@@ -298,11 +309,15 @@ impl Refusals {
         accounts: Option<&Accounts>,
     ) -> Verdict {
         let shared = std::cell::LazyCell::new(|| Arc::new(expected.clone()));
+        let passage = accounts.map_or(Passage::Unknown, |accounts| facing::passage(principal, expected, accounts));
         let authorise = |authorisation: Authorisation| {
-            let context = principal.context_for(&authorisation);
-            let owner = accounts.zip(context.value("aws:ResourceAccount"));
-            let visiting = owner.and_then(|(accounts, owner)| accounts.towards(principal, owner));
-            let principal = visiting.as_ref().unwrap_or(principal);
+            let context = principal.context_for(&authorisation, &passage);
+            let request =
+                Facing { call: &expected.call, authorisation: &authorisation, context: &context, passage: &passage };
+            let facing = accounts.and_then(|accounts| request.principal(principal, accounts));
+            let principal = facing.as_ref().unwrap_or(principal);
+            let met = principal.policies.resource.iter().chain(&principal.policies.endpoints);
+            self.consulted.extend(met.flat_map(|layer| &layer.policies).map(|policy| policy.span));
             let resources = authorisation.resources.iter();
             let outcomes: Vec<_> =
                 resources.map(|arn| (arn, principal.evaluate(&authorisation.action, arn, &context))).collect();
@@ -328,7 +343,7 @@ impl Refusals {
                     hit.doubts
                         .extend((outcome.decision.truth() == Truth::No && !all(Truth::No)).then_some(Doubt::Choice));
                     hit.doubts.extend(is_the_simulators.then_some(Doubt::Simulator));
-                    let ground = Ground::Policy(Box::new(PolicyGround::new(principal, cause)));
+                    let ground = Ground::Policy(Box::new(PolicyGround::new(principal, cause, &authorisation.action)));
                     self.add((&principal.name, &principal.account), is_certain, ground, hit);
                 }
             }

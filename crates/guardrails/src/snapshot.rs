@@ -7,14 +7,14 @@ use tightship_call::Tags;
 use tightship_iam::{Arn, Layer, LayerKind, Policy};
 use tightship_source::{Document, Field, Problems};
 
-use crate::managed;
+use crate::{Defaults, Resources, managed};
 
 /// A user or a role.
 #[derive(Clone, Debug)]
 pub struct Entity {
     pub arn: Arn,
     pub tags: Tags,
-    pub trust: Option<Policy>,
+    pub trust: Option<Arc<Policy>>,
     pub identity: Layer,
     pub boundary_arn: Option<String>,
     pub boundary: Option<Layer>,
@@ -51,6 +51,8 @@ pub struct Snapshot {
     /// Why a `role/NAME` or `user/NAME` could not be read.
     pub unread: BTreeMap<String, String>,
     pub organization: Option<Organization>,
+    pub resources: Resources,
+    pub defaults: Defaults,
 }
 
 impl Snapshot {
@@ -67,6 +69,10 @@ impl Snapshot {
             "absent",
             "unread",
             "organization",
+            "keys",
+            "subnets",
+            "endpoints",
+            "settings",
         ]);
         root.at("apiVersion").required().one_of(&["tightship/v1"]);
         let profile = |field: Field<'_>| (field.name().to_owned(), field.text().map(str::to_owned));
@@ -93,6 +99,8 @@ impl Snapshot {
                 .map(|each| (each.name().to_owned(), each.required_text().to_owned()))
                 .collect(),
             organization: organization.exists().then(|| Organization::read(organization)),
+            resources: Resources::read(root),
+            defaults: Defaults::read(root.at("settings")),
         }
     }
 
@@ -111,6 +119,8 @@ impl Snapshot {
         self.texts.extend(other.texts);
         self.absent.extend(other.absent);
         self.unread.extend(other.unread);
+        self.resources.extend(&other.resources);
+        self.defaults.merge(other.defaults);
         self.has_every_role |= other.has_every_role;
         self.organization = match (self.organization.take(), other.organization) {
             (Some(mine), Some(theirs)) if !mine.is_read() => Some(theirs),
@@ -153,8 +163,12 @@ impl Snapshot {
 
     pub(crate) fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
         let levels = self.organization.iter_mut().flat_map(|known| known.scps.iter_mut().chain(&mut known.rcps));
-        let own = self.entities.iter_mut().flat_map(|each| each.boundary.iter_mut().chain([&mut each.identity]));
-        levels.chain(own).flat_map(|layer| &mut layer.policies).chain(self.policies.values_mut())
+        let own = self.entities.iter_mut().flat_map(|each| {
+            let layers = each.boundary.iter_mut().chain([&mut each.identity]);
+            layers.flat_map(|layer| &mut layer.policies).chain(&mut each.trust)
+        });
+        let others = self.policies.values_mut().chain(self.resources.policies_mut());
+        levels.flat_map(|layer| &mut layer.policies).chain(own).chain(others)
     }
 
     /// Notes a profile that is about to be made, and the role in it, which then holds all that it needs.
@@ -200,10 +214,11 @@ impl Entity {
         field.only(&["arn", "tags", "trust", "policies", "unread", "boundary"]);
         let (trust, boundary) = (field.at("trust"), field.at("boundary").only(&["arn", "policies", "unread"]));
         let tag = |tag: Field<'_>| (tag.name().to_owned(), tag.text().unwrap_or_default().to_owned());
+        let name = field.at("arn").text().and_then(|arn| arn.rsplit('/').next()).unwrap_or_default();
         Some(Entity {
             arn: field.at("arn").required().parse("an ARN")?,
             tags: Tags(field.at("tags").entries().map(tag).collect()),
-            trust: trust.exists().then(|| Policy::read("trust policy", trust)),
+            trust: trust.exists().then(|| Policy::read(&format!("role/{name}"), trust).into()),
             identity: layer(field),
             boundary_arn: boundary.at("arn").set_text().map(str::to_owned),
             boundary: boundary.exists().then(|| layer(boundary)),

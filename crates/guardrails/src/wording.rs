@@ -149,6 +149,8 @@ impl Refusal {
                 if ground.level.is_empty() { String::new() } else { format!(", attached to `{}`", ground.level) };
             notes.push(format!("the statement is in `{policy}`{level}"));
         }
+        let assumed = self.calls().find_map(|each| each.call.target.role.as_ref());
+        notes.extend(assumed.map(|role| format!("it acts as `{role}` for this")));
         let is_placed = ground.statement.is_some() || ground.span != Span::NOWHERE;
         notes.extend(match self.unsatisfiable() {
             Some(Hit { action, resource, impossible_key: Some(key), .. }) => Some(format!(

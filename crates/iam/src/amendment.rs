@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 use tightship_source::{Node, Span};
 
 use crate::written::one_or_many;
-use crate::{Exemption, Holder, Measure, Part, Policy, Statement};
+use crate::{Arn, Exemption, Holder, LayerKind, Measure, Part, Policy, Statement};
 
 #[derive(Clone, Debug)]
 pub struct Amendment {
@@ -25,13 +25,13 @@ fn free_sids(policy: &Policy, stem: String) -> impl Iterator<Item = String> {
 }
 
 /// One Allow for each set of the exemption's actions that have the same limits.
-fn allows(exemption: &Exemption) -> impl Iterator<Item = Map<String, Json>> {
+fn allows(exemption: &Exemption, kind: LayerKind) -> impl Iterator<Item = Map<String, Json>> {
     let mut groups = BTreeMap::<Vec<_>, BTreeSet<_>>::new();
     for action in &exemption.actions {
         let limits = exemption.limits.iter().filter(|limit| limit.actions.contains(action));
         groups.entry(limits.map(|limit| (&limit.measure, &limit.patterns)).collect()).or_default().insert(action);
     }
-    groups.into_iter().map(|(limits, actions)| {
+    groups.into_iter().map(move |(limits, actions)| {
         let Holder { key, value } = &exemption.holder;
         let (mut resources, mut keys, mut condition) = (json!("*"), Map::new(), Map::new());
         match key == Holder::ARN {
@@ -48,13 +48,22 @@ fn allows(exemption: &Exemption) -> impl Iterator<Item = Map<String, Json>> {
             }
         }
         condition.extend((!keys.is_empty()).then(|| ("StringLike".to_owned(), keys.into())));
+        // The condition names the role, so that the policy can be saved before the role is made.
+        let account = value
+            .parse::<Arn>()
+            .map(|arn| json!({"AWS": format!("arn:{}:iam::{}:root", arn.partition(), arn.account())}));
+        let principal = match kind {
+            LayerKind::Key | LayerKind::Trust => account.ok(),
+            _ => (kind == LayerKind::Endpoint).then(|| "*".into()),
+        };
         let elements = [
-            ("Effect", "Allow".into()),
-            ("Action", one_or_many(actions)),
-            ("Resource", resources),
-            ("Condition", condition.into()),
+            ("Effect", Some("Allow".into())),
+            ("Principal", principal),
+            ("Action", Some(one_or_many(actions))),
+            ("Resource", (kind != LayerKind::Trust).then_some(resources)),
+            ("Condition", Some(condition.into())),
         ];
-        elements.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+        elements.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
     })
 }
 
@@ -70,13 +79,13 @@ impl Amendment {
     }
 
     /// Adds Allows at the policy's end.
-    pub fn allowing(policy: &Policy, exemptions: &[Exemption]) -> Option<Amendment> {
+    pub fn allowing(policy: &Policy, kind: LayerKind, exemptions: &[Exemption]) -> Option<Amendment> {
         let (last, before) = policy.statements.split_last()?;
         let statement = |(elements, sid): (Map<String, Json>, String)| {
             let whole = [("Sid".to_owned(), sid.into())].into_iter().chain(elements).collect();
             last.beside(&Node::from_json(&Json::Object(whole), Span::NOWHERE))
         };
-        let all = exemptions.iter().flat_map(allows).zip(free_sids(policy, "AllowCluster".into()));
+        let all = exemptions.iter().flat_map(|each| allows(each, kind)).zip(free_sids(policy, "AllowCluster".into()));
         Some(Amendment { index: before.len(), parts: Vec::new(), statements: all.map(statement).collect() })
     }
 }

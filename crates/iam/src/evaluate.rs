@@ -62,6 +62,8 @@ pub struct Policies {
     pub rcps: Vec<Layer>,
     /// Tag policies and EC2 policies, as the Denies that they come to. They spare no principal.
     pub managed: Vec<(LayerKind, Layer)>,
+    /// Those of the VPC endpoints that the request passes through.
+    pub endpoints: Vec<Layer>,
     pub management_account: Option<String>,
 }
 
@@ -75,6 +77,10 @@ pub enum LayerKind {
     Session,
     Tag,
     Ec2,
+    /// Two kinds of resource policy.
+    Key,
+    Trust,
+    Endpoint,
 }
 
 impl LayerKind {
@@ -88,6 +94,9 @@ impl LayerKind {
             LayerKind::Session => "session policy",
             LayerKind::Tag => "tag policy",
             LayerKind::Ec2 => "EC2 policy",
+            LayerKind::Key => "key policy",
+            LayerKind::Trust => "trust policy",
+            LayerKind::Endpoint => "endpoint policy",
         }
     }
 }
@@ -157,6 +166,7 @@ impl Policies {
             .flatten()
             .chain(&self.scps)
             .chain(&self.rcps)
+            .chain(&self.endpoints)
             .chain(self.managed.iter().map(|(_, layer)| layer))
             .flat_map(|layer| &layer.policies)
             .map(|each| &**each)
@@ -177,7 +187,7 @@ impl Policies {
         }
         let mut run = Run { policies: self, request, delegated, causes: Vec::new() };
         let denied = run.denied();
-        let allowed = run.allowed();
+        let allowed = run.allowed().and(run.passes_endpoints());
         let (decision, relevant): (_, &[Why]) = match (denied, allowed) {
             // A Deny that applies wins over everything.
             (Truth::Yes, _) => (Decision::ExplicitDeny, &[Why::Denies, Why::LacksAllow]),
@@ -252,6 +262,7 @@ impl<'a> Run<'a, '_> {
         ];
         let layers = (self.scps().iter().map(|layer| (LayerKind::Scp, layer)))
             .chain(self.rcps().iter().map(|layer| (LayerKind::Rcp, layer)))
+            .chain(policies.endpoints.iter().map(|layer| (LayerKind::Endpoint, layer)))
             .chain(policies.managed.iter().map(|(kind, layer)| (*kind, layer)))
             .chain(own.into_iter().filter_map(|(kind, layer)| Some((kind, layer?))));
         let mut denied = Truth::No;
@@ -289,10 +300,10 @@ impl<'a> Run<'a, '_> {
     }
 
     /// Whether a statement of the layer that `counts` allows the request.
-    fn layer_allows(&mut self, kind: LayerKind, layer: &'a Layer, counts: impl Fn(&Statement) -> bool) -> Truth {
+    fn layer_allows(&mut self, kind: LayerKind, layer: &'a Layer, counts: impl Fn(&Statement) -> Truth) -> Truth {
         let mut best = (Truth::No, None);
-        for found @ (_, _, statement) in layer.statements(true).filter(|(_, _, statement)| counts(statement)) {
-            let truth = self.applies(statement);
+        for found @ (_, _, statement) in layer.statements(true).filter(|(.., each)| counts(each) != Truth::No) {
+            let truth = self.applies(statement).and(counts(statement));
             if truth > best.0 || (best.1.is_none() && statement.covers_action(self.request.action)) {
                 best = (truth, Some(found));
             }
@@ -311,7 +322,7 @@ impl<'a> Run<'a, '_> {
     }
 
     fn limit_allows(&mut self, kind: LayerKind, layer: &'a Option<Layer>) -> Truth {
-        layer.as_ref().map_or(Truth::Yes, |layer| self.layer_allows(kind, layer, |_| true))
+        layer.as_ref().map_or(Truth::Yes, |layer| self.layer_allows(kind, layer, |_| Truth::Yes))
     }
 
     /// Whether the resource's policy allows the caller, naming it at least this `closely`.
@@ -329,7 +340,24 @@ impl<'a> Run<'a, '_> {
             }
         };
         let layer = self.policies.resource.as_ref().unwrap_or(&NO_POLICY);
-        self.layer_allows(LayerKind::Resource, layer, |statement| named(statement) >= closely)
+        self.layer_allows(LayerKind::Resource, layer, |statement| {
+            Truth::from(named(statement) >= closely).or(statement.may_name(caller))
+        })
+    }
+
+    /// An endpoint's policy is one more filter. It must allow the caller, and it grants nothing.
+    fn passes_endpoints(&mut self) -> Truth {
+        let caller = self.request.principal;
+        let is_named = |statement: &Statement| {
+            match statement.principals.as_ref().map_or(Named::Role, |each| each.grants(caller)) {
+                Named::Not => statement.may_name(caller),
+                // For a gateway an account's id means its root user alone. AWS does not say what it means for an interface.
+                Named::Account => Truth::Unknown,
+                Named::Role | Named::Itself => Truth::Yes,
+            }
+        };
+        let layers = self.policies.endpoints.iter();
+        layers.fold(Truth::Yes, |all, layer| all.and(self.layer_allows(LayerKind::Endpoint, layer, is_named)))
     }
 
     /// As `resource_allows`, for a grant that is welcome but not needed: its absence is no cause of anything.
@@ -367,7 +395,7 @@ impl<'a> Run<'a, '_> {
         let policies = self.policies;
         let identity = match caller.resource() {
             "root" => Truth::Yes,
-            _ => self.layer_allows(LayerKind::Identity, &policies.identity, |_| true),
+            _ => self.layer_allows(LayerKind::Identity, &policies.identity, |_| Truth::Yes),
         };
         let limits = self.limit_allows(LayerKind::Boundary, &policies.boundary);
         let limits = limits.and(self.limit_allows(LayerKind::Session, &policies.session));
@@ -385,6 +413,8 @@ impl<'a> Run<'a, '_> {
         if own == Truth::Yes {
             self.causes.retain(|cause| !matches!(cause.why, Why::LacksAllow | Why::MayAllow));
         }
-        self.scps().iter().fold(own, |allowed, level| allowed.and(self.layer_allows(LayerKind::Scp, level, |_| true)))
+        self.scps()
+            .iter()
+            .fold(own, |allowed, level| allowed.and(self.layer_allows(LayerKind::Scp, level, |_| Truth::Yes)))
     }
 }

@@ -5,7 +5,7 @@ use tightship_source::{Field, Finding, Node, Problems, Sources, Span, limits, ne
 
 use crate::condition::{Condition, Operator};
 use crate::principal::Principals;
-use crate::{Context, Truth, blank, text};
+use crate::{Context, Principal, Truth, blank, text};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -208,6 +208,16 @@ impl Statement {
     pub fn federated(&self) -> impl Iterator<Item = &str> {
         let names = self.principals.iter().flat_map(|principals| &principals.names);
         names.filter(|(kind, _)| kind == "Federated").map(|(_, name)| name.as_str())
+    }
+
+    /// The users, roles and accounts that its `Principal` names.
+    pub fn aws_principals(&self) -> impl Iterator<Item = &str> {
+        let names = self.principals.iter().flat_map(|principals| &principals.names);
+        names.filter(|(kind, _)| kind == "AWS").map(|(_, name)| name.as_str())
+    }
+
+    pub(crate) fn may_name(&self, caller: &Principal) -> Truth {
+        self.principals.as_ref().filter(|each| !each.negated).map_or(Truth::No, |each| each.may_mention(caller))
     }
 
     pub fn names_principals(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use compact_str::CompactString;
 
-use crate::{Arn, Truth};
+use crate::text::{self, ANY, has_holes};
+use crate::{Arn, Truth, blank};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Principal {
@@ -61,6 +62,12 @@ impl Principal {
                 Ok(arn) if arn.is("role") && caller.kind() == "assumed-role" && arn.name() == caller.name() => {
                     Named::Role
                 }
+                // No two roles of an account have one name, so a path that is not known does not matter.
+                Ok(arn)
+                    if arn.is("role") && caller.is("role") && caller.name().strip_prefix(ANY) == Some(arn.name()) =>
+                {
+                    Named::Role
+                }
                 _ => Named::Not,
             },
             _ => Named::Not,
@@ -82,6 +89,20 @@ impl Principals {
         self.names.iter().any(|(_, name)| name == "*")
     }
 
+    /// Whether a name may be the caller's, for a blank in it or for a part of the caller's ARN that is not known.
+    pub(crate) fn may_mention(&self, caller: &Principal) -> Truth {
+        let Principal::Aws(caller) = caller else { return Truth::No };
+        let root = format!("arn:{}:iam::{}:root", caller.partition(), caller.account());
+        let may_be = |name: &str| {
+            let fits = |own: &&str| match blank::widened(name) {
+                Some(pattern) => text::like(&pattern, own) != Truth::No,
+                None => has_holes(own) && text::equals(name, own) != Truth::No,
+            };
+            [caller.as_str(), &root, caller.account()].iter().any(fits)
+        };
+        Truth::Unknown.and(self.names.iter().any(|(kind, name)| kind == "AWS" && may_be(name)).into())
+    }
+
     /// How closely an Allow names the caller.
     pub(crate) fn grants(&self, caller: &Principal) -> Named {
         match (self.negated, self.mentions(caller).max().unwrap_or(Named::Not)) {
@@ -96,7 +117,7 @@ impl Principals {
         let listed = |level| self.mentions(caller).any(|named| named == level);
         let mentioned = self.mentions(caller).any(|named| named != Named::Not);
         if !self.negated {
-            return mentioned.into();
+            return Truth::from(mentioned).or(self.may_mention(caller));
         }
         // AWS may test the account, the role and the session in turn, so only listing them all is sure to spare.
         let spared = match caller {
@@ -108,6 +129,7 @@ impl Principals {
             }
             _ => mentioned,
         };
-        has_boundary.or((!spared).into())
+        let is_open = self.may_mention(caller) == Truth::Unknown;
+        has_boundary.or(if is_open && !spared { Truth::Unknown } else { (!spared).into() })
     }
 }

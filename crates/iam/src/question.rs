@@ -15,6 +15,7 @@ pub fn answer(question: Field<'_>) -> Option<Json> {
     let (action, resource) = (request.at("action").required_text(), request.at("resource").required_text());
     let context = context(request);
     let policies = Policies {
+        endpoints: Vec::new(),
         identity: layer(question.at("identity")),
         boundary: optional(question.at("boundary")),
         session: optional(question.at("session")),

@@ -22,7 +22,8 @@ impl Statement {
     pub fn blanks(&self) -> BTreeSet<(&str, &str)> {
         let patterns = self.resources.iter().chain([&self.actions]).flat_map(|patterns| &patterns.items);
         let tested = self.conditions.iter().flat_map(|condition| condition.values.iter().chain([&condition.key]));
-        let texts = patterns.chain(tested).filter(|_| self.has_blanks);
+        let named = self.principals.iter().flat_map(|principals| &principals.names).map(|(_, name)| name);
+        let texts = patterns.chain(tested).chain(named).filter(|_| self.has_blanks);
         texts
             .flat_map(|text| blank::find(text).into_iter().filter_map(|(at, name)| Some((text.get(at)?, name))))
             .collect()
@@ -39,6 +40,9 @@ impl Statement {
             *items = items.iter().flat_map(each).collect();
         };
         self.resources.iter_mut().chain([&mut self.actions]).for_each(|patterns| fill_all(&mut patterns.items));
+        for (_, name) in self.principals.iter_mut().flat_map(|principals| &mut principals.names) {
+            *name = fill(name).into();
+        }
         for condition in &mut self.conditions {
             condition.key = fill(&condition.key).into();
             fill_all(&mut condition.values);

@@ -17,7 +17,7 @@ InstallConfig:
     networkType machineNetwork clusterNetwork serviceNetwork clusterNetworkMTU ovnKubernetesConfig machineCIDR type
     serviceCIDR clusterNetworks
   platform.aws: >-
-    amiID region subnets vpc@4.19 hostedZone hostedZoneRole?@4.12 userTags serviceEndpoints defaultMachinePlatform
+    amiID region subnets vpc@4.19 hostedZone hostedZoneRole@4.12 userTags serviceEndpoints defaultMachinePlatform
     propagateUserTags@4.12 experimentalPropagateUserTags lbType@4.12 preserveBootstrapIgnition@4.14
     bestEffortDeleteIgnition@4.16 publicIpv4Pool@4.16 userProvisionedDNS@4.18 ipFamily@4.22
   platform.aws.vpc: subnets

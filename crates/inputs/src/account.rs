@@ -1,6 +1,6 @@
 //! Which account a cluster is in, and which of the snapshots and policies describe that account.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_call::Cloud;
 use tightship_guardrails::{Account, GivenPolicies, Recording, Snapshot};
@@ -57,15 +57,53 @@ pub(crate) fn described(
     account
 }
 
+/// The account of a role that a cluster assumes. Of the cluster's `own` policies, only those bind there that are attached.
+pub(crate) fn of_role(role: &Arn, all: &[Placed], own: &[&Placed]) -> Account {
+    let mut attached = GivenPolicies::default();
+    for placed in own {
+        if let Input::Policies(policies) = &placed.input {
+            attached.extend(&policies.attached());
+        }
+    }
+    // A fault in its snapshots is reported with a cluster that is in it.
+    let mut account = described(role.account(), all, &[], &attached, None, &Problems::default());
+    account.given.place(role.account(), &Default::default(), role.partition());
+    account
+}
+
 /// The accounts that these documents are snapshots of.
 pub(crate) fn stored_ids<'a>(documents: impl IntoIterator<Item = &'a Placed>) -> BTreeMap<&'a str, Span> {
     documents.into_iter().filter_map(|placed| Some((snapshot_of(placed)?.account.as_deref()?, placed.span))).collect()
 }
 
+/// The accounts that the cluster takes a role, a key or a subnet from. Its own may be among them.
+fn lenders(spec: Option<&Spec>, own: &[&Placed]) -> BTreeSet<String> {
+    let roles = spec.into_iter().flat_map(Spec::assumed_roles).map(|role| role.value.account().to_owned());
+    let keys = own.iter().filter_map(|placed| match &placed.input {
+        Input::StorageClass(class) => class.key.as_ref(),
+        Input::NodePool(pool) => pool.key.as_ref(),
+        Input::Registry(registry) => registry.key.as_ref().map(|key| &key.value),
+        _ => None,
+    });
+    let secrets =
+        spec.and_then(Spec::hosted).into_iter().flat_map(|hosted| &hosted.secret_encryption).flat_map(|it| &it.keys);
+    let keys = spec.into_iter().flat_map(Spec::root_keys).chain(secrets).map(|key| &key.value).chain(keys);
+    let subnets = own.iter().filter_map(|placed| snapshot_of(placed)).flat_map(|each| each.resources.subnets.values());
+    roles
+        .chain(keys.filter_map(|key| Some(key.split(':').nth(4)?.to_owned())))
+        .chain(subnets.map(|it| it.owner.clone()))
+        .collect()
+}
+
 /// The AWS account of a cluster with these documents of its `own`, if something tells it.
 pub(crate) fn aws_id(spec: Option<&Spec>, own: &[&Placed], scope: &Scope, problems: &Problems) -> Option<String> {
-    let stored = stored_ids(own.iter().copied());
-    if let Some(account) = scope.caller.as_ref().map(Arn::account).or(scope.account.as_deref()) {
+    let mut stored = stored_ids(own.iter().copied());
+    let (given, lenders) = (scope.caller.as_ref().map(Arn::account).or(scope.account.as_deref()), lenders(spec, own));
+    // A snapshot of the network's or a key's account does not say where the cluster is, if something else does.
+    if given.is_some() || stored.keys().any(|id| !lenders.contains(*id)) {
+        stored.retain(|id, _| given == Some(id) || !lenders.contains(*id));
+    }
+    if let Some(account) = given {
         if let Some((other, _)) = stored.first_key_value().filter(|_| !stored.contains_key(account)) {
             let message = format!("the snapshot is of account {other}, but the caller is in {account}");
             problems.push(Finding::input(message, Span::NOWHERE));

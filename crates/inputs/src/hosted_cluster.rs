@@ -2,7 +2,7 @@
 
 use tightship_call::Release;
 use tightship_iam::Arn;
-use tightship_source::{Coverage, Document, Field, Finding, Problems, Rule, Span};
+use tightship_source::{Document, Field, Problems, Span};
 
 use crate::tags::GivenTag;
 use crate::{Given, dns_name, region};
@@ -91,6 +91,29 @@ pub struct HostedCluster {
     pub overridable_tags: Vec<String>,
     pub router: Router,
     pub secret_encryption: Option<SecretEncryption>,
+    pub private_zone: Option<String>,
+    pub shared_vpc: Option<Box<SharedVpc>>,
+}
+
+/// The roles in the account that owns the VPC, and the zone that its owner has made for the control plane's names.
+#[derive(Clone, Debug)]
+pub struct SharedVpc {
+    pub zone_role: Given<Arn>,
+    pub endpoint_role: Given<Arn>,
+    pub local_zone: Given,
+}
+
+impl SharedVpc {
+    fn read(field: Field<'_>) -> Option<SharedVpc> {
+        field.node()?;
+        let role = |name| {
+            let field = field.at("rolesRef").at(name).required();
+            Some(Given { value: field.parse("a role's ARN")?, span: field.span() })
+        };
+        let (zone_role, endpoint_role, local_zone) =
+            (role("ingressARN"), role("controlPlaneARN"), Given::required(field.at("localZoneID")));
+        Some(SharedVpc { zone_role: zone_role?, endpoint_role: endpoint_role?, local_zone })
+    }
 }
 
 /// The default router, as HyperShift sets it up.
@@ -137,6 +160,7 @@ impl Router {
 pub struct SecretEncryption {
     pub keys: Vec<Given>,
     pub role: Option<Arn>,
+    pub region: Option<String>,
 }
 
 impl SecretEncryption {
@@ -146,6 +170,7 @@ impl SecretEncryption {
         Some(SecretEncryption {
             keys: keys.into_iter().flatten().collect(),
             role: aws.path("auth.awsKms").parse("a role's ARN"),
+            region: aws.at("region").set_text().map(str::to_owned),
         })
     }
 }
@@ -206,14 +231,6 @@ impl HostedCluster {
         };
         let access = aws.at("endpointAccess");
         let mode = access.one_of(&["Public", "PublicAndPrivate", "Private"]).unwrap_or("Public");
-        if aws.at("sharedVPC").exists() {
-            let message =
-                "`sharedVPC` is not followed: its roles are not checked, and everything is made in one account";
-            let subject = format!("HostedCluster/{}", root.path("metadata.name").required_text());
-            let unjudged = Coverage::of(subject, "`sharedVPC`")
-                .omitted("its roles act in another account", "have that account's owner check them");
-            problems.push(Finding::new(Rule::FieldUnsupported, message, aws.at("sharedVPC").span()).leaving(unjudged));
-        }
         let is_routed_api = |each: Field<'_>| {
             each.at("service").text() == Some("APIServer")
                 && each.path("servicePublishingStrategy.type").text() == Some("Route")
@@ -258,6 +275,8 @@ impl HostedCluster {
                 .collect(),
             router: Router::read(root, mode == "Private"),
             secret_encryption: SecretEncryption::read(spec.at("secretEncryption")),
+            private_zone: spec.path("dns.privateZoneID").set_text().map(str::to_owned),
+            shared_vpc: SharedVpc::read(aws.at("sharedVPC")).map(Box::new),
         })
     }
 }

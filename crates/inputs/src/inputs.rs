@@ -174,12 +174,16 @@ impl Inputs {
         });
         let region =
             spec.region().map(|region| &region.value).or(scope.region.as_ref()).map_or("us-east-1", String::as_str);
+        let assumed = spec.assumed_roles().map(|role| role.value).filter(|role| role.account() != account.id);
+        let shared = assumed
+            .map(|role| (role.account().to_owned(), account::of_role(&role, &self.documents, own).into()))
+            .collect();
         let mut cluster = Cluster {
             infra_id: spec.infra_id().cloned(),
             chosen_release: scope.release.or(spec.hosted().and_then(|hosted| hosted.release)),
             only: scope.only.clone(),
-            target: Target { cloud, session: Session::Main, account: account.id.clone(), region: region.to_owned() },
-            accounts: Accounts { own: account.into(), management, others: Arc::clone(others) },
+            target: Target { cloud, ..Target::aws(Session::Main, &account.id, region) },
+            accounts: Accounts { own: account.into(), management, others: Arc::clone(others), shared },
             account_is_guessed,
             capabilities: spec.capabilities(problems),
             registry: None,
@@ -197,6 +201,7 @@ impl Inputs {
             authentication: None,
         };
         own.iter().for_each(|placed| placed.input.add_to(&mut cluster, placed.span, problems));
+        cluster.target.network_owner = cluster.network_owner();
         if let Some(value) = scope.infra_id.clone() {
             cluster.infra_id = Some(Given { value, span: Span::NOWHERE });
         }
@@ -241,7 +246,7 @@ impl Inputs {
         let described = self
             .documents
             .iter()
-            .filter_map(|placed| if let Input::Policies(each) = &placed.input { Some(each) } else { None });
+            .filter_map(|placed| if let Input::Policies(each) = &placed.input { Some(&**each) } else { None });
         described.chain([&self.flags])
     }
 

@@ -44,7 +44,7 @@ pub(crate) enum Input {
     Issuer(Given),
     Snapshot(Box<Snapshot>),
     Recording(Recording),
-    Policies(GivenPolicies),
+    Policies(Box<GivenPolicies>),
     /// Kubernetes objects to be written.
     Objects(Vec<Arc<Object>>),
     /// Objects of any other kind, of which only the writing is judged.
@@ -254,7 +254,9 @@ impl Input {
                 unless(all.iter().any(is_it), reason)
             }
             Input::Snapshot(snapshot) => {
-                let is_in_it = |cluster: &&Cluster| snapshot.account.as_ref() == Some(&cluster.account().id);
+                let is_in_it = |cluster: &&Cluster| {
+                    snapshot.account.as_ref().is_some_and(|id| *id == cluster.account().id || cluster.takes_from(id))
+                };
                 let is_used = all.iter().any(is_in_it) || (snapshot.account.is_none() && !owners.is_empty());
                 unless(
                     is_used,
@@ -297,6 +299,12 @@ impl Input {
             | Input::PublicKeys(_)
             | Input::Issuer(_) => unless(!owners.is_empty(), NO_CLUSTER),
             // Whether these met anything is known only once the judging is done.
+            Input::Policies(policies) if owners.iter().any(|cluster| cluster.may_mean_one_of(&policies.resources)) => {
+                Some((
+                    "nothing ties its KMS key to the one that the cluster names",
+                    "give it as `--key-policy ARN=FILE`, or give a state or a snapshot",
+                ))
+            }
             Input::Settings(_) | Input::Policies(_) | Input::Objects(_) | Input::Others(_) | Input::Tls(_) => None,
         }
     }

@@ -3,22 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use tightship_guardrails::GivenPolicies;
-use tightship_guardrails::landing::{Landing, accelerator, cloudformation, terraform};
+use tightship_guardrails::landing::{Landing, accelerator, terraform};
 use tightship_iam::Variables;
-use tightship_source::{Coverage, Document, Finding, Found, Problems, Sources, Span};
+use tightship_source::{Coverage, Finding, Found, Problems, Sources, Span};
 
 use crate::kind::{Input, Placed};
-
-pub(crate) fn of_document(
-    document: &Document,
-    given: &[(String, String)],
-    sources: &mut Sources,
-    problems: &Problems,
-) -> Option<GivenPolicies> {
-    let template = cloudformation::read(document, &given.iter().cloned().collect(), sources, problems);
-    template.or_else(|| terraform::read_plan(document, sources, problems)).map(GivenPolicies::from)
-}
 
 fn has_extension(file: &Found, wanted: &[&str]) -> bool {
     file.path.extension().is_some_and(|extension| wanted.iter().any(|wanted| extension == *wanted))
@@ -42,7 +31,7 @@ pub(crate) fn take(
     let before = sources.paths().count();
     let mut add = |landing: Landing, file: &Found| {
         into.push(Placed {
-            input: Input::Policies(landing.into()),
+            input: Input::Policies(Box::new(landing.into())),
             span: Span::NOWHERE,
             folders: file.folders().into(),
         });
@@ -69,7 +58,7 @@ pub(crate) fn take(
                 );
                 let coverage = Coverage::of(&name, format!("the Terraform module of `{name}`"));
                 problems.push(Finding::not_judged(
-                    coverage.omitted("no policy of an organisation was found in it", give),
+                    coverage.omitted("no policy of an organisation, a key or an endpoint was found in it", give),
                     Span::NOWHERE,
                 ));
             }

@@ -4,6 +4,7 @@
 
 mod account;
 mod belonging;
+mod brought;
 mod capabilities;
 mod cluster;
 mod credentials_request;
@@ -34,6 +35,7 @@ mod storage_class;
 mod stream;
 pub mod tags;
 
+pub use brought::BroughtKey;
 pub use capabilities::Capabilities;
 pub use cluster::{Cluster, Spec};
 pub use credentials_request::CredentialsRequest;

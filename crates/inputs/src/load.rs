@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tightship_guardrails::landing::of_document;
 use tightship_guardrails::{GivenPolicies, PolicyFiles};
 use tightship_rbac::Other;
 use tightship_source::{
@@ -101,7 +102,7 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
     let described = inputs
         .documents
         .iter_mut()
-        .filter_map(|placed| if let Input::Policies(each) = &mut placed.input { Some(each) } else { None });
+        .filter_map(|placed| if let Input::Policies(each) = &mut placed.input { Some(&mut **each) } else { None });
     described.chain([&mut inputs.flags]).for_each(|policies| policies.fill(&given));
     problems.extend(skipped::files(&passed_over).filter(|_| !problems.has_errors()));
     problems.extend(load::hidden_in(paths.inputs.iter().chain(paths.policies.all()).chain(paths.held)));
@@ -207,11 +208,12 @@ fn read_file(
             Recognised::Not if is_only_a_write && !is_used => continue,
             Recognised::As(input) => found.push((input, span)),
             Recognised::Not if !is_used => {
-                let described = landing::of_document(document, paths.variables, sources, problems);
+                let described = of_document(document, &paths.variables.iter().cloned().collect(), sources, problems)
+                    .map(GivenPolicies::from);
                 match described
                     .or_else(|| GivenPolicies::described(document, paths.takes_bare_policies, sources, problems))
                 {
-                    Some(policies) => found.push((Input::Policies(policies), span)),
+                    Some(policies) => found.push((Input::Policies(policies.into()), span)),
                     None => {
                         unknown.push(document);
                         continue;

@@ -41,23 +41,35 @@ bootstrap:
 
 # HyperShift's operators: openshift/hypershift, cmd/infra/aws/iam.go @3ee9615. What is `optional` serves a feature that
 # not every cluster uses, so a brought role that lacks it gets a warning.
-openshift-ingress:
+openshift-ingress: &ingress
   why: the ingress operator finds the router's load balancer and the cluster's zones
   actions: >-
     elasticloadbalancing:DescribeLoadBalancers route53:ListHostedZones tag:GetResources
   also:
-  - why: it writes the record for the cluster's applications
+  - &record
+    why: it writes the record for the cluster's applications
     resources: "{zones}"
     actions: >-
       route53:ChangeResourceRecordSets
 
-openshift-image-registry:
+openshift-ingress-in-a-shared-vpc:
+  <<: *ingress
+  also:
+  - {<<: *record, optional: true}
+  - {why: it writes in the private zone as a role of the VPC's owner, resources: "{zoneRole}", actions: "sts:AssumeRole"}
+
+openshift-image-registry: &registry
   why: the registry makes its bucket and keeps images in it
   actions: >-
     s3:CreateBucket s3:DeleteBucket s3:PutBucketTagging s3:GetBucketTagging s3:PutBucketPublicAccessBlock
     s3:GetBucketPublicAccessBlock s3:PutEncryptionConfiguration s3:GetEncryptionConfiguration
     s3:PutLifecycleConfiguration s3:GetLifecycleConfiguration s3:GetBucketLocation s3:ListBucket s3:GetObject
     s3:PutObject s3:DeleteObject s3:ListBucketMultipartUploads s3:AbortMultipartUpload s3:ListMultipartUploadParts
+
+openshift-image-registry-with-a-key:
+  <<: *registry
+  also:
+  - {why: S3 encrypts the images under the registry's key, optional: true, resources: "{key}", actions: "kms:Decrypt kms:GenerateDataKey"}
 
 aws-ebs-csi-driver-controller:
   why: the storage driver makes, attaches and snapshots volumes
@@ -96,7 +108,10 @@ cloud-controller:
   spare: >-
     ec2:AttachVolume ec2:CreateVolume ec2:DeleteVolume ec2:DetachVolume ec2:ModifyVolume ec2:DescribeVolumes
     ec2:DescribeImages ec2:DescribeRegions ec2:ModifyInstanceAttribute iam:CreateServiceLinkedRole kms:DescribeKey
+    ec2:DescribeAccountAttributes ec2:DescribeInternetGateways
   also:
+  - why: until the account has its linked role, load balancing looks at the network with the controller's rights
+    actions: ec2:DescribeAccountAttributes ec2:DescribeInternetGateways
   - why: it labels the nodes of some instance types with their place in the network
     optional: true
     actions: >-
@@ -165,7 +180,8 @@ control-plane-operator:
     ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DescribeVpcEndpoints ec2:DescribeSecurityGroups
     ec2:DescribeVpcs ec2:DescribeSubnets route53:ListHostedZones
   also:
-  - why: it takes tags off the workers' security group when `resourceTags` lose them
+  - &untag
+    why: it takes tags off the workers' security group when `resourceTags` lose them
     optional: true
     actions: ec2:DeleteTags
     resources: arn:{partition}:ec2:*:*:security-group/*
@@ -178,3 +194,15 @@ control-plane-operator:
     condition: {"ForAllValues:StringLike": {"route53:ChangeResourceRecordSetsNormalizedRecordNames": "*.{name}.hypershift.local"}}
     actions: >-
       route53:ChangeResourceRecordSets
+
+control-plane-operator-in-a-shared-vpc:
+  why: the control plane operator makes the workers' security group
+  actions: >-
+    ec2:CreateTags ec2:CreateSecurityGroup ec2:DeleteSecurityGroup ec2:AuthorizeSecurityGroupIngress
+    ec2:AuthorizeSecurityGroupEgress ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DescribeVpcEndpoints
+    ec2:DescribeSecurityGroups ec2:DescribeVpcs
+  also:
+  - *untag
+  - why: it makes the private endpoint and its names as roles of the VPC's owner
+    resources: "{zoneRole} {endpointRole}"
+    actions: sts:AssumeRole

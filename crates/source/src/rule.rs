@@ -40,6 +40,7 @@ rules! {
     NotJudged "not-judged" Warning "Something that was given was not judged."
     CallDenied "call-denied" Error "A policy refuses a call."
     CallUnknown "call-unknown" Warning "A call cannot be proved to be allowed."
+    EndpointMissing "endpoint-missing" Error "A cluster with no way out calls a service that its VPC has no endpoint for."
     CallTolerated "call-tolerated" Warning "A policy refuses a call that its program can do without."
     PolicyUnscoped "policy-unscoped" Note "The installer's pre-check needs a policy without resources or conditions."
     MintingRefused "minting-refused" Warning "The installer may not make users, so the operators get its own key."

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use tightship_call::Release;
+use tightship_guardrails::PolicyFiles;
 use tightship_iam::Arn;
 use tightship_inputs::Only;
 
@@ -227,6 +228,12 @@ pub(crate) struct AwsArgs {
     /// A resource control policy, or a folder of them; repeatable
     #[arg(long, value_name = "FILE")]
     pub(crate) rcp: Vec<PathBuf>,
+    /// The policy of a KMS key, which is named by its ARN, its id or an alias; repeatable
+    #[arg(long, value_name = "ARN=FILE", value_parser = named_file)]
+    pub(crate) key_policy: Vec<(String, PathBuf)>,
+    /// The policy of the VPC's endpoint for a service, such as `s3`, `ec2` or `sts`; repeatable
+    #[arg(long, value_name = "SERVICE=FILE", value_parser = named_file)]
+    pub(crate) endpoint_policy: Vec<(String, PathBuf)>,
     /// Fill `${NAME}` or `<NAME>` in the policies' templates
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
     pub(crate) variables: Vec<(String, String)>,
@@ -252,7 +259,18 @@ pub(crate) struct AwsArgs {
 
 impl AwsArgs {
     pub(crate) fn has_policies(&self) -> bool {
-        self.boundary.is_some() || [&self.policy, &self.scp, &self.rcp].iter().any(|paths| !paths.is_empty())
+        self.policy_files().all().next().is_some()
+    }
+
+    pub(crate) fn policy_files(&self) -> PolicyFiles<'_> {
+        PolicyFiles {
+            identity: &self.policy,
+            boundary: self.boundary.as_slice(),
+            scps: &self.scp,
+            rcps: &self.rcp,
+            keys: &self.key_policy,
+            endpoints: &self.endpoint_policy,
+        }
     }
 
     /// Whether the cluster's account and the management account have credentials of their own.
@@ -266,6 +284,11 @@ impl AwsArgs {
 
 fn variable(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
+}
+
+fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let parts = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    parts.map(|(name, path)| (name.to_owned(), path.into())).ok_or("expected a name, `=` and a file")
 }
 
 fn role(text: &str) -> Result<Arn, String> {
@@ -290,7 +313,7 @@ fn hiding(unused: &'static [&'static str]) -> impl Fn(clap::Arg) -> clap::Arg {
 
 #[derive(Debug, Args)]
 #[command(mut_arg("paths", |paths| paths.required(false).help("SCPs, folders of them, or a snapshot")))]
-#[command(mut_args(hiding(&["infra_id", "only", "user", "groups", "held", "namespace", "profile", "cluster_profile", "cluster_role", "management_profile", "management_role", "timeout"])))]
+#[command(mut_args(hiding(&["key_policy", "endpoint_policy", "infra_id", "only", "user", "groups", "held", "namespace", "profile", "cluster_profile", "cluster_role", "management_profile", "management_role", "timeout"])))]
 pub(crate) struct InitArgs {
     /// The file to write, a folder for settings.yaml, or - for standard output
     #[arg(long, value_name = "PATH", default_value = "settings.yaml")]
@@ -453,6 +476,8 @@ pub(crate) enum Purpose {
     Operator,
     /// `operator` without --apply
     OperatorReport,
+    /// The statements that each KMS key's own policy needs
+    Key,
 }
 
 #[derive(Debug, Args)]

@@ -121,7 +121,7 @@ impl Live {
                 if profiles[0] == profiles[1] { main } else { signed_in(profiles[1], Endpoints::default()).await? };
             identities.insert(Session::Management, assuming(&management, &args.management_role));
         }
-        self.client.transport.aws = Some(Aws(identities));
+        self.client.transport.aws = Some(Aws::new(identities));
         let holder = self.whose(Session::Main, &region).await?;
         let manager = if args.has_two_sides() { Some(self.whose(Session::Management, &region).await?) } else { None };
         let caller = args.caller.as_ref().unwrap_or(&holder).clone();

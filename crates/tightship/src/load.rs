@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use tightship_check::misnamed_silences;
-use tightship_guardrails::PolicyFiles;
 use tightship_inputs::{Inputs, Paths};
 use tightship_source::Problems;
 
@@ -16,12 +15,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
     let (aws, problems) = (&args.aws, Problems::default());
     let paths = Paths {
         inputs: &args.paths,
-        policies: PolicyFiles {
-            identity: &aws.policy,
-            boundary: aws.boundary.as_slice(),
-            scps: &aws.scp,
-            rcps: &aws.rcp,
-        },
+        policies: aws.policy_files(),
         held: &args.kubernetes.held,
         out,
         namespace: &args.kubernetes.namespace,

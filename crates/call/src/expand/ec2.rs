@@ -91,6 +91,7 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
 
 /// EC2 encrypts a volume with the caller's own right to the key.
 fn use_key(rows: &mut Rows<'_>, key: &[String]) {
+    let account = rows.call.target.account.clone();
     let service = format!("ec2.{}.amazonaws.com", rows.call.target.region);
     for action in [
         "kms:CreateGrant",
@@ -102,6 +103,8 @@ fn use_key(rows: &mut Rows<'_>, key: &[String]) {
     ] {
         let mut row = rows.add(action, "key", key.to_vec());
         row.offer("kms:GrantIsForAWSResource", Some("true"));
+        row.offer("kms:CallerAccount", Some(&account));
+        row.offer("kms:EncryptionContext:aws:ebs:id", Some(&format!("vol-{ID}")));
         row.context().set("kms:ViaService", &service);
         row.context().set("aws:ViaAWSService", "true");
         row.context().set_unknown("aws:CalledVia*");

@@ -22,9 +22,7 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
             ("hostedzone", format!("arn:{partition}:route53:::hostedzone/{}", zone.trim_start_matches("/hostedzone/")))
         }
         "route53" if has("change") => ("change", format!("arn:{partition}:route53:::change/{ID}")),
-        "kms" if has("key") => {
-            ("key", rows.text("KeyId").unwrap_or_else(|| call.target.arn("kms", &format!("key/{ID}"))))
-        }
+        "kms" if has("key") => ("key", call.target.key_arn(rows.text("KeyId").as_deref())),
         "sts" if has("role") => {
             ("role", rows.text("RoleArn").unwrap_or_else(|| format!("arn:{partition}:iam::{ID}:role/{ANY}")))
         }
@@ -50,6 +48,9 @@ pub(super) fn expand(rows: &mut Rows<'_>) {
     row.request_tags(if born.items().is_empty() { call.params.at("Tags") } else { born });
     if call.service == "s3" {
         s3_headers(&mut row, call);
+    }
+    if call.operation == "AssumeRole" {
+        row.sent("sts:ExternalId", call.params.at("ExternalId"));
     }
     let changes = call.params.at("ChangeBatch/Changes").items();
     if !changes.is_empty() {

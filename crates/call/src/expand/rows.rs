@@ -99,7 +99,10 @@ impl<'a> Rows<'a> {
         possible.iter().flatten().for_each(|key| context.set_unknown(key));
         let target = &self.call.target;
         context.set("aws:RequestedRegion", &target.region);
-        let owner = resources.first().and_then(|arn| arn.split(':').nth(4)).filter(|account| account.len() == 12);
+        let is_an_owner = |account: &&str| {
+            account.len() == 12 || (service == "ec2" && target.network_owner.as_deref() == Some(account))
+        };
+        let owner = resources.first().and_then(|arn| arn.split(':').nth(4)).filter(is_an_owner);
         context.set("aws:ResourceAccount", owner.unwrap_or(&target.account));
 
         let mut keys_elsewhere = reference.map(Action::all_keys).unwrap_or_default().to_vec();

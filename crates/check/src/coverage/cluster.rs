@@ -86,15 +86,7 @@ pub(crate) fn forecast(cluster: &Cluster, calls: &[ExpectedCall], outcomes: &[Ou
         ));
     }
     all.extend(cluster.to_install_on_aws().into_iter().flat_map(|config| of_config(cluster, config)));
-    let has_keys =
-        cluster.spec.config().is_some_and(|config| config.pools.iter().any(|pool| pool.machine.key.is_some()))
-            || cluster.storage_classes.iter().any(|class| class.key.is_some())
-            || cluster.node_pools.iter().any(|pool| pool.key.is_some());
-    all.extend(
-        has_keys.then(|| {
-            of("the KMS keys' policies").omitted("tightship does not read them", "a check by each key's owner")
-        }),
-    );
+    all.extend(super::brought::of(cluster));
     all
 }
 
@@ -114,9 +106,5 @@ fn of_config(cluster: &Cluster, config: &InstallConfig) -> Vec<Coverage> {
         of("the credentials that the cluster keeps")
             .omitted("they are in the Ignition configs", "the inputs without those")
     });
-    let network = (!config.subnets.is_empty()).then(|| {
-        of("the brought network and its endpoints' policies")
-            .omitted("tightship does not read them", "a check by the network's owner")
-    });
-    credentials.into_iter().chain(kept).chain(network).collect()
+    credentials.into_iter().chain(kept).collect()
 }

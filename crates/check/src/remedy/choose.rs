@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tightship_call::{Avoidable, Demand, ExpectedCall};
-use tightship_guardrails::{Ground, Refusal, Ruling};
+use tightship_guardrails::{Ground, Hit, Refusal, Ruling};
 use tightship_iam::{LayerKind, Why};
 use tightship_inputs::{Cluster, Spec};
 
@@ -34,6 +34,9 @@ pub(super) fn candidates(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
         Spec::Hosted(_) => hosted::remedies(refusal, avoidable(refusal)),
         Spec::Named(_) => Vec::new(),
     });
+    let is_of_first_use =
+        |hit: &Hit| hit.expected.call.operation == "CreateLoadBalancer" && !hit.action.starts_with("elastic");
+    all.extend(refusal.hits.iter().any(is_of_first_use).then_some(Remedy::MakeLinkedRole));
     all.extend(components(refusal));
     // A request's permissions are no calls of the cluster's programs, so its config has no say in them.
     if refusal.unsatisfiable().is_some() || refusal.calls().all(|each| each.demand == Demand::Permission) {
@@ -53,7 +56,11 @@ fn components(refusal: &Refusal) -> Vec<Remedy> {
             if encrypts { vec![Remedy::RegistryKey(key)] } else { others.to_vec() }
         }
         "storage-operator" if refusal.tests("ec2:Encrypted") => vec![Remedy::EncryptStorageClass],
-        "storage-operator" if refusal.tested_tags().is_empty() => vec![Remedy::DropCapability("Storage")],
+        "storage-operator"
+            if refusal.tested_tags().is_empty() && refusal.calls().all(|each| each.call.service == "ec2") =>
+        {
+            vec![Remedy::DropCapability("Storage")]
+        }
         _ => Vec::new(),
     }
 }

@@ -201,6 +201,9 @@ impl Effect {
                 registry.bucket.get_or_insert(Given { value: ID.to_string(), span: registry.span });
                 (registry.is_managed, registry.encrypts) = (Some(false), true);
             }
+            Remedy::MakeLinkedRole => {
+                Arc::make_mut(&mut cluster.accounts.own).snapshot.defaults.has_balancing_role = Some(true)
+            }
             Remedy::RemoveRegistry => self.registry().uses_s3 = false,
             Remedy::DropCapability(name) => {
                 cluster.to_install_on_aws().map(drop).or(cluster

@@ -77,6 +77,8 @@ pub enum Remedy {
     /// A release whose cloud controller tags as it creates.
     ReleaseWithTags,
     ApplyLink,
+    /// Someone makes the service-linked role for load balancers beforehand.
+    MakeLinkedRole,
     SettingsBoundary(String),
     SettingsPath(String),
     SettingsTags(WantedTags),

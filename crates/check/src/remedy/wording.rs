@@ -2,8 +2,8 @@
 
 use tightship_call::Cloud;
 use tightship_guardrails::{PolicyGround, Refusal};
-use tightship_iam::Holder;
 use tightship_iam::text::shown;
+use tightship_iam::{Holder, LayerKind};
 use tightship_inputs::NodePool;
 use tightship_inputs::settings::OPEN_VALUE;
 use tightship_source::{Finding, Rule, Severity, emit, listed};
@@ -49,7 +49,9 @@ fn help(remedies: &[Remedy], refusal: &Refusal) -> String {
     let joints = std::iter::once("").chain(remedies.iter().map(before_next));
     // `request` takes a remedy that costs nothing in the exemption's place.
     let is_enough = |remedy: &Remedy| remedy.costs_nothing() && !matches!(remedy, Remedy::Partly(..));
-    let is_asked = matches!(remedies, [.., Remedy::Ask(Exception::Exempt(_))]) && !remedies.iter().any(is_enough);
+    let is_asked = matches!(remedies, [.., Remedy::Ask(Exception::Exempt(_) | Exception::Allow)])
+        && refusal.holder().is_some()
+        && !remedies.iter().any(is_enough);
     let pointer = (is_asked && refusal.is_certain).then(|| "; `tightship request` writes the change".to_owned());
     joints.zip(remedies).map(|(joint, remedy)| joint.to_owned() + &sentence(remedy, refusal)).chain(pointer).collect()
 }
@@ -129,10 +131,16 @@ pub fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
         }
         Remedy::ApplyBalancer { .. } => "let `tightship apply` make the Service's load balancer, with credentials that may".into(),
         Remedy::ApplyLink => "let `tightship apply` make the private link from the AWSEndpointService, with credentials that may".into(),
+        Remedy::MakeLinkedRole => {
+            "have `aws iam create-service-linked-role --aws-service-name elasticloadbalancing.amazonaws.com` run first".into()
+        }
         Remedy::SettingsBoundary(boundary) => format!("set `roles.permissionsBoundary: {boundary}` in Settings"),
         Remedy::SettingsPath(path) => format!("set `roles.path` in Settings to suit the statement, which names `{path}`"),
         Remedy::SettingsTags(tags) => format!("give {} an accepted value under `tags` in Settings{}", keys(tags), values(tags)),
         Remedy::HandOverRoles => "bring existing roles, hand them to the team that may make them with `tightship export`".into(),
+        Remedy::GivePolicies if refusal.policy().is_some_and(|ground| ground.kind == LayerKind::Key) => {
+            "give it with `--key-policy ARN=FILE`, or a snapshot of the key's account".into()
+        }
         Remedy::GivePolicies => "give the policies with `--policy`, `--boundary` and `--scp`, or as a snapshot".into(),
         Remedy::Fill(names) => {
             let flags = names.iter().map(|name| format!("--var {name}=VALUE"));

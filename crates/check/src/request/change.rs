@@ -26,7 +26,8 @@ impl Need {
     /// When a call is made. A part of the cluster goes on making those that it began to make during the install.
     pub fn phases(&self, hit: &Hit) -> BTreeSet<Phase> {
         let first = hit.expected.phase.unwrap_or(Phase::Install);
-        let runs_once = ["installer", "caller", "ccoctl", "hypershift-cli"].contains(&self.refusal.actor.as_str());
+        let runs_once = ["installer", "caller", "ccoctl", "hypershift-cli", "bootstrap-machine"]
+            .contains(&self.refusal.actor.as_str());
         [first].into_iter().chain((first == Phase::Install && !runs_once).then_some(Phase::Running)).collect()
     }
 }
@@ -86,6 +87,9 @@ fn most_length(kind: LayerKind) -> usize {
     match kind {
         LayerKind::Scp => 10_240,
         LayerKind::Rcp => 5_120,
+        LayerKind::Key => 32_768,
+        LayerKind::Endpoint => 20_480,
+        LayerKind::Trust => 2_048,
         _ => 6_144,
     }
 }
@@ -129,7 +133,7 @@ impl Target {
             let exemptions = exemptions(needs, index.and_then(|index| policy.statements.get(index)), is_limited);
             let amendment = match index {
                 Some(index) => Amendment::splitting(policy, *index, &exemptions),
-                None => Amendment::allowing(policy, &exemptions),
+                None => Amendment::allowing(policy, self.ground.kind, &exemptions),
             };
             Some(Change {
                 policy: Arc::clone(policy),

@@ -32,7 +32,12 @@ fn ownership(hits: &[&Hit], statement: Option<&Statement>) -> Option<(Measure, B
         .filter(|_| hits.iter().all(|hit| statement.is_none_or(|it| it.takes_resource_limit(&hit.resource))));
     let by_name = || Some((Measure::Resource, resources.filter(|all| all.iter().all(|arn| is_named(arn)))?));
     let by_tag = |is_name: bool| {
-        let mut keys = hits.first()?.marks.iter().map(|(key, _)| key).filter(|key| key.ends_with("/Name") == is_name);
+        let mut keys = hits
+            .first()?
+            .marks
+            .iter()
+            .map(|(key, _)| key)
+            .filter(|key| key.starts_with("aws:") && key.ends_with("/Name") == is_name);
         keys.find_map(|key| {
             let values = patterns(hits, |hit| hit.marks.iter().find(|(own, _)| own == key).map(|(_, value)| &**value))?;
             Some((Measure::Key(key.clone()), values))
@@ -49,7 +54,19 @@ fn ownership(hits: &[&Hit], statement: Option<&Statement>) -> Option<(Measure, B
             patterns(hits, |hit| Some(hit).filter(is_regional).map(|hit| hit.expected.call.target.region.as_str()));
         Some((Measure::Key("aws:RequestedRegion".into()), regions?))
     };
-    by_tag(false).or_else(by_record).or_else(by_name).or_else(|| by_tag(true)).or_else(by_region)
+    let by_service = || {
+        let (key, of) = ("kms:ViaService", |hit: &&'_ Hit| {
+            hit.marks.iter().find(|(own, _)| own == "kms:ViaService").map(|it| it.1.clone())
+        });
+        let services = hits.iter().map(|hit| pattern(&of(hit)?)).collect::<Option<_>>()?;
+        Some((Measure::Key(key.into()), services))
+    };
+    by_service()
+        .or_else(|| by_tag(false))
+        .or_else(by_record)
+        .or_else(by_name)
+        .or_else(|| by_tag(true))
+        .or_else(by_region)
 }
 
 /// The keys that the statement tests, each with the values that these calls give it.

@@ -19,17 +19,21 @@ macro_rules! rules {
     };
 }
 
+mod brought_missing;
 mod caller_missing;
 pub(crate) mod field_unsupported;
 mod installer_refuses;
+mod issuer_unserved;
+mod key_unusable;
 mod operator_role_missing;
 mod operator_role_trust;
 mod principal_has_path;
+mod quota_short;
 mod roles_partly_brought;
 mod secret_unusable;
 pub(crate) mod tags_not_propagated;
 
 rules! {
     installer_refuses caller_missing secret_unusable operator_role_missing operator_role_trust
-    tags_not_propagated roles_partly_brought field_unsupported principal_has_path
+    tags_not_propagated roles_partly_brought field_unsupported principal_has_path key_unusable quota_short brought_missing issuer_unserved
 }

@@ -110,12 +110,29 @@ impl Identity {
 
 /// The credentials of each session.
 #[derive(Debug)]
-pub struct Aws(pub BTreeMap<Session, Arc<Identity>>);
+pub struct Aws {
+    sessions: BTreeMap<Session, Arc<Identity>>,
+    /// The roles that calls have named, by the session that assumes each.
+    assumed: Mutex<BTreeMap<(Session, Arn), Arc<Identity>>>,
+}
+
+impl Aws {
+    pub fn new(sessions: BTreeMap<Session, Arc<Identity>>) -> Aws {
+        Aws { sessions, assumed: Mutex::default() }
+    }
+}
 
 impl Transport for Aws {
     async fn send(&self, call: &Call) -> Result<Json, Failure> {
         let none = || Failure::new(FailureKind::Rejected, format!("`{}` has no credentials", call.api()));
-        let identity = self.0.get(&call.target.session).ok_or_else(none)?;
+        let own = self.sessions.get(&call.target.session).ok_or_else(none)?;
+        let identity = match call.target.role.clone() {
+            Some(role) => {
+                let key = (call.target.session, role);
+                Arc::clone(self.assumed.lock().await.entry(key).or_insert_with_key(|(_, role)| own.assuming(role)))
+            }
+            None => Arc::clone(own),
+        };
         paging::all_pages(call, async |page| identity.send(page).await).await
     }
 }

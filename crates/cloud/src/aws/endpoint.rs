@@ -23,7 +23,6 @@ pub(super) struct Service {
     name: &'static str,
     /// As in `AWS_ENDPOINT_URL_<ID>`.
     id: &'static str,
-    /// Also the first label of its hosts.
     pub(super) signing_name: &'static str,
     pub(super) version: &'static str,
     pub(super) protocol: Protocol,
@@ -44,6 +43,7 @@ const SERVICES: &[Service] = &[
     service("elb", "Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query),
     service("elbv2", "Elastic Load Balancing v2", "elasticloadbalancing", "2015-12-01", Protocol::Query),
     service("iam", "IAM", "iam", "2010-05-08", Protocol::Query),
+    service("kms", "KMS", "kms", "2014-11-01", Protocol::Json { target: "TrentService" }),
     service(
         "organizations",
         "Organizations",
@@ -53,6 +53,14 @@ const SERVICES: &[Service] = &[
     ),
     service("route53", "Route 53", "route53", "2013-04-01", Protocol::Rest),
     service("s3", "S3", "s3", "2006-03-01", Protocol::Rest),
+    service("s3control", "S3 Control", "s3", "2018-08-20", Protocol::Rest),
+    service(
+        "servicequotas",
+        "Service Quotas",
+        "servicequotas",
+        "2019-06-24",
+        Protocol::Json { target: "ServiceQuotasV20190624" },
+    ),
     service("sts", "STS", "sts", "2011-06-15", Protocol::Query),
 ];
 
@@ -64,7 +72,7 @@ impl Service {
     /// The URL of `path`. An S3 path begins with the bucket, which moves into the host where it can.
     pub(super) fn url(self, target: &Target, (config, given): (&SdkConfig, &Endpoints), path: &str) -> String {
         if let Some(endpoint) =
-            self.configured_endpoint(config, given.0.get(&(self.signing_name.to_owned(), target.region.clone())))
+            self.configured_endpoint(config, given.0.get(&(self.label().to_owned(), target.region.clone())))
         {
             return format!("{}{path}", endpoint.trim_end_matches('/'));
         }
@@ -72,6 +80,7 @@ impl Service {
         let bucket = path.split(['/', '?']).nth(1).filter(|bucket| self.name == "s3" && !bucket.contains('.'));
         match bucket.and_then(|bucket| Some((bucket, path.get(bucket.len() + 1..)?))) {
             Some((bucket, rest)) => format!("https://{bucket}.{host}/{}", rest.trim_start_matches('/')),
+            None if self.name == "s3control" => format!("https://{}.{host}{path}", target.account),
             None => format!("https://{host}{path}"),
         }
     }
@@ -85,12 +94,21 @@ impl Service {
         own.filter(|own| Some(own.as_str()) != general).or(given.cloned()).or(general.map(str::to_owned))
     }
 
+    /// The first label of its hosts.
+    fn label(self) -> &'static str {
+        if self.name == "s3control" { "s3-control" } else { self.signing_name }
+    }
+
     fn host(self, target: &Target, fips: bool) -> String {
         let partition = target.partition();
-        let (label, region, suffix) = (self.signing_name, &target.region, partition.dns_suffix);
+        let (label, region, suffix) = (self.label(), &target.region, partition.dns_suffix);
         let government = partition.name == "aws-us-gov";
-        // GovCloud's ordinary endpoints are its FIPS ones, except S3's.
-        let label = if fips && (!government || label == "s3") { format!("{label}-fips") } else { label.to_owned() };
+        // GovCloud's ordinary endpoints are its FIPS ones, except S3's and KMS's.
+        let label = if fips && (!government || ["s3", "s3-control", "kms"].contains(&label)) {
+            format!("{label}-fips")
+        } else {
+            label.to_owned()
+        };
         match (self.name, partition.name) {
             ("iam" | "route53", "aws-us-gov") => format!("{label}.us-gov.{suffix}"),
             ("iam", "aws") | ("route53", _) => format!("{label}.{suffix}"),

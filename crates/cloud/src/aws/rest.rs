@@ -57,6 +57,7 @@ fn route(api: &str) -> Option<(Method, &'static str, Body)> {
         "s3:PutPublicAccessBlock" => {
             (Method::PUT, "/{Bucket}?publicAccessBlock", Body::Xml("PublicAccessBlockConfiguration"))
         }
+        "s3control:GetPublicAccessBlock" => (Method::GET, "/v20180820/configuration/publicAccessBlock", Body::None),
         _ => return None,
     })
 }
@@ -109,6 +110,7 @@ pub(super) fn encode(call: &Call) -> Option<Request> {
 
     let mut headers =
         Vec::from_iter(params.at("ExpectedBucketOwner").text().map(|owner| ("x-amz-expected-bucket-owner", owner)));
+    headers.extend(params.at("AccountId").text().map(|account| ("x-amz-account-id", account)));
     if !body.is_empty() {
         headers.push(("content-type", params.at("ContentType").text().unwrap_or("application/xml".into())));
     }

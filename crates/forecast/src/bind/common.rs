@@ -19,7 +19,10 @@ pub(super) fn bindings(
 ) -> Bindings {
     let target = &cluster.target;
     let (partition, region) = (target.partition().name, &target.region);
-    super::registry::bind(Bindings::at(origin), cluster, release, infra)
+    super::registry::bind(Bindings::at(origin).within(cluster.vpc()), cluster, release, infra)
+        .set("hostedZoneRole", cluster.spec.zone_role().map(|role| role.value.to_string()))
+        .set("endpointRole", cluster.spec.endpoint_role().map(|role| role.value.to_string()))
+        .place("hostedZoneRole", cluster.spec.zone_role().map_or(origin, |role| role.span))
         .set("id", ID.to_string())
         .set("any", ANY.to_string())
         .set("anyRole", &target.iam_arn("role", "/", &ANY.to_string()))

@@ -57,7 +57,7 @@ pub(super) fn bind(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> 
 fn node_pool(cluster: &Cluster, hosted: &Hosted<'_>, pool: &NodePool, cluster_tags: &Tags) -> Bindings {
     let (infra, profile) = (cluster.id_or_name(), hosted.profile_of(pool).value);
     let disk = params! {
-        "Encrypted": pool.encrypted,
+        "Encrypted": cluster.encrypts_by_default().then_some(true).or(pool.encrypted),
         "VolumeSize": pool.disk_size.or(pool.disk_type.is_none().then_some(16)),
         "VolumeType": pool.disk_type.as_ref(),
         "KmsKeyId": pool.key.as_ref(),
@@ -110,7 +110,8 @@ fn bindings(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Binding
     propagated.0.retain(|key, _| !key.starts_with("kubernetes.io"));
     let named = |name: String| Tags::default().with("Name", name).and(&tags).and(&common::owned(infra));
     let zones = spec.zones.iter().map(Some).chain(spec.zones.is_empty().then_some(None));
-    let encrypted = cluster.node_pools.iter().filter(|pool| pool.encrypted == Some(true));
+    let encrypted =
+        cluster.node_pools.iter().filter(|pool| pool.encrypted == Some(true) || cluster.encrypts_by_default());
     let launches = encrypted.map(|pool| KeyUse {
         actor: "node-pool",
         key: pool.key.as_deref(),
@@ -130,11 +131,18 @@ fn bindings(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Binding
         .set("dns", spec.router.is_published)
         .set("dualStack", false)
         .set("webIdentity", true)
-        .set("hostedZoneRole", Param::Null)
+        .set("localZone", spec.shared_vpc.as_ref().map(|shared| &shared.local_zone.value))
         .place("endpointAccess", spec.private.unwrap_or(origin))
         .list(
             "appsRecords",
-            zones.map(|zone| Bindings::at(origin).set("zone", zone).set("appsDomain", &spec.router.domain)),
+            zones.map(|zone| {
+                let role = cluster
+                    .spec
+                    .zone_role()
+                    .filter(|_| zone == spec.private_zone.as_ref())
+                    .map(|role| role.value.to_string());
+                Bindings::at(origin).set("zone", zone).set("zoneRole", role).set("appsDomain", &spec.router.domain)
+            }),
         )
         .list(
             "localRecords",
@@ -143,11 +151,10 @@ fn bindings(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Binding
             }),
         )
         .list("nodePools", cluster.node_pools.iter().map(|pool| node_pool(cluster, hosted, pool, &tags)))
-        .list("launchKeys", volumes::key_uses(launches, &cluster.target))
+        .list("launchKeys", volumes::key_uses(launches, cluster))
         .list(
             "secretKeys",
-            secret_keys
-                .map(|key| Bindings::at(key.span).set("key", volumes::key_arn(Some(&key.value), &cluster.target))),
+            secret_keys.map(|key| Bindings::at(key.span).set("key", volumes::resolved(&key.value, cluster))),
         );
     let balancing = Balancing {
         cluster,

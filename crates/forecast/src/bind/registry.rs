@@ -28,5 +28,10 @@ pub(super) fn bind(bindings: Bindings, cluster: &Cluster, release: Release, infr
         .set("registryLocation", params! {"LocationConstraint": (region != "us-east-1").then_some(region)})
         .set("registryEncryption", encryption)
         .set("registryKey", key)
+        .set(
+            "registryOwnKey",
+            key.filter(|key| !key.contains("alias/aws/")).map(|key| super::volumes::resolved(key, cluster)),
+        )
+        .set("partition", cluster.target.partition().name)
         .place("registry", registry.span)
 }

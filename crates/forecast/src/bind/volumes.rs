@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tightship_call::{Actor, Credentials, Param, Target, params};
-use tightship_iam::text::ID;
-use tightship_inputs::{Cluster, Given};
+use tightship_guardrails::KmsKey;
+use tightship_inputs::{Cluster, Given, StorageClass};
 use tightship_source::Span;
 
 use crate::bindings::Bindings;
@@ -26,25 +26,21 @@ pub(super) fn instance_role(target: &Target) -> Arc<Actor> {
     Actor::new("instance-role", Credentials::Builtin(target.iam_arn("role", "/", "aws:ec2-infrastructure")))
 }
 
-/// The ARN of a key that is given by its ARN, its id or an alias. A policy never sees the alias's own.
-pub(super) fn key_arn(key: Option<&str>, target: &Target) -> String {
-    match key.map(|key| (key, key.split_once("alias/"))) {
-        None | Some((_, Some(("", _)))) => target.arn("kms", &format!("key/{ID}")),
-        Some((_, Some((start, _)))) => format!("{start}key/{ID}"),
-        Some((arn, None)) if arn.starts_with("arn:") => arn.to_owned(),
-        Some((id, None)) => target.arn("kms", &format!("key/{id}")),
-    }
+/// A key's ARN if anything tells it, and else the name that it was given by.
+pub(super) fn resolved(key: &str, cluster: &Cluster) -> String {
+    let known = cluster.accounts.key(key, &cluster.target);
+    known.as_ref().and_then(KmsKey::arn).unwrap_or(key).to_owned()
 }
 
 /// One item for each actor and key, and one for each key alone.
-pub(super) fn key_uses<'a>(uses: impl IntoIterator<Item = KeyUse<'a>>, target: &Target) -> Vec<Bindings> {
+pub(super) fn key_uses<'a>(uses: impl IntoIterator<Item = KeyUse<'a>>, cluster: &'a Cluster) -> Vec<Bindings> {
     let (mut pairs, mut keys) = (BTreeSet::new(), BTreeSet::new());
     let bind = |each: KeyUse<'a>| {
-        let key = each.key.filter(|key| !key.ends_with("alias/aws/ebs"));
+        let key = each.key.or(cluster.default_ebs_key()).filter(|key| !key.ends_with("alias/aws/ebs"));
         pairs.insert((each.actor, key)).then(|| {
             Bindings::at(each.origin)
                 .set("maker", each.actor)
-                .set("key", key_arn(key, target))
+                .set("key", key.map_or_else(|| cluster.target.key_arn(None), |key| resolved(key, cluster)))
                 .set("ownKey", key.is_some())
                 .set("firstUse", keys.insert(key))
                 .set("case", each.case)
@@ -59,9 +55,11 @@ pub(super) fn bind(bindings: Bindings, cluster: &Cluster, default: Option<Span>,
         let volume = params! {"Encrypted": true, "VolumeType": "gp3", "KmsKeyId": key.map(|key| &key.value)};
         Bindings::at(span).set("volume", volume).set("classTags", Param::Null)
     });
+    let is_encrypted =
+        |class: &StorageClass| class.key.is_some() || class.encrypted == Some(true) || cluster.encrypts_by_default();
     let given = cluster.storage_classes.iter().map(|class| {
         let volume = params! {
-            "Encrypted": class.key.as_ref().map(|_| true).or(class.encrypted),
+            "Encrypted": is_encrypted(class).then_some(true).or(class.encrypted),
             "VolumeType": &class.volume_type,
             "Iops": class.iops.as_ref(),
             "Throughput": class.throughput.as_ref(),
@@ -69,9 +67,9 @@ pub(super) fn bind(bindings: Bindings, cluster: &Cluster, default: Option<Span>,
         };
         Bindings::at(class.span).set("volume", volume).set("classTags", &class.tags)
     });
-    let encrypted = cluster.storage_classes.iter().filter(|class| class.key.is_some() || class.encrypted == Some(true));
+    let encrypted = cluster.storage_classes.iter().filter(|class| is_encrypted(class));
     let uses = (encrypted.map(|class| (class.key.as_deref(), class.span)))
         .chain(default.map(|span| (key.map(|key| key.value.as_str()), key.map_or(span, |key| key.span))))
         .map(|(key, origin)| KeyUse { actor: "storage-operator", key, origin, case: None });
-    bindings.list("volumeClasses", own.into_iter().chain(given)).list("volumeKeys", key_uses(uses, &cluster.target))
+    bindings.list("volumeClasses", own.into_iter().chain(given)).list("volumeKeys", key_uses(uses, cluster))
 }

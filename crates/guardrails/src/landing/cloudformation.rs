@@ -1,9 +1,18 @@
-//! `AWS::Organizations` resources in a CloudFormation template.
+//! An organisation's resources, KMS keys and VPC endpoints in a CloudFormation template.
 
 use tightship_iam::Variables;
-use tightship_source::{Document, Entry, Node, Problems, Sources, Span, Value, parse};
+use tightship_source::{Document, Entry, Field, Node, Problems, Sources, Span, Value, parse};
 
 use super::organisation::{Landing, ROOT, unread};
+use crate::{KmsKey, VpcEndpoint, described};
+
+const KINDS: [&str; 5] = [
+    "Organizations::Policy",
+    "Organizations::OrganizationalUnit",
+    "Organizations::Account",
+    "KMS::Key",
+    "EC2::VPCEndpoint",
+];
 
 /// How deep conditions may refer to one another.
 const DEPTH: usize = 20;
@@ -127,6 +136,15 @@ impl Template<'_> {
         Ok(Node { span: node.span, value })
     }
 
+    fn aliases_of(&self, key: &str) -> Vec<String> {
+        let alias = |each: &Entry| {
+            let text = |name| Some(texts(&self.evaluate(each.value.get("Properties")?.get(name)?, 0).ok()?).concat());
+            let is_its_own = [key.to_owned(), format!("${{{key}.Arn}}")].contains(&text("TargetKeyId")?);
+            text("AliasName").filter(|_| is_its_own)
+        };
+        self.root.get("Resources").into_iter().flat_map(Node::entries).filter_map(alias).collect()
+    }
+
     fn add(
         &self,
         resource: &Entry,
@@ -141,8 +159,31 @@ impl Template<'_> {
         let (id, properties) = (resource.key.as_str(), resource.value.get("Properties"));
         let property = |name| properties.and_then(|all| all.get(name)).map(|node| self.evaluate(node, 0)).transpose();
         let list = |name| Ok::<_, String>(property(name)?.as_ref().map(texts).unwrap_or_default());
+        let mut policy = |name| {
+            let node = property(name)?;
+            Ok::<_, String>(node.and_then(|node| described::policy(id, Field::new(&node, problems), sources)))
+        };
+        let (resources, span) = (&mut landing.resources, resource.key_span);
+        match kind {
+            "KMS::Key" => {
+                let key = KmsKey::named([vec![id.to_owned()], self.aliases_of(id)].concat(), span);
+                resources.keys.push(KmsKey { policy: policy("KeyPolicy")?, ..key });
+                return Ok(());
+            }
+            "EC2::VPCEndpoint" => {
+                let (vpc, policy) =
+                    (list("VpcId").into_iter().flatten().find(|id| id.starts_with("vpc-")), policy("PolicyDocument")?);
+                resources.endpoints.extend(VpcEndpoint::to(&list("ServiceName")?.concat()).map(|it| VpcEndpoint {
+                    vpc,
+                    policy,
+                    ..it
+                }));
+                return Ok(());
+            }
+            _ => {}
+        }
         let name = [list("Name")?, list("AccountName")?].concat().pop().unwrap_or(id.to_owned());
-        if kind != "Policy" {
+        if kind != "Organizations::Policy" {
             let parent = [list("ParentId")?, list("ParentIds")?].concat().pop();
             landing.parents.insert(id.to_owned(), parent.unwrap_or(ROOT.into()));
             landing.aliases.insert(name, id.to_owned());
@@ -164,12 +205,12 @@ impl Template<'_> {
     }
 }
 
-/// Nothing for a document that is no template with an organisation's resources.
+/// Nothing for a document that is no template with any of those.
 pub fn read(document: &Document, variables: &Variables, sources: &mut Sources, problems: &Problems) -> Option<Landing> {
     let (template, mut landing) = (Template { root: &document.root, variables }, None);
     for resource in document.root.get("Resources")?.entries() {
-        let kind = resource.value.text_at("Type").and_then(|kind| kind.strip_prefix("AWS::Organizations::"));
-        if let Some(kind @ ("Policy" | "OrganizationalUnit" | "Account")) = kind
+        let kind = resource.value.text_at("Type").and_then(|kind| kind.strip_prefix("AWS::"));
+        if let Some(kind) = kind.filter(|kind| KINDS.contains(kind))
             && let Err(why) = template.add(resource, kind, landing.get_or_insert_default(), sources, problems)
         {
             let give = "give its parameters with `--var`, the policy itself with `--scp`, or a snapshot";

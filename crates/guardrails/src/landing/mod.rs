@@ -2,7 +2,9 @@
 
 pub mod accelerator;
 pub mod cloudformation;
+mod document;
 mod organisation;
 pub mod terraform;
 
+pub use document::of_document;
 pub use organisation::{Landing, Place};

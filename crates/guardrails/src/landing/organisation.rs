@@ -7,7 +7,7 @@ use tightship_iam::text::has_holes;
 use tightship_iam::{LayerKind, Policy, Variables};
 use tightship_source::{Coverage, Field, Finding, Node, Problems, Span, count, listed};
 
-use crate::managed;
+use crate::{Resources, managed};
 
 /// What every form of the root is called here.
 pub(super) const ROOT: &str = "Root";
@@ -21,6 +21,8 @@ pub struct Landing {
     pub(super) aliases: BTreeMap<String, String>,
     /// Values for the blanks that the user does not fill.
     pub(crate) defaults: Variables,
+    /// The keys and endpoints that the same files declare.
+    pub(crate) resources: Resources,
 }
 
 #[derive(Clone, Debug)]

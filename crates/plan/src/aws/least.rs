@@ -16,9 +16,10 @@ pub const SCOPING_KEYS: [&str; 5] = [
     "kms:ViaService",
 ];
 
-/// The calls that `session` makes in AWS for a plan, reads included.
-pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = &Call> {
-    plan.calls().filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session)
+/// The calls that `session` makes in AWS for a plan, reads included. For one that is made as a role, it assumes that.
+pub fn calls_of(plan: &Plan, session: Session) -> impl Iterator<Item = Call> {
+    let own = plan.calls().filter(move |call| call.target.cloud == Cloud::Aws && call.target.session == session);
+    own.map(|call| call.signing_in().unwrap_or_else(|| call.clone()))
 }
 
 /// Managed policies that allow `ours` and as little else as can be said, and make `more` grants. Usually there is one.

@@ -100,6 +100,12 @@ mod tests {
     #[test]
     fn every_role_has_its_needs_and_every_action_is_known() {
         let roles = OPERATORS.map(|operator| operator.role).into_iter().chain(["master", "worker", "bootstrap"]);
+        let variants = [
+            "openshift-ingress-in-a-shared-vpc",
+            "control-plane-operator-in-a-shared-vpc",
+            "openshift-image-registry-with-a-key",
+        ];
+        let roles = roles.chain(variants);
         assert_eq!(roles.filter(|role| !of_role(role, &[]).statements.is_empty()).count(), ROLES.len());
         let of_operator = of_operator(true, "aws", None).statements.into_iter().flat_map(|each| each.actions);
         let unknown: Vec<_> =

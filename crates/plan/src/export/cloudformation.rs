@@ -1,12 +1,14 @@
 //! Declared resources as a CloudFormation template for each account.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value as Json, json};
 use tightship_call::{Late, Param, Session};
 use tightship_iam::text::ACCOUNT;
 use tightship_source::{Finding, Rule};
 
 use super::Export;
-use super::common::{secrets, variables, words};
+use super::common::{assumed_roles, secrets, variables, words};
 use super::declare::{Declared, Language, Resource};
 use crate::Step;
 
@@ -29,14 +31,21 @@ pub(super) fn export(steps: &[Step]) -> Export {
                 .push(Finding::input("CloudFormation cannot take text that holds `{{resolve:`", step.origin));
         }
     }
-    for (session, name) in [(Session::Main, "template.json"), (Session::Management, "management-template.json")] {
-        let stack = Stack { declared: &declared, session };
+    let owners = BTreeSet::from_iter(assumed_roles(steps).into_iter().map(|role| role.account()));
+    let shared = owners.iter().map(|owner| (Session::Main, Some(*owner), format!("account-{owner}-template.json")));
+    let own =
+        [(Session::Main, None, "template.json".into()), (Session::Management, None, "management-template.json".into())];
+    for (session, owner, name) in own.into_iter().chain(shared) {
+        let stack = Stack { declared: &declared, session, owner };
         if stack.resources().next().is_some() {
-            export.files.push((name.into(), format!("{:#}\n", stack.template())));
+            export.files.push((name, format!("{:#}\n", stack.template())));
         }
     }
     if export.files.len() > 1 {
-        let message = "a stack is in one account, so there are two templates; deploy the management account's first";
+        let message = match owners.is_empty() {
+            true => "a stack is in one account, so there are two templates; deploy the management account's first",
+            false => "a stack is in one account, so there is a template for each; deploy those of the VPC's owner last",
+        };
         export.findings.push(Finding::new(Rule::ExportIncomplete, message, tightship_source::Span::NOWHERE));
     }
     export
@@ -45,11 +54,14 @@ pub(super) fn export(steps: &[Step]) -> Export {
 struct Stack<'a> {
     declared: &'a Declared<'a>,
     session: Session,
+    /// The account of the roles that its resources are made as, if any.
+    owner: Option<&'a str>,
 }
 
 impl<'a> Stack<'a> {
     fn holds(&self, resource: &Resource<'_>) -> bool {
-        resource.step.call.target.session == self.session
+        let target = &resource.step.call.target;
+        (target.session, target.role.as_ref().map(|role| role.account())) == (self.session, self.owner)
     }
 
     fn resources(&self) -> impl Iterator<Item = &'a Resource<'a>> {

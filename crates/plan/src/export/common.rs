@@ -1,8 +1,9 @@
 //! What every form of export has: its files, its variables and its comments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_call::{Late, Param};
+use tightship_iam::Arn;
 use tightship_source::Finding;
 
 use crate::Step;
@@ -53,4 +54,15 @@ pub(super) fn comment(text: &str) -> String {
 
 pub(super) fn reasons(step: &Step) -> String {
     step.reasons.iter().map(|reason| comment(&format!("Because {reason}"))).collect()
+}
+
+/// The roles of other accounts as which some of the steps are taken.
+pub(super) fn assumed_roles(steps: &[Step]) -> BTreeSet<&Arn> {
+    steps.iter().filter_map(|step| step.call.target.role.as_ref()).collect()
+}
+
+/// The place among those, from 1, of a step's role.
+pub(super) fn role_number(steps: &[Step], step: &Step) -> Option<usize> {
+    let own = step.call.target.role.as_ref()?;
+    assumed_roles(steps).into_iter().zip(1..).find(|(role, _)| *role == own).map(|(_, number)| number)
 }

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use tightship_call::{Late, Param, Session, StepId};
 use tightship_iam::text::ACCOUNT;
 
-use super::common::{comment, reasons, secrets, variables, words};
+use super::common::{assumed_roles, comment, reasons, role_number, secrets, variables, words};
 use crate::Step;
 
 const PRELUDE: &str = r#"#!/usr/bin/env bash
@@ -121,6 +121,12 @@ pub(super) fn render(steps: &[Step]) -> String {
     if steps.iter().any(|step| step.call.target.session == Session::Management) {
         out.push_str("need MANAGEMENT_PROFILE 'the AWS profile of the management account'\n");
     }
+    for (role, number) in assumed_roles(steps).into_iter().zip(1..) {
+        out.push_str(&format!(
+            "need SHARED_PROFILE_{number} {}\n",
+            quoted(&format!("an AWS profile that assumes {role}"))
+        ));
+    }
     let mut taken = BTreeMap::<_, BTreeSet<_>>::new();
     for leaf in steps.iter().flat_map(|step| step.call.params.leaves()) {
         if let Param::Late(late) = leaf
@@ -133,7 +139,7 @@ pub(super) fn render(steps: &[Step]) -> String {
         .iter()
         .enumerate()
         .filter(|(_, step)| step.is_write())
-        .map(|(index, step)| call(step, taken.remove(&StepId(index)).unwrap_or_default()))
+        .map(|(index, step)| call(step, role_number(steps, step), taken.remove(&StepId(index)).unwrap_or_default()))
         .collect();
     if calls.contains("${account}") {
         let region = quoted(steps.first().map_or("us-east-1", |step| &step.call.target.region));
@@ -145,7 +151,7 @@ pub(super) fn render(steps: &[Step]) -> String {
 }
 
 /// `taken` is the variables that later calls take from its reply, each with its path there.
-fn call(step: &Step, taken: BTreeSet<(String, &str)>) -> String {
+fn call(step: &Step, role: Option<usize>, taken: BTreeSet<(String, &str)>) -> String {
     let (call, mut params) = (&step.call, step.call.params.clone());
     let mut out = format!("\n{}{}", comment(&format!("{}: {}", step.subject, call.action())), reasons(step));
     let service = if call.service == "s3" { "s3api" } else { &call.service };
@@ -153,6 +159,7 @@ fn call(step: &Step, taken: BTreeSet<(String, &str)>) -> String {
     if call.target.session == Session::Management {
         command.push_str(" --profile \"$MANAGEMENT_PROFILE\"");
     }
+    command.extend(role.map(|number| format!(" --profile \"$SHARED_PROFILE_{number}\"")));
     if let Param::Secret(secret) = params.at("UserData") {
         command.push_str(&format!(" --user-data \"file://$IGNITION_DIR/{}\"", secret.name));
         params = params.with("UserData", Param::Null);

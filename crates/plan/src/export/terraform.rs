@@ -4,7 +4,7 @@ use tightship_call::{Cloud, Param, Session};
 use tightship_iam::text::ACCOUNT;
 
 use super::Export;
-use super::common::{comment, reasons, secrets, variables, words};
+use super::common::{assumed_roles, comment, reasons, role_number, secrets, variables, words};
 use super::declare::{Declared, Language, Resource};
 use crate::Step;
 
@@ -38,6 +38,13 @@ pub(super) fn export(steps: &[Step]) -> Export {
             string(region)
         ));
     }
+    for (role, number) in assumed_roles(steps).into_iter().zip(1..) {
+        let assume = format!("  assume_role {{\n    role_arn = {}\n  }}\n", string(role.as_str()));
+        out.push_str(&format!(
+            "\nprovider \"aws\" {{\n  alias = \"shared_{number}\"\n  region = {}\n{assume}}}\n",
+            string(region)
+        ));
+    }
     for (name, late) in variables(declared.resources.iter().map(|resource| &resource.properties)) {
         let kind = if late.many { "list(string)" } else { "string" };
         out.push_str(&format!(
@@ -48,7 +55,11 @@ pub(super) fn export(steps: &[Step]) -> Export {
     if !secrets(declared.resources.iter().map(|resource| &resource.properties)).is_empty() {
         out.push_str("\nvariable \"ignition_dir\" {\n  description = \"The folder of the Ignition configs\"\n  type = string\n}\n");
     }
-    let resources: String = declared.resources.iter().map(|resource| block(&declared, resource)).collect();
+    let resources: String = declared
+        .resources
+        .iter()
+        .map(|resource| block(&declared, resource, role_number(steps, resource.step)))
+        .collect();
     let (data, attribute) = if cloud == Cloud::Azure {
         ("azurerm_client_config", "subscription_id")
     } else {
@@ -65,11 +76,12 @@ fn address(resource: &Resource<'_>) -> String {
     format!("{}.{}", resource.kind, resource.name.join("_"))
 }
 
-fn block(declared: &Declared<'_>, resource: &Resource<'_>) -> String {
+fn block(declared: &Declared<'_>, resource: &Resource<'_>, role: Option<usize>) -> String {
     let mut body = attributes(declared, &resource.properties, "  ");
     if resource.step.call.target.session == Session::Management {
         body.push_str("  provider = aws.management\n");
     }
+    body.extend(role.map(|number| format!("  provider = aws.shared_{number}\n")));
     let earlier: Vec<_> = declared.unreferenced(resource).into_iter().map(address).collect();
     if !earlier.is_empty() {
         body.push_str(&format!("  depends_on = [{}]\n", earlier.join(", ")));

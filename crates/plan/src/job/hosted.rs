@@ -113,7 +113,10 @@ impl<'a> Hosted<'a> {
     pub fn operator_roles(&self) -> Vec<OperatorRole<'a>> {
         let (site, issuer, partition) = (self.bare_site(), self.issuer(), self.cluster.target.partition());
         let zone = |id: &str| format!("arn:{}:route53:::hostedzone/{id}", partition.name);
-        let zones: Vec<_> = self.spec.zones.iter().map(|id| zone(id)).collect();
+        let shared = self.spec.shared_vpc.as_ref();
+        let is_written = |id: &&String| shared.is_none() || Some(*id) != self.spec.private_zone.as_ref();
+        let zones: Vec<_> = self.spec.zones.iter().filter(is_written).map(|id| zone(id)).collect();
+        let key = self.cluster.registry.as_ref().and_then(|registry| registry.key.as_ref()).map(|key| &key.value);
         // Upstream lets the node pools pass any `*-worker-role`. Naming the real roles works under any naming scheme.
         let profiles =
             self.cluster.node_pools.iter().map(|pool| self.profile_of(pool).value).chain([self.profile_name()]);
@@ -127,18 +130,24 @@ impl<'a> Hosted<'a> {
             ("localZone", zone(&ID.to_string())),
             ("zones", if zones.is_empty() { zone(&ID.to_string()) } else { zones.join(" ") }),
             ("worker", Vec::from_iter(workers).join(" ")),
+            ("zoneRole", shared.map(|own| own.zone_role.value.to_string()).unwrap_or_default()),
+            ("endpointRole", shared.map(|own| own.endpoint_role.value.to_string()).unwrap_or_default()),
+            ("key", self.cluster.target.key_arn(key.map(String::as_str))),
         ];
+        let needs = |role: &str| match role {
+            "openshift-ingress" | CONTROL_PLANE if shared.is_some() => {
+                needs::of_role(&format!("{role}-in-a-shared-vpc"), &values)
+            }
+            "openshift-image-registry" if key.is_some() => {
+                needs::of_role("openshift-image-registry-with-a-key", &values)
+            }
+            _ => needs::of_role(role, &values),
+        };
         let describe = |(operator, brought): &'a (Operator, Option<Given<Arn>>)| {
             let trust = issuer.trust(&site, operator.accounts.iter().map(|account| (*account).to_owned()));
             let origin = brought.as_ref().map_or(self.spec.name.span, |given| given.span);
             let name = format!("{}-{}", self.owner.cluster, operator.role);
-            let role = self.role_set(&site).describe(
-                operator.role,
-                name,
-                trust,
-                needs::of_role(operator.role, &values),
-                origin,
-            );
+            let role = self.role_set(&site).describe(operator.role, name, trust, needs(operator.role), origin);
             let arn = brought.as_ref().map_or_else(|| role.arn(&site), |given| given.value.clone());
             OperatorRole { operator: *operator, role, brought: brought.as_ref(), arn }
         };

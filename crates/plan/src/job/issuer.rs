@@ -41,7 +41,10 @@ impl<'a> Issuer<'a> {
     }
 
     fn bucket(&self, site: &Site) -> Option<IssuerBucket> {
-        self.cluster.public_keys.first().map(|key| IssuerBucket::new(site, self.url(), key.span))
+        self.cluster
+            .public_keys
+            .first()
+            .map(|key| IssuerBucket::new(site, self.url(), key.span).in_account(&self.cluster.snapshot().defaults))
     }
 
     /// Returns the steps that roles which trust the issuer must wait for.

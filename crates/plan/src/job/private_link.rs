@@ -50,7 +50,26 @@ pub(super) fn check_principals(hosted: &Hosted<'_>) -> Vec<Finding> {
         }
         other => other.err(),
     };
-    hosted.spec.principals.iter().filter_map(check).collect()
+    // HyperShift's own operator admits the control plane operator's role and these, and knows nothing of a shared VPC.
+    let is_admitted = |role: &Arn| {
+        let root = Arn::iam(role.partition(), role.account(), "root", "", "");
+        let enough = [role, &root].map(|arn| AllowedPrincipal::Named(arn.without_path()));
+        hosted
+            .spec
+            .principals
+            .iter()
+            .flat_map(principal)
+            .any(|it| it == AllowedPrincipal::Everyone || enough.contains(&it))
+    };
+    let is_upstreams = hosted.spec.private.is_some() && hosted.cluster.endpoints.is_empty();
+    let shut_out =
+        hosted.cluster.spec.endpoint_role().filter(|role| is_upstreams && !is_admitted(&role.value)).map(|role| {
+            let message =
+                format!("`{}` would make the endpoint, but is not an allowed principal of its service", role.value);
+            let help = format!("add `{}` to `additionalAllowedPrincipals`", role.value.without_path());
+            Finding::new(Rule::PrincipalInvalid, message, role.span).help(help)
+        });
+    hosted.spec.principals.iter().filter_map(check).chain(shut_out).collect()
 }
 
 struct Link<'a> {
@@ -59,6 +78,12 @@ struct Link<'a> {
     /// The cluster's account, and the one that its control plane runs in.
     site: Site,
     management: Site,
+    /// Where its records are written. In a shared VPC that is as one of the owner's roles, and `site` is as the other.
+    zone_site: Site,
+}
+
+fn as_role(site: Site, role: Option<Given<Arn>>) -> Site {
+    Site { target: role.map_or(site.target.clone(), |role| site.target.assuming(&role.value)), ..site }
 }
 
 /// Plans a cluster's links. The control plane operator's role exists `after` those steps.
@@ -66,18 +91,24 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Opti
     let (requests, all) = (hosted.cluster.selected_endpoints(), &hosted.cluster.endpoints);
     let Some(first) = requests.first() else { return };
     let zone = NamedZone { name: format!("{}.hypershift.local", hosted.spec.name.value), origin: first.name.span };
-    let zone_site = hosted.site(cx, &[]);
+    let (spec, shared) = (&hosted.cluster.spec, hosted.spec.shared_vpc.as_ref());
+    let zone_site = as_role(hosted.site(cx, &[]), spec.zone_role());
     let link = |request: &&'_ EndpointRequest, cx: &mut Planner<'_, '_>| {
         let site = hosted.site(cx, &request.tags).with_tags(&Tags::default().with(OBJECT_TAG, &request.name.value));
         (Site { target: hosted.cluster.management_target(), ..site.clone() }, site)
     };
     let sites: Vec<_> = requests.iter().map(|request| link(request, cx)).collect();
-    let links =
-        requests.iter().zip(sites).map(|(request, (management, site))| Link { request, hosted, site, management });
+    let links = requests.iter().zip(sites).map(|(request, (management, site))| {
+        let zone_site = as_role(site.clone(), spec.zone_role());
+        Link { request, hosted, site: as_role(site, spec.endpoint_role()), management, zone_site }
+    });
     if cx.goal == Goal::Destroy {
-        let mut zones = zone.find(cx, &zone_site);
+        let mut zones = match shared {
+            Some(shared) => Vec::from_iter(zone.brought(cx, &zone_site, &shared.local_zone.value, None)),
+            None => zone.find(cx, &zone_site),
+        };
         links.for_each(|link| link.remove(cx, &mut zones));
-        for each in &zones {
+        for each in zones.iter().filter(|_| shared.is_none()) {
             if !each.remove_if_empty(cx, &zone_site, zone.origin).is_empty() {
                 cx.report(
                     cx.finding(Rule::LeftBehind, format!("{} stays, because it holds other records", cx.subject())),
@@ -89,8 +120,9 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Opti
 
     let operator = hosted.operator_roles().into_iter().filter(|each| each.operator.role == CONTROL_PLANE);
     let additional = hosted.spec.principals.iter().filter_map(|given| principal(given).ok());
+    let makers = operator.map(|each| each.arn).chain(spec.endpoint_role().map(|role| role.value));
     let principals: BTreeSet<_> =
-        operator.map(|each| AllowedPrincipal::Named(each.arn.without_path())).chain(additional).collect();
+        makers.map(|arn| AllowedPrincipal::Named(arn.without_path())).chain(additional).collect();
     let mut opened = None;
     for link in links {
         tags::check(&link.request.tags, Dialect::Aws).into_iter().for_each(|finding| cx.report(finding));
@@ -98,7 +130,11 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Opti
         let Some(place) = link.placement(cx) else { continue };
         let Some(service) = link.service().ensure(cx, &link.management, &principals, after) else { continue };
         let Some(group) = link.group().ensure(cx, &link.group_site(), &place.vpc) else { continue };
-        let opened = opened.get_or_insert_with(|| zone.ensure(cx, &zone_site, &place.vpc.id));
+        let open = || match shared {
+            Some(shared) => zone.brought(cx, &zone_site, &shared.local_zone.value, Some(&place.vpc.id)),
+            None => Some(zone.ensure(cx, &zone_site, &place.vpc.id)),
+        };
+        let Some(opened) = opened.get_or_insert_with(open) else { continue };
         let is_used = |name: &str| opened.leads_to(name);
         let address = Address::Name(link.endpoint().ensure(cx, &link.site, (&service, &group), &place, is_used));
         cx.publish("endpointServiceName", &service.id);
@@ -112,11 +148,17 @@ pub(super) fn plan(cx: &mut Planner<'_, '_>, hosted: &Hosted<'_>, options: &Opti
             .iter()
             .filter(|label| owner(*label).is_some_and(|owner| owner.name.value == link.request.name.value))
         {
-            opened.point(cx, &link.site, label, &link.request.name.value, &address, link.request.name.span);
+            opened.point(cx, &link.zone_site, label, &link.request.name.value, &address, link.request.name.span);
             cx.publish("dnsNames", &format!("{label}.{}", zone.name).into());
         }
     }
-    for twin in opened.map(|kept| zone.twins(cx, &zone_site, kept.id())).into_iter().flatten() {
+    for twin in opened
+        .flatten()
+        .filter(|_| shared.is_none())
+        .map(|kept| zone.twins(cx, &zone_site, kept.id()))
+        .into_iter()
+        .flatten()
+    {
         let message = format!("there is a second zone {} (`{}`)", zone.name, twin.id().text().unwrap_or_default());
         let stays = Finding::new(Rule::LeftBehind, message, zone.origin);
         cx.tidy(stays.clone(), |cx| {
@@ -213,9 +255,9 @@ impl Link<'_> {
 
     /// To anyone in another account who is not allowed, the service does not exist.
     fn check_creator(&self, cx: &mut Planner<'_, '_>, principals: &BTreeSet<AllowedPrincipal>, options: &Options) {
-        if self.management.target.account == self.site.target.account
-            && self.hosted.cluster.accounts.management.as_ref().is_none_or(|account| account.caller.is_some())
-        {
+        let is_one_account = self.management.target.account == self.site.target.account
+            && self.hosted.cluster.accounts.management.as_ref().is_none_or(|account| account.caller.is_some());
+        if is_one_account || self.site.target.role.is_some() {
             return;
         }
         let Some(creator) = options.creator.as_ref().or(self.hosted.cluster.account().caller.as_ref()) else {
@@ -247,7 +289,7 @@ impl Link<'_> {
             for label in if cx.is_live() { &["api", "*.apps"] } else { labels(self.request, self.hosted) } {
                 unnamed.extend(zone.remove_record(
                     cx,
-                    &self.site,
+                    &self.zone_site,
                     (label, "CNAME"),
                     &self.request.name.value,
                     self.request.name.span,

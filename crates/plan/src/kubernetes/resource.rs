@@ -22,8 +22,7 @@ impl Resource {
     }
 
     pub fn call(self, verb: &str, params: Param) -> Call {
-        let target =
-            Target { cloud: Cloud::Kubernetes, session: Session::Main, account: String::new(), region: String::new() };
+        let target = Target { cloud: Cloud::Kubernetes, ..Target::aws(Session::Main, "", "") };
         let params = params.with("group", self.group).with("version", Some(self.version).filter(|each| *each != "v1"));
         target.call(&format!("{}:{verb}", self.plural), params)
     }

@@ -3,12 +3,13 @@
 use serde_json::Value as Json;
 use tightship_audit::Scope;
 use tightship_call::Session;
+use tightship_check::key_policy;
 use tightship_check::least::{Caller, Wanted, policies};
 use tightship_iam::Partition;
 use tightship_inputs::Inputs;
-use tightship_plan::Goal;
 use tightship_plan::aws::{least, needs};
-use tightship_source::{Finding, Span, count};
+use tightship_plan::{Goal, Work};
+use tightship_source::{Finding, Span, count, listed};
 
 use crate::cli::{PolicyArgs, Purpose};
 use crate::live::block_on;
@@ -28,8 +29,11 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         Purpose::Apply => Some(Caller::Tightship(Goal::Apply)),
         Purpose::Destroy => Some(Caller::Tightship(Goal::Destroy)),
         Purpose::Installer => Some(Caller::Installer),
-        Purpose::Operator | Purpose::OperatorReport => None,
+        Purpose::Operator | Purpose::OperatorReport | Purpose::Key => None,
     };
+    if args.purposes == [Purpose::Key] {
+        return for_keys(&Stages::checking(&args.input, args.release, &inputs)?.work()?, report);
+    }
     let Some(callers) = args.purposes.iter().map(caller).collect::<Option<Vec<_>>>() else {
         return for_operator(args, &inputs, stages.scope.region.as_deref(), report);
     };
@@ -55,7 +59,9 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
 
 fn for_operator(args: &PolicyArgs, inputs: &Inputs, region: Option<&str>, report: &mut Report) -> Result<(), Stop> {
     let [purpose] = args.purposes.as_slice() else {
-        return Err(Finding::input("the operator's policy cannot be joined with another", Span::NOWHERE).into());
+        return Err(
+            Finding::input("the operator's policy, or a key's, cannot be joined with another", Span::NOWHERE).into()
+        );
     };
     let region = inputs.specs().find_map(|spec| Some(spec.config()?.region.value.as_str())).or(region);
     let infra_id = args.input.infra_id.as_deref().or(inputs.stored_infra_id());
@@ -63,6 +69,28 @@ fn for_operator(args: &PolicyArgs, inputs: &Inputs, region: Option<&str>, report
     print(&[needs::of_operator(applies, partition.name, infra_id).policy()], report);
     if applies && infra_id.is_none() {
         report.say("That may change the rules of any security group. `--infra-id` narrows it to the cluster's.");
+    }
+    Ok(())
+}
+
+fn for_keys(work: &Work, report: &mut Report) -> Result<(), Stop> {
+    let (policies, unnamed) = key_policy::policies(work)?;
+    match Vec::from_iter(&policies).as_slice() {
+        [] => report.say("The inputs name no KMS key of your own, so no statement is needed."),
+        [(key, one)] => {
+            report.emit(&format!("{one:#}\n"));
+            report.say(format!("Add these statements to the policy of `{key}`."));
+        }
+        _ => {
+            report.emit(&format!("{:#}\n", Json::from_iter(policies.clone())));
+            report.say("Add each key's statements to its policy.");
+        }
+    }
+    if !unnamed.is_empty() {
+        report.say(format!(
+            "Nothing names the role of {}, so one statement holds for the whole account.",
+            listed(unnamed)
+        ));
     }
     Ok(())
 }

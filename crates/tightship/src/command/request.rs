@@ -59,7 +59,7 @@ fn write(out: &Path, letter: &Letter<'_>, report: &Report) -> Result<Vec<String>
 pub(crate) fn run(args: &RequestArgs, report: &mut Report) -> Result<(), Stop> {
     let (work, guardrail_files) = read(args, report)?;
     let (request, aws) = (Request::draft(&work, report.is_strict()), &args.input.aws);
-    let given = [&args.input.paths, &aws.scp, &aws.rcp, &aws.policy].into_iter().flatten().chain(&aws.boundary);
+    let given = args.input.paths.iter().chain(aws.policy_files().all());
     let amended = Amended::of(&work, &request.changes, &guardrail_files, &Vec::from_iter(given), &report.sources);
     let left = left_by(args, &amended, report)?;
     let outcome = judged(args, &request.outcome, std::mem::take(&mut report.findings));

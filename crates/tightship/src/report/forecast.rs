@@ -58,6 +58,8 @@ fn entry(cluster: &Cluster, expected: &ExpectedCall, authorisation: &Authorisati
         "context": authorisation.context.present().map(|(key, value)| (pattern(key), patterns(value))).collect::<Json>(),
         "hasFullContext": expected.has_context(),
         "onlyIf": only_if(expected, authorisation),
+        "sentFrom": expected.sent_from.name(),
+        "role": expected.call.target.role.as_ref().map(|role| role.as_str()),
         "ifRefused": expected.tolerated,
         "evidence": provenance.map(|each| each.evidence.name()),
         "source": provenance.map(|each| each.source),

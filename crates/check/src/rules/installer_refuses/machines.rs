@@ -1,11 +1,10 @@
 //! A pool's roles, zones, security groups, image and root volume.
 
 use tightship_call::Release;
-use tightship_iam::Arn;
 use tightship_inputs::{InstallConfig, Pool};
 use tightship_source::Finding;
 
-use super::rule::{RULE, refuses};
+use super::rule::refuses;
 
 /// The regions to which the installer cannot copy an image.
 const WITHOUT_IMAGES: [&str; 5] = ["us-iso-east-1", "us-iso-west-1", "us-isob-east-1", "cn-north-1", "cn-northwest-1"];
@@ -69,7 +68,7 @@ pub(super) fn check(config: &InstallConfig, pool: &Pool, release: Release) -> Ve
             "set `platform.aws.amiID`",
         ));
     }
-    findings.extend(root_volume(config, pool).into_iter().chain(key(config, pool)));
+    findings.extend(root_volume(config, pool));
     findings
 }
 
@@ -84,16 +83,4 @@ fn root_volume(config: &InstallConfig, pool: &Pool) -> Option<Finding> {
         _ => (format!("the volume type `{kind}`"), "use `gp3`, `gp2`, `io1` or `io2`"),
     };
     Some(refuses(what, config.place_in(pool, "rootVolume"), help))
-}
-
-/// The installer does not look at the key, but EC2 then ends each machine as it starts.
-fn key(config: &InstallConfig, pool: &Pool) -> Option<Finding> {
-    let given = pool.machine.key.as_ref()?;
-    let arn = given.value.parse::<Arn>().ok()?;
-    let region = arn.as_str().split(':').nth(3).filter(|region| *region != config.region.value)?;
-    let message = format!("the installer's machines cannot start with a key in `{region}`");
-    Some(
-        Finding::new(RULE, message, given.span)
-            .help(format!("use a key, or a replica of this one, in `{}`", config.region.value)),
-    )
 }

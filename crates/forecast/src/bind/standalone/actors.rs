@@ -50,6 +50,8 @@ impl Install<'_> {
             Actor::new("installer", Credentials::Caller),
             Actor::new("credentials-operator", Credentials::Caller),
             Actor::new("credentials-operator-reader", self.issued(READER)),
+            // It fetches by a URL that the installer has signed.
+            Actor::new("bootstrap-machine", Credentials::Caller),
             Actor::new("ccoctl", Credentials::Caller),
             Actor::new(
                 "cloud-controller",

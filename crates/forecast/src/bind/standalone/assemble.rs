@@ -57,10 +57,6 @@ impl Install<'_> {
                 "a pool without a `type` gets the installer's first choice".into(),
             ),
             (
-                self.config.pools.iter().any(|pool| pool.machine.key.is_some()),
-                "the policy of each KMS key lets this account's own policies decide".into(),
-            ),
-            (
                 !known && self.mode != CredentialsMode::Passthrough,
                 "the cluster's own roles and users hold what upstream, or a CredentialsRequest that is given, asks for them".into(),
             ),

@@ -51,6 +51,8 @@ impl Install<'_> {
         let given = pool.machine.tokens.as_ref().filter(|_| !is_bootstrap || self.is_from(12));
         let has_default = launcher != Launcher::MachineApi && self.is_from(11);
         let tokens = given.map(|given| given.value.to_lowercase()).or(has_default.then(|| "optional".into()));
+        let tokens =
+            tokens.or_else(|| self.cluster.defaults()?.http_tokens.clone().filter(|own| own != "no-preference"));
         let options = params! {"HttpTokens": tokens};
         match launcher {
             Launcher::ClusterApi => options
@@ -133,6 +135,6 @@ impl Install<'_> {
             .place("controlPlane", control.map_or(config.place("aws"), |pool| pool.span))
             .list("controlMachines", first.flat_map(|machines| self.launches(machines, launcher)))
             .list("poolMachines", later.iter().flat_map(|pool| self.launches(Machines::of(pool), Launcher::MachineApi)))
-            .list("launchKeys", volumes::key_uses(uses, self.target))
+            .list("launchKeys", volumes::key_uses(uses, self.cluster))
     }
 }

@@ -39,31 +39,24 @@ impl Install<'_> {
             .set("balancerTags", &self.tags_named(end))
     }
 
-    /// The names that the installer's caller writes: all but those in a zone that another role serves.
-    fn api_records(&self) -> Vec<Bindings> {
-        let (config, own) = (self.config, self.config.aws_text("hostedZone"));
-        let private = ["api", "api-int"].map(|name| (!config.has("hostedZoneRole")).then_some((name, own)));
-        let bind = |(name, zone): (&str, Option<&str>)| {
-            Bindings::at(config.place("hostedZone"))
-                .set("record", format!("{name}.{}", config.domain()))
-                .set("zone", zone)
-        };
-        private.into_iter().chain([(!config.internal).then_some(("api", None))]).flatten().map(bind).collect()
+    /// The private zone, with the role that writes in it if there is one, and then the public zone if it is used.
+    fn zones(&self, place: &str) -> (Bindings, Option<Bindings>) {
+        let zone = |id, role| Bindings::at(self.config.place(place)).set("zone", id).set("zoneRole", role);
+        let private = zone(self.config.aws_text("hostedZone"), self.config.aws_text("hostedZoneRole"));
+        (private, (!self.config.internal).then(|| zone(None, None)))
     }
 
-    /// The zones in which the ingress operator itself writes the applications' record.
+    fn api_records(&self) -> Vec<Bindings> {
+        let (private, public) = self.zones("hostedZone");
+        let all = [(private.clone(), "api"), (private, "api-int")].into_iter().chain(public.map(|zone| (zone, "api")));
+        all.map(|(zone, name)| zone.set("record", format!("{name}.{}", self.config.domain()))).collect()
+    }
+
+    /// Two zones of which no id is known are as one to a policy.
     fn apps_records(&self) -> Vec<Bindings> {
-        let (config, domain) = (self.config, format!("apps.{}", self.config.domain()));
-        let zones = [
-            (!config.has("hostedZoneRole")).then(|| config.aws_text("hostedZone")),
-            (!config.internal).then_some(None),
-        ];
-        let mut zones: Vec<_> = zones.into_iter().flatten().collect();
-        zones.dedup();
-        zones
-            .into_iter()
-            .map(|zone| Bindings::at(config.place("aws")).set("zone", zone).set("appsDomain", &domain))
-            .collect()
+        let (private, public) = self.zones("aws");
+        let zones = [private].into_iter().chain(public.filter(|_| self.config.has("hostedZone")));
+        zones.map(|zone| zone.set("appsDomain", format!("apps.{}", self.config.domain()))).collect()
     }
 
     pub(super) fn bind_network(&self, bindings: Bindings) -> Bindings {
@@ -90,7 +83,6 @@ impl Install<'_> {
             .set("publicIpv4Pool", config.aws_text("publicIpv4Pool"))
             .set("dns", config.aws_text("userProvisionedDNS") != Some("Enabled"))
             .set("hostedZone", config.aws_text("hostedZone"))
-            .set("hostedZoneRole", config.aws_text("hostedZoneRole"))
             .set("searchesGlobally", matches!(partition, "aws" | "aws-us-gov"))
             .place("publish", config.place("publish"))
             .place("hostedZone", config.place("hostedZone"))

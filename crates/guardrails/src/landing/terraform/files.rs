@@ -11,14 +11,14 @@ use tightship_source::{FileId, Finding, Problems, Sources, Span};
 
 use super::functions::{self, FILES, is_shallow, json, value, word};
 use super::policy_document;
-use super::resources::{self, PREFIX, Resource, unevaluated};
+use super::resources::{self, Resource, kind_of, unevaluated};
 use crate::landing::organisation::{Landing, ROOT};
 
 /// The most instances of blocks and modules in one configuration, and the deepest that modules nest.
 const MOST: usize = 10_000;
 const DEEPEST: usize = 10;
 /// The attributes of an organisation's resources that matter. The others need not be evaluable.
-const USED: [&str; 6] = ["name", "type", "content", "parent_id", "policy_id", "target_id"];
+const USED: &str = "name type content parent_id policy_id target_id policy service_name is_enabled target_key_id key_id vpc_endpoint_id";
 
 /// A variable's value, or nothing if it was given one that is not known.
 type Arguments = BTreeMap<String, Option<Json>>;
@@ -166,14 +166,24 @@ impl Run<'_> {
                 Ok(json!({"json": text, "minified_json": text}))
             }
             ("data", "aws_partition") => Ok(json!({"partition": "${PARTITION}"})),
+            ("data", "aws_region") => Ok(json!({"name": "${region}", "region": "${region}", "id": "${region}"})),
             ("data", "aws_caller_identity") => Ok(json!({"account_id": "${account_id}"})),
             (_, "aws_organizations_organization") => Ok(json!({"id": "${organization_id}", "roots": [{"id": ROOT}]})),
             ("resource", _) => {
                 let mut values = Map::from_iter([("id".to_owned(), Json::from(address.as_str()))]);
-                for each in body.attributes().filter(|each| USED.contains(&each.key())) {
+                for each in body.attributes().filter(|each| USED.split(' ').any(|name| name == each.key())) {
                     values.insert(each.key().into(), evaluate(each.expr(), context)?);
                 }
-                let kind = kind.trim_start_matches(PREFIX).to_owned();
+                // An endpoint's VPC is mostly a resource that is not read, and then its id is not known.
+                let vpc = attribute(body, "vpc_id").and_then(|id| evaluate(id, context).ok());
+                values.extend(vpc.map(|id| ("vpc_id".to_owned(), id)));
+                let kind = kind_of(kind).unwrap_or(kind).to_owned();
+                values.extend(
+                    ["key_id", "arn"]
+                        .into_iter()
+                        .filter(|_| kind == "kms_key")
+                        .map(|name| (name.to_owned(), address.as_str().into())),
+                );
                 self.resources.push(Resource {
                     address,
                     kind,
@@ -251,7 +261,7 @@ impl Run<'_> {
                 ("output", &[name]) => {
                     pending.extend(attribute(block.body(), "value").map(|it| (vec!["output", name], Err(it), span)))
                 }
-                ("resource", [kind, _]) if kind.starts_with(PREFIX) => pending.push((labels, Ok(block), span)),
+                ("resource", [kind, _]) if kind_of(kind).is_some() => pending.push((labels, Ok(block), span)),
                 (word @ ("data" | "module"), _) => {
                     pending.push(([&[word], labels.as_slice()].concat(), Ok(block), span))
                 }
@@ -274,7 +284,7 @@ impl Run<'_> {
                 );
                 let Err(why) = known.map(|known| set(&mut scope, path, known)) else { return false };
                 self.resources.truncate(made);
-                let matters = path.first().is_some_and(|first| *first == "module" || first.starts_with(PREFIX));
+                let matters = path.first().is_some_and(|first| *first == "module" || kind_of(first).is_some());
                 faults.extend(matters.then(|| unevaluated(&address, why, *span)));
                 true
             });

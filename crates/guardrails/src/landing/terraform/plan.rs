@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use tightship_source::{Document, Node, Problems, Sources};
 
-use super::resources::{self, PREFIX, Resource};
+use super::resources::{self, Resource, kind_of};
 use crate::landing::organisation::{Landing, ROOT};
 
 /// How many variables and outputs a reference is followed through.
@@ -14,8 +14,8 @@ fn items<'n>(node: &'n Node, key: &str) -> &'n [Node] {
 }
 
 fn resource(of: &Node, address: String, values: &Node) -> Option<Resource> {
-    let kind = of.text_at("type")?.strip_prefix(PREFIX).filter(|_| of.text_at("mode") != Some("data"))?;
-    let span = values.entry("content").map_or(values.span, |content| content.key_span);
+    let kind = kind_of(of.text_at("type")?).filter(|_| of.text_at("mode") != Some("data"))?;
+    let span = values.entry("content").or(values.entry("policy")).map_or(values.span, |content| content.key_span);
     let is_sensitive = of.get("sensitive_values").is_some_and(|marks| marks.text_at("content") == Some("true"))
         || items(of, "instances").iter().flat_map(|it| items(it, "sensitive_attributes")).next().is_some();
     Some(Resource { address, kind: kind.to_owned(), values: values.to_json(), span, is_sensitive })
@@ -120,7 +120,7 @@ pub fn read_plan(document: &Document, sources: &mut Sources, problems: &Problems
     if let Some(root) = root.get("configuration").and_then(|configuration| configuration.get("root_module")) {
         let configuration = Configuration { root, resources: &all };
         let late = |each: &Resource| {
-            let open = ["policy_id", "target_id", "parent_id"]
+            let open = ["policy_id", "target_id", "parent_id", "target_key_id", "key_id", "vpc_endpoint_id"]
                 .into_iter()
                 .filter(|name| each.values.get(name).is_none_or(Json::is_null));
             Vec::from_iter(open.filter_map(|name| Some((name.to_owned(), Json::from(configuration.late(each, name)?)))))

@@ -1,11 +1,17 @@
-//! From the `aws_organizations` resources, however they were read, to an organisation.
+//! From Terraform's resources, however they were read, to an organisation with its keys and endpoints.
 
 use serde_json::Value as Json;
-use tightship_source::{FileId, Finding, Node, Problems, Sources, Span, Value};
+use tightship_iam::Policy;
+use tightship_source::{Field, FileId, Finding, Node, Problems, Sources, Span, Value};
 
 use crate::landing::organisation::{Landing, ROOT, unread};
+use crate::{KmsKey, Resources, VpcEndpoint};
 
-pub(super) const PREFIX: &str = "aws_organizations_";
+/// The kind of a resource of this type, if it is one that is read.
+pub(super) fn kind_of(name: &str) -> Option<&str> {
+    const OTHERS: [&str; 5] = ["kms_key", "kms_key_policy", "kms_alias", "vpc_endpoint", "vpc_endpoint_policy"];
+    name.strip_prefix("aws_organizations_").or(name.strip_prefix("aws_").filter(|kind| OTHERS.contains(kind)))
+}
 
 /// One instance of a resource. An `id` that is not known yet is its address.
 #[derive(Debug)]
@@ -32,6 +38,7 @@ impl Resource {
     fn content(&self, files: &[FileId], sources: &Sources) -> Result<Node, String> {
         let json: Json = self
             .text("content")
+            .or(self.text("policy"))
             .ok_or("its content is not known yet")?
             .parse()
             .map_err(|_| "its content is not JSON")?;
@@ -55,8 +62,51 @@ impl Resource {
     }
 }
 
+/// The keys and the endpoints. A policy, like an alias, may be a resource of its own that points at one of them.
+fn brought(resources: &[Resource], files: &[FileId], sources: &Sources, problems: &Problems) -> Resources {
+    let of_kind = |kind: &'static str| resources.iter().filter(move |each| each.kind == kind);
+    let pointing = |kind, attribute: &'static str, at: &'_ Resource| {
+        let names = [at.text("id"), at.text("arn"), Some(&at.address)];
+        Vec::from_iter(
+            of_kind(kind).filter(|each| each.text(attribute).is_some_and(|name| names.contains(&Some(name)))),
+        )
+    };
+    let policy = |own: &Resource, others: Vec<&Resource>| {
+        let holder = others.into_iter().chain([own]).find(|each| each.text("policy").is_some())?;
+        let content =
+            holder.content(files, sources).map_err(|why| problems.push(unevaluated(&holder.address, why, holder.span)));
+        Some(Policy::read_template(&own.address, Field::new(&content.ok()?, problems)).into())
+    };
+    let key = |each: &Resource| {
+        let aliases = pointing("kms_alias", "target_key_id", each).into_iter().filter_map(|alias| alias.text("name"));
+        let names =
+            each.text("arn").into_iter().chain(aliases).chain([each.address.as_str()]).map(str::to_owned).collect();
+        let state = (each.values.get("is_enabled") == Some(&Json::Bool(false))).then(|| "Disabled".to_owned());
+        KmsKey {
+            state,
+            policy: policy(each, pointing("kms_key_policy", "key_id", each)),
+            ..KmsKey::named(names, each.span)
+        }
+    };
+    let endpoint = |each: &Resource| {
+        let id = |name, prefix| each.text(name).filter(|id| id.starts_with(prefix)).map(str::to_owned);
+        let policy = policy(each, pointing("vpc_endpoint_policy", "vpc_endpoint_id", each));
+        Some(VpcEndpoint {
+            id: id("id", "vpce-"),
+            vpc: id("vpc_id", "vpc-"),
+            policy,
+            ..VpcEndpoint::to(each.text("service_name")?)?
+        })
+    };
+    Resources {
+        keys: of_kind("kms_key").map(key).collect(),
+        endpoints: of_kind("vpc_endpoint").filter_map(endpoint).collect(),
+        ..Resources::default()
+    }
+}
+
 pub(super) fn landing(resources: &[Resource], files: &[FileId], sources: &mut Sources, problems: &Problems) -> Landing {
-    let mut landing = Landing::default();
+    let mut landing = Landing { resources: brought(resources, files, sources, problems), ..Landing::default() };
     let of_kind = |kind: &'static str| resources.iter().filter(move |each| each.kind == kind);
     for each in of_kind("account").chain(of_kind("organizational_unit")) {
         let id = each.text("id").unwrap_or(&each.address);

@@ -154,8 +154,11 @@ fn admits(role: &Entity, principal: &Principal, action: &str, describe: impl FnO
     let mut context = Context::default();
     context.set_unknown("*");
     describe(&mut context);
-    let trust =
-        role.trust.clone().map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
+    let trust = role
+        .trust
+        .as_deref()
+        .cloned()
+        .map_or_else(|| Layer::unread("it is not known"), |policy: Policy| Layer::of([policy]));
     let (resource, resource_account) = (role.arn.as_str(), role.arn.account());
     let request = Request { principal, action, resource, resource_account, context: &context };
     Policies { resource: Some(trust), ..Policies::default() }.evaluate(request).decision.truth()

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 use tightship_call::{Reply, StepId, Tags, params};
+use tightship_guardrails::Defaults;
+use tightship_guardrails::survey_resources::{block_call, blocks_public_policies};
 use tightship_iam::{Context, Layer, Policies, Policy, Principal, Request, Truth, least};
-use tightship_source::{Finding, Rule, Span};
+use tightship_source::{Finding, Rule, Severity, Span};
 
 use super::bucket::Bucket;
 use crate::Planner;
@@ -19,6 +21,8 @@ pub(crate) struct IssuerBucket {
     /// The issuer's path, as the start of an object's key.
     prefix: String,
     issuer: String,
+    /// Whether a snapshot says that the account blocks public policies.
+    is_blocked: Option<bool>,
     /// Whether the issuer is the bucket itself. Otherwise something else serves it, and it stays private.
     public: bool,
 }
@@ -37,7 +41,34 @@ impl IssuerBucket {
             bucket: Bucket { name: own.map_or_else(|| format!("{}-oidc", site.owner.cluster), str::to_owned), origin },
             prefix: path.split('/').filter(|part| !part.is_empty()).map(|part| format!("{part}/")).collect(),
             issuer: issuer.to_owned(),
+            is_blocked: None,
             public: own.is_some(),
+        }
+    }
+
+    pub(crate) fn in_account(self, defaults: &Defaults) -> IssuerBucket {
+        IssuerBucket { is_blocked: defaults.blocks_public_policies, ..self }
+    }
+
+    /// S3 takes the strictest of the bucket's public access block, the account's and the organisation's.
+    fn check_account_block(&self, cx: &mut Planner<'_, '_>, site: &Site) {
+        match blocks_public_policies(cx.glance(block_call(&site.target))).or(self.is_blocked) {
+            Some(false) => {}
+            None => cx.assume(
+                "the account's public access block lets the issuer's bucket be public; a snapshot verifies that",
+            ),
+            Some(true) => {
+                let message = format!(
+                    "the account's public access block stops the issuer's bucket `{}` from being public",
+                    self.bucket.name
+                );
+                let help = "serve a private bucket through CloudFront, and give that address as `issuerURL`";
+                cx.report(
+                    Finding::new(Rule::IssuerUnserved, message, self.bucket.origin)
+                        .severity(Severity::Error)
+                        .help(help),
+                );
+            }
         }
     }
 
@@ -133,6 +164,7 @@ impl IssuerBucket {
 
     /// Lets anyone read the two documents and those of other issuers, and nothing else.
     fn open(&self, cx: &mut Planner<'_, '_>, site: &Site, ready: &[StepId]) -> Vec<StepId> {
+        self.check_account_block(cx, site);
         let after = self.bucket.block(cx, site, true, ready);
         let objects = self.opened(cx, site).into_iter().chain(self.objects(site)).collect();
         let opened = self.set_policy(cx, site, objects, &after);

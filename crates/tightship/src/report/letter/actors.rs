@@ -13,6 +13,9 @@ pub(super) fn who(holder: &Holder) -> String {
 pub(super) fn description(actor: &str) -> &'static str {
     match actor {
         "installer" => "the program that an engineer runs to create the cluster, and to destroy it",
+        "bootstrap-machine" => {
+            "the temporary machine that starts the cluster. It uses a URL that the installer has signed"
+        }
         "caller" => "the engineer or pipeline that makes the cluster's IAM roles before the install",
         "ccoctl" => "the program that an engineer runs to make the cluster's IAM roles before the install",
         "hypershift-cli" => "the program that an engineer runs to make a hosted cluster's network and roles",
