@@ -107,7 +107,8 @@ def test_etcd_and_the_registry_use_their_keys_in_their_own_ways(cli):
 TERRAFORM = """data "aws_caller_identity" "own" {}
 resource "aws_kms_key" "ebs" {
   policy = jsonencode({ Statement = [
-    { Effect = "Allow", Action = "kms:*", Resource = "*", Principal = { AWS = "arn:aws:iam::${data.aws_caller_identity.own.account_id}:WHO" } },
+    { Effect = "Allow", Action = "kms:*", Resource = "*",
+      Principal = { AWS = "arn:aws:iam::${data.aws_caller_identity.own.account_id}:WHO" } },
   ] })
 }
 resource "aws_kms_alias" "ebs" {
