@@ -190,3 +190,55 @@ def test_the_printed_statements_and_the_requested_ones_each_suffice(cli, key):
     wrapped = cli.file("wrapped.json", {"Policy": json.dumps(ADMINS)})
     cli("request", *cluster(cli, key), "--key-policy", f"{key}={wrapped}", "--out", "out")
     cli("check", *cluster(cli, key), "--key-policy", f"{key}=out/guardrails/wrapped.json")
+
+
+@pytest.mark.parametrize(
+    ("operator", "key", "value"), [("NotIpAddress", "aws:SourceIp", "192.0.2.10"), ("StringNotEquals", "aws:SourceVpce", "vpce-1")]
+)
+def test_the_users_own_network_is_not_the_one_that_ec2_calls_kms_from(cli, operator, key, value):
+    facts = [cli.file("facts.yaml", {"apiVersion": "tightship/v1", "kind": "Settings", "facts": [{"key": key, "value": value}]})]
+    outside = {operator: {key: value}}
+    for condition, actors in [(outside, MACHINES), (outside | {"Bool": {"aws:ViaAWSService": "false"}}, set())]:
+        document = policy(to(root()), deny("kms:GenerateDataKey*", Principal="*", Condition=condition))
+        assert refused(check(cli, document, more=facts)) == actors
+
+
+def test_a_terraform_policy_reaches_a_key_that_was_made_elsewhere(cli):
+    text = f'resource "aws_kms_key_policy" "k" {{\n key_id = "{KEY.split("/")[1]}"\n policy = jsonencode({json.dumps(ADMINS)})\n}}\n'
+    assert refused(cli.json("check", *cluster(cli), cli.file("tf/main.tf", text), code=1)) == MACHINES
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [("aws_ebs_default_kms_key", f'key_arn = "{KEY}"'), ("aws_vpc_endpoint_policy", 'vpc_endpoint_id = "vpce-1"\n policy = "{}"')],
+)
+def test_a_terraform_resource_that_cannot_be_placed_is_named(cli, kind, body):
+    result = cli.json("check", *cluster(cli), cli.file("tf/main.tf", f'resource "{kind}" "it" {{\n {body}\n}}\n'))
+    assert result.json["verdict"] == "unknown" and f"{kind}.it" in result.findings("not-judged")[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tf/main.tf", 'resource "aws_kms_key" "k" {\n is_enabled = false\n}\n'),
+        ("tf/main.tf", 'resource "aws_kms_key" "k" {\n customer_master_key_spec = "RSA_2048"\n}\n'),
+        ("template.yaml", "Resources: {Key: {Type: 'AWS::KMS::Key', Properties: {Enabled: false}}}"),
+        ("template.yaml", "Resources: {Key: {Type: 'AWS::KMS::Key', Properties: {KeySpec: RSA_2048}}}"),
+    ],
+)
+def test_a_key_that_its_own_file_makes_unusable_is_an_error(cli, name, text):
+    assert cli.json("check", *cluster(cli), "--key-policy", f"{KEY}={cli.file(name, text)}", code=1).findings("key-unusable")
+
+
+@pytest.mark.parametrize(("key", "actors"), [(KEY, set()), (FAR, MACHINES)])
+def test_a_key_without_a_policy_has_the_default_one(cli, key, actors):
+    module = cli.file("tf/main.tf", 'resource "aws_kms_key" "k" {}\n')
+    assert refused(cli.json("check", *cluster(cli, key), "--key-policy", f"{key}={module}", code=int(bool(actors)))) == actors
+
+
+def test_a_flag_names_a_key_by_a_listed_alias_and_only_once(cli):
+    aliases = cli.file("aliases.json", {"Aliases": [{"AliasArn": ALIAS, "TargetKeyId": KEY.split("/")[1]}]})
+    flag = ["--key-policy", f"alias/ebs={cli.file('admins.json', ADMINS)}"]
+    assert refused(cli.json("check", *cluster(cli), aliases, *flag, code=1)) == MACHINES
+    twice = cli.json("check", *cluster(cli), *flag, "--key-policy", f"alias/ebs={cli.file('default.json', DEFAULT)}", code=2)
+    assert "two policies" in twice.json["findings"][0]["message"]

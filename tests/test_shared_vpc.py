@@ -144,3 +144,8 @@ def test_a_boundary_of_another_account_is_an_error(cli):
     }
     result = cli.json("check", EXAMPLES / "ready", cli.file("s.json", settings), "--caller", CALLER, code=1)
     assert OWNER in result.findings("brought-missing")[0]["message"]
+
+
+def test_the_account_of_the_zones_role_is_not_taken_for_the_clusters(cli):
+    result = cli.json("check", *CONFIG, network_account(cli, trusted=f"arn:aws:iam::{OWNER}:root"), code=1)
+    assert denials(result) == {("ingress-operator", "trust policy")} and not result.findings("secret-unusable")

@@ -55,8 +55,10 @@ impl Accounts {
         let place = (target.account.as_str(), target.region.as_str());
         let all = || self.resources().flat_map(|each| &each.keys);
         let names = Vec::from_iter(all().filter(|key| key.is(name, place)).flat_map(|key| &key.names));
-        let same =
-            all().filter(|key| key.is(name, place) || key.arn().is_some_and(|arn| names.iter().any(|it| *it == arn)));
+        let is_tied = |key: &KmsKey| {
+            names.iter().any(|it| (it.starts_with("arn:") || it.starts_with("alias/")) && key.is(it, place))
+        };
+        let same = all().filter(|key| key.is(name, place) || is_tied(key));
         same.cloned().reduce(|first, other| KmsKey {
             names: [first.names, other.names].concat(),
             span: if first.state.is_some() { first.span } else { other.span },

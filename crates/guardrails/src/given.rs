@@ -150,12 +150,13 @@ fn read_layer(paths: &[PathBuf], takes_principals: bool, sources: &mut Sources, 
 }
 
 /// The one policy at `path` for the key or the service `name`: bare, in the CLI's output, in a template or in Terraform.
+/// With it comes what else the file says of a key.
 fn read_resource_policy(
     (kind, name): (LayerKind, &str),
     path: &Path,
     sources: &mut Sources,
     problems: &Problems,
-) -> Option<Arc<Policy>> {
+) -> Option<(Arc<Policy>, Option<KmsKey>)> {
     let (mut found, mut bare) = (Resources::default(), Vec::new());
     match Some(path)
         .filter(|path| path.is_dir())
@@ -182,7 +183,11 @@ fn read_resource_policy(
         }
     }
     let service = VpcEndpoint::to(name).map(|it| it.service);
-    let of_keys = found.keys.into_iter().filter(|_| kind == LayerKind::Key).map(|key| key.policy);
+    let declared = found.keys.iter().find(|key| key.policy.is_some());
+    let declared = declared.or(found.keys.first().filter(|_| found.keys.len() == 1 && bare.is_empty())).cloned();
+    let declared = declared.filter(|key| kind == LayerKind::Key && (key.policy.is_some() || key.arn().is_none()));
+    let default = declared.as_ref().filter(|key| key.policy.is_none()).map(KmsKey::default_policy);
+    let of_keys = found.keys.into_iter().filter(|_| kind == LayerKind::Key).map(|key| key.policy).chain(default);
     let of_endpoints =
         found.endpoints.into_iter().filter(|it| kind == LayerKind::Endpoint && Some(&it.service) == service.as_ref());
     let all: Vec<Arc<Policy>> = of_keys.chain(of_endpoints.map(|it| it.policy)).flatten().chain(bare).collect();
@@ -196,7 +201,7 @@ fn read_resource_policy(
         problems
             .push(Finding::input(format!("each statement of the {} needs a `Principal`", kind.name()), statement.span));
     }
-    Some(Arc::clone(only))
+    Some((Arc::clone(only), declared))
 }
 
 impl GivenPolicies {
@@ -205,17 +210,24 @@ impl GivenPolicies {
             |kind, (name, path): &(String, PathBuf)| read_resource_policy((kind, name), path, sources, problems);
         let endpoint = |each: &(String, PathBuf)| {
             Some(VpcEndpoint {
-                policy: read(LayerKind::Endpoint, each),
+                policy: read(LayerKind::Endpoint, each).map(|(policy, _)| policy),
                 is_the_clusters: true,
                 ..VpcEndpoint::to(&each.0)?
             })
         };
         let endpoints = files.endpoints.iter().filter_map(endpoint).collect();
         let policies = Vec::from_iter(files.keys.iter().map(|each| read(LayerKind::Key, each)));
-        let key = |((name, _), policy): (&(String, PathBuf), _)| KmsKey {
-            policy,
-            ..KmsKey::named(vec![name.clone()], Span::NOWHERE)
+        let key = |((name, _), read): (&(String, PathBuf), Option<(_, Option<KmsKey>)>)| {
+            let (policy, declared) = read.unzip();
+            let (state, spec) = declared.flatten().map(|key| (key.state, key.spec)).unwrap_or_default();
+            KmsKey { policy, state, spec, ..KmsKey::named(vec![name.clone()], Span::NOWHERE) }
         };
+        for (number, (name, path)) in files.keys.iter().enumerate() {
+            if files.keys.iter().take(number).any(|(other, its)| other == name && its != path) {
+                let message = format!("`--key-policy` gives `{name}` two policies, and a key has one");
+                problems.push(Finding::input(message, Span::NOWHERE));
+            }
+        }
         let keys = files.keys.iter().zip(policies).map(key);
         GivenPolicies {
             identity: read_layer(files.identity, false, sources, problems),

@@ -43,6 +43,13 @@ pub(crate) fn of_an_sdk(context: &mut Context) {
     }
 }
 
+/// A call that a service makes for a principal leaves from AWS's own network, which no policy of a customer's lists.
+pub(crate) fn of_a_service(context: &mut Context) {
+    ["aws:SourceIp", "aws:VpcSourceIp"].into_iter().for_each(|key| context.set_absent(key));
+    context.set_one_of("aws:SourceVpc", &[None, Some("vpc-of-aws")]);
+    context.set_one_of("aws:SourceVpce", &[None, Some("vpce-of-aws")]);
+}
+
 /// A token has the keys of its own issuer alone. With no name for that, any issuer's keys stay open but those of the
 /// public ones, which AWS lists with the action.
 pub(crate) fn of_a_token(provider: &Arn, request: &Context) -> Context {
@@ -96,6 +103,11 @@ impl StatedFact {
 
     /// It settles a key that is open, and never overrules what is known.
     pub(crate) fn settle(&self, context: &mut Context) {
+        let is_of_the_network =
+            ["aws:SourceVpc", "aws:SourceVpce"].iter().any(|key| key.eq_ignore_ascii_case(&self.key));
+        if is_of_the_network && context.value("aws:ViaAWSService") == Some("true") {
+            return;
+        }
         if !context.is_open(&self.key) && !context.value(&self.key).is_some_and(tightship_iam::text::has_holes) {
             return;
         }

@@ -210,8 +210,9 @@ impl Principal {
             _ => context.extend(&authorisation.context),
         }
         known::of_an_sdk(&mut context);
-        if context.value("aws:ViaAWSService") != Some("true") {
-            passage.settle(&mut context);
+        match context.value("aws:ViaAWSService") {
+            Some("true") => known::of_a_service(&mut context),
+            _ => passage.settle(&mut context),
         }
         self.facts.iter().for_each(|fact| fact.settle(&mut context));
         let stated = self.facts.iter().any(|fact| fact.key.eq_ignore_ascii_case("aws:PrincipalOrgID"));

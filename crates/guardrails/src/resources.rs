@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde_json::json;
 use tightship_iam::Policy;
 use tightship_iam::text::has_holes;
-use tightship_source::{Field, Span};
+use tightship_source::{Field, Node, Problems, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resources {
@@ -81,6 +82,14 @@ impl KmsKey {
 
     pub(crate) fn named(names: Vec<String>, span: Span) -> KmsKey {
         KmsKey { names, state: None, spec: None, policy: None, span }
+    }
+
+    /// What KMS gives a key that is made without a policy.
+    pub(crate) fn default_policy(&self) -> Option<Arc<Policy>> {
+        let owner = json!({"AWS": "arn:${PARTITION}:iam::${account_id}:root"});
+        let text = json!({"Statement": {"Effect": "Allow", "Principal": owner, "Action": "kms:*", "Resource": "*"}});
+        let (node, problems) = (Node::from_json(&text, self.span), Problems::default());
+        Some(Policy::read_template("the default key policy", Field::new(&node, &problems)).into())
     }
 
     pub fn arn(&self) -> Option<&str> {

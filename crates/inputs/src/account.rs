@@ -110,6 +110,18 @@ pub(crate) fn aws_id(spec: Option<&Spec>, own: &[&Placed], scope: &Scope, proble
         }
         return Some(account.to_owned());
     }
+    // A role is assumed in order to reach another account, so only the cluster's own roles can say that it is the same.
+    let in_secrets = own.iter().filter_map(|placed| match &placed.input {
+        Input::Secret(secret) => secret.role.as_ref(),
+        _ => None,
+    });
+    let hosted = spec.and_then(Spec::hosted).into_iter().flat_map(|hosted| &hosted.roles);
+    let own_roles = Vec::from_iter(in_secrets.chain(hosted.filter_map(|(_, role)| Some(&role.as_ref()?.value))));
+    let assumed = Vec::from_iter(spec.into_iter().flat_map(Spec::assumed_roles));
+    let is_reached = |id: &str| {
+        assumed.iter().any(|role| role.value.account() == id) && own_roles.iter().all(|role| role.account() != id)
+    };
+    stored.retain(|id, _| !is_reached(id));
     let principals = own.iter().filter_map(|placed| snapshot_of(placed));
     let principals =
         principals.flat_map(|each| each.caller.iter().chain(each.entities.iter().map(|entity| &entity.arn)));
@@ -123,7 +135,7 @@ pub(crate) fn aws_id(spec: Option<&Spec>, own: &[&Placed], scope: &Scope, proble
     let named = brought.chain(boundaries).find_map(|given| of(&given.value));
     let mut ids = stored.iter();
     match (ids.next(), ids.next()) {
-        (None, _) => principals.filter_map(of).next().or(named),
+        (None, _) => principals.filter_map(of).find(|id| !is_reached(id)).or(named),
         (Some((only, _)), None) => Some((*only).to_owned()),
         _ if named.as_deref().is_some_and(|named| stored.contains_key(named)) => named,
         (Some((first, first_span)), Some((other, span))) => {

@@ -167,7 +167,9 @@ impl Template<'_> {
         match kind {
             "KMS::Key" => {
                 let key = KmsKey::named([vec![id.to_owned()], self.aliases_of(id)].concat(), span);
-                resources.keys.push(KmsKey { policy: policy("KeyPolicy")?, ..key });
+                let state = list("Enabled").is_ok_and(|it| it == ["false"]).then(|| "Disabled".to_owned());
+                let spec = list("KeySpec").unwrap_or_default().pop();
+                resources.keys.push(KmsKey { policy: policy("KeyPolicy")?, state, spec, ..key });
                 return Ok(());
             }
             "EC2::VPCEndpoint" => {

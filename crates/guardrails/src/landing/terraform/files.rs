@@ -18,7 +18,8 @@ use crate::landing::organisation::{Landing, ROOT};
 const MOST: usize = 10_000;
 const DEEPEST: usize = 10;
 /// The attributes of an organisation's resources that matter. The others need not be evaluable.
-const USED: &str = "name type content parent_id policy_id target_id policy service_name is_enabled target_key_id key_id vpc_endpoint_id";
+const USED: &str = "name type content parent_id policy_id target_id policy service_name is_enabled target_key_id key_id \
+    vpc_endpoint_id customer_master_key_spec";
 
 /// A variable's value, or nothing if it was given one that is not known.
 type Arguments = BTreeMap<String, Option<Json>>;

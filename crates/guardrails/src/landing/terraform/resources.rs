@@ -9,7 +9,8 @@ use crate::{KmsKey, Resources, VpcEndpoint};
 
 /// The kind of a resource of this type, if it is one that is read.
 pub(super) fn kind_of(name: &str) -> Option<&str> {
-    const OTHERS: [&str; 5] = ["kms_key", "kms_key_policy", "kms_alias", "vpc_endpoint", "vpc_endpoint_policy"];
+    const OTHERS: [&str; 6] =
+        ["ebs_default_kms_key", "kms_key", "kms_key_policy", "kms_alias", "vpc_endpoint", "vpc_endpoint_policy"];
     name.strip_prefix("aws_organizations_").or(name.strip_prefix("aws_").filter(|kind| OTHERS.contains(kind)))
 }
 
@@ -84,6 +85,7 @@ fn brought(resources: &[Resource], files: &[FileId], sources: &Sources, problems
         let state = (each.values.get("is_enabled") == Some(&Json::Bool(false))).then(|| "Disabled".to_owned());
         KmsKey {
             state,
+            spec: each.text("customer_master_key_spec").map(str::to_owned),
             policy: policy(each, pointing("kms_key_policy", "key_id", each)),
             ..KmsKey::named(names, each.span)
         }
@@ -98,8 +100,29 @@ fn brought(resources: &[Resource], files: &[FileId], sources: &Sources, problems
             ..VpcEndpoint::to(each.text("service_name")?)?
         })
     };
+    // What a policy or an alias points at may have been made elsewhere.
+    let strays = |kind: &'static str, attribute: &'static str, at: &'static str| {
+        let is_stray = move |each: &&Resource| {
+            !of_kind(at).any(|own| pointing(kind, attribute, own).iter().any(|it| it.address == each.address))
+        };
+        of_kind(kind).filter(is_stray).map(move |each| (each, each.text(attribute).map(str::to_owned)))
+    };
+    let of_policies = strays("kms_key_policy", "key_id", "kms_key").map(|(each, key)| KmsKey {
+        policy: policy(each, Vec::new()),
+        ..KmsKey::named(Vec::from_iter(key), each.span)
+    });
+    let of_aliases = strays("kms_alias", "target_key_id", "kms_key")
+        .filter_map(|(each, key)| Some(KmsKey::named(vec![key?, each.text("name")?.to_owned()], each.span)));
+    for (each, _) in strays("vpc_endpoint_policy", "vpc_endpoint_id", "vpc_endpoint") {
+        let give = "give the policy as `--endpoint-policy SERVICE=FILE`, or give a snapshot";
+        problems.push(unread(&each.address, "its endpoint is not among these resources".into(), give, each.span));
+    }
+    for each in of_kind("ebs_default_kms_key") {
+        let give = "give a snapshot of the cluster's account in its place";
+        problems.push(unread(&each.address, "nothing says which account and region it is for".into(), give, each.span));
+    }
     Resources {
-        keys: of_kind("kms_key").map(key).collect(),
+        keys: of_kind("kms_key").map(key).chain(of_policies).chain(of_aliases).collect(),
         endpoints: of_kind("vpc_endpoint").filter_map(endpoint).collect(),
         ..Resources::default()
     }
