@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["iam", "check", "hosted", "rbac", "tls", "audit", "controller", "growth"]
+BENCHMARKS = ["iam", "check", "hosted", "rbac", "tls", "audit", "controller", "fleet", "growth"]
 
 names = sys.argv[1:] or BENCHMARKS
 for name in names:

@@ -109,6 +109,7 @@ READERS = {
     "guardrails.md": (None, [1]),
     "hosted.md": (hosting, [0, 0, 0]),
     "identities.md": (installing, [0, 0]),
+    "impact.md": (None, [1, 1, 0]),
     "load-balancers.md": (balancing, [0]),
     "operator.md": (None, [0]),
     "private-link.md": (linking, [1, 0]),
@@ -133,7 +134,7 @@ def test_a_pages_commands_run_in_order(cli, request, page):
             cli.file(saved, result.out)
 
 
-@pytest.mark.parametrize("page", [PAGES[0], ROOT / "docs/request.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [PAGES[0], ROOT / "docs/request.md", ROOT / "docs/impact.md"], ids=lambda page: page.name)
 def test_the_output_that_a_page_opens_with_is_real(cli, page):
     (cli.folder / "examples").symlink_to(EXAMPLES)
     [shown] = blocks(page, "text")

@@ -13,6 +13,7 @@ from bed.cli import CALLER, EXAMPLES, GUARDRAILS
 from bed.hosted import PROGRAMS, REQUESTS, cluster
 from bed.kube import WRITER, Server, binding, role, rule
 from bed.operator import DEPLOY, PREFIX, Operator, eventually, node, put, service
+from bed.running import machine_set
 from bed.strict import Refusal
 from test_hosted import LINKED, arrange_link, link_state
 from test_load_balancers import BYO, ROUTER, refuse_tagging
@@ -486,3 +487,16 @@ def test_the_manifests_build_and_pass_our_own_check(defined, cli):
 def test_an_infrastructure_object_is_a_services_cluster_on_the_command_line_too(cli):
     result = cli.json("plan", "--offline", EXAMPLES / "infrastructure.yaml", ROUTER, "--caller", CALLER)
     assert "iam:CreateRole" not in result.actions and f'"{INFRA}"' in json.dumps(result.json["steps"][0])
+
+
+def test_the_cluster_says_by_itself_what_its_machines_will_be_refused(scene, aws, cli):
+    machines = machine_set(metadataServiceOptions={"authentication": "Optional"}, placement={"region": "us-east-1"})
+    machines["metadata"]["labels"] = {}
+    scene.objects.append(operator.hold(scene.kube, machines))
+    scene.start("--scp", GUARDRAILS / "scp-require-imdsv2.json")
+    infrastructure = scene.kube.request("GET", "/apis/config.openshift.io/v1/infrastructures/cluster")[1]
+    eventually(lambda: [each for each in scene.events(infrastructure, "CallDenied") if "machine-api is refused `ec2:RunInstances`" in each])
+    resolved = len(scene.events(infrastructure, "Resolved"))
+    required = {"metadataServiceOptions": {"authentication": "Required"}}
+    scene.patch(scene.objects[-1], spec={"template": {"spec": {"providerSpec": {"value": required}}}})
+    eventually(lambda: len(scene.events(infrastructure, "Resolved")) > resolved)

@@ -52,12 +52,23 @@ def put(kube, manifest):
     return made
 
 
-def define(kube, kind):
-    group, version = DEFINITIONS[kind].split("/")
-    schema = {"openAPIV3Schema": SCHEMAS[kind]}
+def hold(kube, manifest):
+    """Creates an object with its status, and a definition that takes any fields if its kind is OpenShift's."""
+    if manifest["apiVersion"].split("/")[0].endswith("openshift.io"):
+        anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        define(kube, manifest["kind"], (manifest["apiVersion"], anything, "namespace" in manifest["metadata"]))
+    made = put(kube, manifest)
+    if "status" in manifest:
+        assert kube.on("PUT", made, {**made, "status": manifest["status"]}, query="/status")[0] == 200
+    return made
+
+
+def define(kube, kind, form=None):
+    api, fields, is_namespaced = form or (DEFINITIONS[kind], SCHEMAS[kind], kind != "Infrastructure")
+    (group, version), schema = api.split("/"), {"openAPIV3Schema": fields}
     spec = {
         "group": group,
-        "scope": "Cluster" if kind == "Infrastructure" else "Namespaced",
+        "scope": "Namespaced" if is_namespaced else "Cluster",
         "names": {"kind": kind, "plural": f"{kind.lower()}s"},
         "versions": [{"name": version, "served": True, "storage": True, "schema": schema, "subresources": {"status": {}}}],
     }

@@ -40,7 +40,7 @@ pub(crate) fn for_roles(cluster: &Cluster, options: &Options, steps: &[Step]) ->
         .flat_map(|requests| requests.roles())
         .filter(|(request, ..)| existing_credentials(request, cluster).is_none())
         .map(|(_, role, _)| role.origin);
-    let origins = BTreeSet::from_iter(hosted.chain(requested));
+    let origins = BTreeSet::from_iter(hosted.chain(requested).filter(|_| !cluster.is_followed));
     steps.iter().filter(|step| origins.contains(&step.origin)).map(by_the_caller).collect()
 }
 

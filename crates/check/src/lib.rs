@@ -6,6 +6,7 @@ pub mod against;
 mod coverage;
 mod expected;
 mod explain;
+pub mod impact;
 mod installer_policy;
 mod judge;
 pub mod key_policy;

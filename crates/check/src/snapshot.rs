@@ -37,6 +37,8 @@ pub fn take<'a>(
         profiles.extend(pool.profile.iter().map(|profile| profile.value.clone()));
         roles.push(pool.role.as_ref().map_or_else(made, |role| role.value.clone()));
     }
+    let sets = work.clusters().iter().flat_map(|cluster| &cluster.machine_sets);
+    profiles.extend(sets.filter_map(|set| Some(set.pool.profile.as_ref()?.value.clone())));
     roles.extend(work.clusters().iter().flat_map(operator_role_names));
     let assumed = work.clusters().iter().flat_map(|cluster| cluster.spec.assumed_roles()).map(|role| role.value);
     roles.extend(assumed.filter(|role| role.account() == caller.account()).map(|role| role.name().to_owned()));

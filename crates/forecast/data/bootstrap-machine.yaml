@@ -7,6 +7,7 @@ source: presigned
 sources:
   presigned:
     read: openshift/installer pkg/asset/installconfig/aws/presign.go and pkg/asset/manifests/aws/cluster.go
+once: "*"
 purposes:
   "fetch its configuration, so the cluster never starts": "*"
 entries:

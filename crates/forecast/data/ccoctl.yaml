@@ -6,6 +6,7 @@ source: seen
 sources:
   seen:
     recorded: openshift/cloud-credential-operator @b187fee, in ccoctl-*
+once: "*"
 purposes:
   remove the operators' roles and the issuer: "delete-* look-for-* read-*"
   make the operators' roles: "*-roles put-role-*"

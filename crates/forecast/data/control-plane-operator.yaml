@@ -9,6 +9,7 @@ sources:
     read: openshift/hypershift @3ee9615
   operator:
     read: openshift/hypershift control-plane-operator/controllers, in each release's branch
+once: create-* open-worker-group
 purposes:
   remove what it made for the cluster: "delete-*"
   make the workers' security group: "*-worker-group"

@@ -28,6 +28,7 @@ entries:
   each: mintedUsers
   at: credentialsMode
   avoid: minting
+  onlyIf: $ifMinted
   calls: iam:CreateUser
   with: {UserName: $userName, PermissionsBoundary: $callerBoundary}
 - &tag
@@ -52,6 +53,7 @@ entries:
   by: credentials-operator-reader
   each: null
   when: mint
+  onlyIf: null
   calls: iam:GetUser iam:GetUserPolicy iam:ListAccessKeys
   with: {UserName: "{mintedPrefix}-{id}", Path: /}
 - <<: *read

@@ -8,6 +8,7 @@ sources:
     read: openshift/hypershift @3ee9615
   cli:
     read: openshift/hypershift cmd/infra/aws @3ee9615
+once: "*"
 purposes:
   remove the cluster's infrastructure: "delete-* look-for-* release-* close-*"
   make the cluster's roles: "*-provider *-roles *-policies *-policy *-profile"

@@ -10,6 +10,7 @@ sources:
     read: openshift/hypershift @3ee9615
   operator:
     read: openshift/hypershift hypershift-operator/controllers @3ee9615
+once: create-* publish-issuer
 purposes:
   remove the cluster's private link and issuer: "delete-* reject-* remove-*"
   publish the issuer of the cluster's tokens: "publish-*"

@@ -11,6 +11,7 @@ sources:
     read: cluster-api-provider-aws pkg/cloud/services, as each release of openshift/installer vendors it
   teardown:
     read: openshift/installer pkg/infrastructure/aws/clusterapi/aws.go, in each release's branch
+once: "*"
 purposes:
   give out addresses from your own pool: "*-pool-address*"
   make the cluster's security groups: "create-group create-unmarked-groups set-ingress-rules open-marked-group"

@@ -7,6 +7,7 @@ source: lists
 sources:
   lists:
     read: openshift/installer pkg/asset/installconfig/aws/permissions.go and pkg/asset/permissions/permissions.go, in each release's branch
+once: "*"
 purposes:
   pass its own check of permissions: "*"
 entries:

@@ -8,6 +8,7 @@ source: terraform
 sources:
   terraform:
     read: openshift/installer data/data/aws and the terraform-provider-aws that it vendors, in each release's branch
+once: "*"
 purposes:
   read back what it has made: "terraform-read-*"
   remove the bootstrap machine and its configuration: "terraform-delete-* *-bootstrap"

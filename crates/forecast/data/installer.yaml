@@ -13,6 +13,7 @@ sources:
     read: openshift/installer pkg/infrastructure/aws/clusterapi/ami.go and data/data/aws, in each release's branch
   shared:
     read: openshift/installer pkg/asset/cluster/aws/aws.go, in each release's branch
+once: "*"
 purposes:
   mark what is brought as shared with the cluster: "*-brought-subnets *-brought-hosts tag-brought-* get-brought-*"
   make the machines' roles and instance profiles: "*-roles *-role-policies *-profiles"

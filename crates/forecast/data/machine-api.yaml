@@ -29,11 +29,11 @@ entries:
   onlyIf: $case
   calls: ec2:RunInstances
   types: instance volume
-  tags: &machine [$owned, $named, $user]
+  tags: [$owned, $named, $machineTags]
   with: $launch
   on: {role: $role, image: $image, subnet: $subnet, security-group: {id: "sg-{id}", some: [$user, $named]}}
 - {<<: *launch, id: replace-control-plane, source: machines, phase: running, when: controlPlane}
-- {id: end-machines, phase: running, calls: ec2:TerminateInstances, with: {}, on: {instance: {some: *machine}}}
+- {id: end-machines, phase: running, calls: ec2:TerminateInstances, with: {}, on: {instance: {some: [$owned, $named, $user]}}}
 - id: restore-tags
   source: machines
   phase: running
@@ -45,7 +45,7 @@ entries:
 - id: register-targets
   source: machines
   phase: running
-  onlyIf: a control plane machine is replaced
+  onlyIf: $ifReplaced
   calls: elbv2:RegisterTargets elbv2:DeregisterTargets
   with: {TargetGroupArn: $targetGroupArn}
   on: {targetgroup: {tags: [$made]}}

@@ -13,6 +13,7 @@ sources:
     read: openshift/image-registry, its S3 driver @d4cce00
   encryption:
     read: the Amazon S3 guide on SSE-KMS. The operator turns bucket keys on, so the context names the bucket or an object in it
+once: create-bucket block-public-access encrypt-bucket expire-uploads tag-bucket
 purposes:
   store and serve images: "*-images find-bucket"
   remove the registry's bucket: "remove-*"

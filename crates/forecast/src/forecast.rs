@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, Fact, OnlyIf, Phase, Release, expand};
+use tightship_call::{Cloud, Credentials, Demand, ExpectedCall, Fact, OnlyIf, Phase, Release, expand, is_read};
 use tightship_iam::Arn;
 use tightship_inputs::{BroughtKey, Cluster, CredentialsMode, Given};
 use tightship_source::{Coverage, Finding, Span, count};
@@ -45,14 +45,15 @@ pub fn forecast_without_minting(cluster: &Cluster, release: Release) -> Forecast
 fn forecast_as(cluster: &Cluster, release: Release, may_mint: bool) -> Forecast {
     let (mut forecast, mut actors) = (Forecast::default(), Vec::new());
     if let Some(bound) = bind::cluster(cluster, release, may_mint) {
-        actors.extend(bound.actors.iter().filter(|_| cluster.is_selected()).cloned());
+        actors.extend(bound.actors.iter().filter(|_| cluster.is_forecast()).cloned());
         forecast.add_programs(cluster, release, bound);
-        // A running cluster, or one that `--only` leaves out, is just the context of what is chosen.
+        // A cluster that `--only` leaves out is just the context of what is chosen.
         let pools = cluster.selected_pools().map(|pool| pool.name.span);
+        let pools = pools.chain(cluster.selected_sets().map(|set| set.name.span));
         let classes = cluster.storage_classes.iter().filter(|_| cluster.only.is_none()).map(|class| class.span);
         let chosen: BTreeSet<_> =
             pools.chain(classes).chain(cluster.services().iter().map(|service| service.span)).collect();
-        forecast.calls.retain(|each| cluster.is_selected() || chosen.contains(&each.origin));
+        forecast.calls.retain(|each| cluster.is_forecast() || chosen.contains(&each.origin));
     }
     forecast.account_for_operators(cluster);
     forecast.account_for_linked_role(cluster);
@@ -77,10 +78,13 @@ fn forecast_as(cluster: &Cluster, release: Release, may_mint: bool) -> Forecast 
 
 impl Forecast {
     fn add_programs(&mut self, cluster: &Cluster, release: Release, bound: Bound) {
+        let is_running = cluster.is_followed;
         for program in PROGRAMS.iter().filter(|program| program.clusters.contains(&bound.kind)) {
             let target =
                 if program.in_management_account { cluster.management_target() } else { cluster.target.clone() };
-            for entry in program.entries_in(release) {
+            let has_started = is_running && !cluster.starting_anew.contains(&program.actor.as_str());
+            let is_to_come = |entry: &&_| !(has_started && program.is_only_for_an_install(entry));
+            for entry in program.entries_in(release).filter(is_to_come) {
                 match program.expect(entry, &bound.actors, &bound.bindings, &target) {
                     Ok(calls) => self.calls.extend(calls),
                     Err(UnboundError(name)) => {
@@ -96,6 +100,9 @@ impl Forecast {
             }
         }
         self.calls.extend(bound.listed);
+        for each in self.calls.iter_mut().filter(|each| is_running && each.phase == Some(Phase::Install)) {
+            each.phase = Some(Phase::Running);
+        }
         for each in self.calls.iter_mut().filter(|each| each.demand == Demand::Listed) {
             if bound.simulates {
                 // It names the cluster's region even for the global services.
@@ -139,7 +146,8 @@ impl Forecast {
 
     /// The account's first load balancer makes its service-linked role. In an install, that is the installer's.
     fn account_for_linked_role(&mut self, cluster: &Cluster) {
-        let Some(exists) = cluster.snapshot().defaults.has_balancing_role else { return };
+        let is_made = (cluster.is_followed && cluster.spec.config().is_some()).then_some(true);
+        let Some(exists) = cluster.snapshot().defaults.has_balancing_role.or(is_made) else { return };
         for each in self.calls.iter_mut().filter(|each| each.call.operation == "CreateLoadBalancer") {
             let exists = Some(exists || (cluster.to_install_on_aws().is_some() && each.actor.name != "installer"));
             each.call.facts.insert(0, Fact { exists, ..Fact::of("service-linked-role") });
@@ -152,14 +160,17 @@ impl Forecast {
             let own = (!matches!(each.actor.credentials, Credentials::Caller)).then(|| each.actor.name.clone());
             each.call.target.role.as_ref().map(Arn::to_string).or(own)
         };
-        let needs = |each: &ExpectedCall| {
-            expand(&each.call).into_iter().map(|row| (holder(each), row.action.to_lowercase())).collect::<Vec<_>>()
-        };
-        let mut needed: BTreeSet<_> =
-            self.calls.iter().filter(|each| each.demand == Demand::Call).flat_map(needs).collect();
+        let own = |each: &ExpectedCall| (holder(each), each.call.action().to_lowercase());
+        let calls = || self.calls.iter().filter(|each| each.demand == Demand::Call);
+        let mut needed: BTreeSet<_> = calls().filter(|each| is_read(&each.call.operation)).map(own).collect();
+        // Expanding is the costly part, and only a holder that has permissions listed needs it.
+        let listing = BTreeSet::from_iter(self.calls.iter().filter(|each| each.demand == Demand::Listed).map(holder));
+        for each in calls().filter(|each| !is_read(&each.call.operation) && listing.contains(&holder(each))) {
+            needed.extend(expand(&each.call).into_iter().map(|row| (holder(each), row.action.to_lowercase())));
+        }
         let mut simulated = BTreeSet::new();
         self.calls.retain(|each| match each.demand {
-            Demand::Listed => needed.insert((holder(each), each.call.action().to_lowercase())),
+            Demand::Listed => needed.insert(own(each)),
             Demand::Simulated => simulated.insert(each.call.action()),
             _ => true,
         });

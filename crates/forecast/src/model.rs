@@ -58,6 +58,9 @@ pub(crate) struct Program {
     phase: Option<Phase>,
     #[serde(default)]
     sent_from: Host,
+    /// Patterns for the ids of the entries that a running cluster has behind it. Those of its destroy are never among them.
+    #[serde(default)]
+    once: String,
     /// What the calls are for, each with patterns for the ids of its entries. The first that fits counts.
     purposes: serde_json::Map<String, Json>,
     pub(crate) entries: Vec<Entry>,
@@ -208,6 +211,11 @@ impl Program {
             from.is_none_or(|from| from <= release) && until.is_none_or(|until| release <= until)
         };
         self.entries.iter().filter(move |entry| holds(self.from, self.until) && holds(entry.from, entry.until))
+    }
+
+    pub(crate) fn is_only_for_an_install(&self, entry: &Entry) -> bool {
+        let is_once = self.once.split_whitespace().any(|id| like_action(id, &entry.id));
+        is_once && (self.listed || entry.phase.or(self.phase) != Some(Phase::Destroy))
     }
 
     fn provenance(&'static self, entry: &'static Entry) -> Result<Provenance, UnboundError> {

@@ -32,8 +32,28 @@ pub struct Accounts {
     pub management: Option<Arc<Account>>,
     /// Every account that a snapshot describes, by its id.
     pub others: Arc<BTreeMap<String, Account>>,
+    pub index: Arc<Index>,
     /// Those in which the cluster's programs assume roles. The policies that flags give do not bind there.
     pub shared: BTreeMap<String, Arc<Account>>,
+}
+
+/// The accounts whose snapshots speak of each subnet, of each VPC, and of each account's keys.
+#[derive(Debug, Default)]
+pub struct Index(BTreeMap<String, BTreeSet<String>>);
+
+impl Index {
+    pub fn of(accounts: &BTreeMap<String, Account>) -> Index {
+        let mut index = Index::default();
+        for (id, Resources { keys, subnets, listed_vpcs, .. }) in
+            accounts.iter().map(|(id, it)| (id, &it.snapshot.resources))
+        {
+            let owners = keys.iter().flat_map(|key| &key.names).filter_map(|name| name.split(':').nth(4));
+            for known in subnets.keys().chain(listed_vpcs).map(String::as_str).chain(owners) {
+                index.0.entry(known.to_owned()).or_default().insert(id.clone());
+            }
+        }
+        index
+    }
 }
 
 impl Accounts {
@@ -43,17 +63,17 @@ impl Accounts {
         shared.or(self.management.as_ref().filter(|_| target.session == Session::Management)).unwrap_or(&self.own)
     }
 
-    /// What each source says, those that the user gave for this cluster first.
-    pub(crate) fn resources(&self) -> impl Iterator<Item = &Resources> {
-        let others =
-            self.others.values().filter(|other| other.id != self.own.id).map(|other| &other.snapshot.resources);
+    /// What each source says that may know of a subnet, a VPC or an account's keys; first those given for this cluster.
+    pub(crate) fn resources(&self, about: Option<&str>) -> impl Iterator<Item = &Resources> + use<'_> {
+        let knowing = about.and_then(|id| self.index.0.get(id)).into_iter().flatten().filter(|id| **id != self.own.id);
+        let others = knowing.filter_map(|id| self.others.get(id)).map(|other| &other.snapshot.resources);
         [&self.own.given.resources, &self.own.snapshot.resources].into_iter().chain(others)
     }
 
     /// All that is known of the key which `name` means at `target`.
     pub fn key(&self, name: &str, target: &Target) -> Option<KmsKey> {
         let place = (target.account.as_str(), target.region.as_str());
-        let all = || self.resources().flat_map(|each| &each.keys);
+        let all = || self.resources(name.split(':').nth(4)).flat_map(|each| &each.keys);
         let names = Vec::from_iter(all().filter(|key| key.is(name, place)).flat_map(|key| &key.names));
         let is_tied = |key: &KmsKey| {
             names.iter().any(|it| (it.starts_with("arn:") || it.starts_with("alias/")) && key.is(it, place))
@@ -69,7 +89,7 @@ impl Accounts {
     }
 
     pub fn subnet(&self, id: &str) -> Option<&Subnet> {
-        self.resources().find_map(|each| each.subnets.get(id))
+        self.resources(Some(id)).find_map(|each| each.subnets.get(id))
     }
 
     /// What the snapshots have of the account that a role is in.

@@ -272,7 +272,7 @@ impl GivenPolicies {
         }
     }
 
-    pub(crate) fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
+    pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
         let layers = [&mut self.identity, &mut self.boundary, &mut self.scps, &mut self.rcps].into_iter().flatten();
         let attached = self.landing.iter_mut().flat_map(|landing| &mut landing.policies).map(|each| &mut each.policy);
         layers
@@ -300,6 +300,16 @@ impl GivenPolicies {
                 self.managed.extend(of(kind).map(|policy| (kind, Layer::of([policy]))));
             }
         }
+    }
+
+    pub fn has_attachments(&self) -> bool {
+        self.landing.is_some()
+    }
+
+    /// The SCP or the RCP, if it is just one.
+    pub fn sole(&self) -> Option<&Arc<Policy>> {
+        let mut all = [&self.scps, &self.rcps].into_iter().flatten().flat_map(|layer| &layer.policies);
+        all.next().filter(|_| all.next().is_none())
     }
 
     pub(crate) fn has_scps(&self) -> bool {

@@ -26,7 +26,7 @@ pub mod survey;
 pub mod survey_resources;
 mod wording;
 
-pub use account::{Account, Accounts};
+pub use account::{Account, Accounts, Index};
 pub use defaults::{Allowance, Defaults, Quota, RegionalDefaults};
 pub use given::{GivenPolicies, PolicyFiles, policy_in};
 pub use known::StatedFact;

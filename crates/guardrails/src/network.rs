@@ -13,7 +13,7 @@ impl Accounts {
 
     /// Whether every endpoint of the VPC is known.
     pub fn lists_endpoints_of(&self, vpc: &Vpc) -> bool {
-        self.id_of(vpc).is_some_and(|id| self.resources().any(|each| each.listed_vpcs.contains(&id)))
+        self.id_of(vpc).is_some_and(|id| self.resources(Some(&id)).any(|each| each.listed_vpcs.contains(&id)))
     }
 
     pub fn passage(&self, vpc: &Vpc, call: &Call) -> Passage<'_> {
@@ -27,7 +27,8 @@ impl Accounts {
                 && (each.is_the_clusters || is_in_it)
                 && (is_global || *region == call.target.region)
         };
-        let mut endpoints: Vec<_> = self.resources().flat_map(|each| &each.endpoints).filter(serves).collect();
+        let mut endpoints: Vec<_> =
+            self.resources(id.as_deref()).flat_map(|each| &each.endpoints).filter(serves).collect();
         // A policy that is given by its flag stands in for the one that a snapshot has.
         let known = endpoints.iter().find(|each| each.id.is_some()).copied();
         if endpoints.iter().any(|each| each.is_the_clusters) {

@@ -209,7 +209,9 @@ impl Principal {
             }
             _ => context.extend(&authorisation.context),
         }
-        known::of_an_sdk(&mut context);
+        if authorisation.action.starts_with("s3:") {
+            known::of_an_sdk(&mut context);
+        }
         match context.value("aws:ViaAWSService") {
             Some("true") => known::of_a_service(&mut context),
             _ => passage.settle(&mut context),

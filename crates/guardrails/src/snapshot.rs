@@ -161,7 +161,7 @@ impl Snapshot {
         Ok(())
     }
 
-    pub(crate) fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
+    pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
         let levels = self.organization.iter_mut().flat_map(|known| known.scps.iter_mut().chain(&mut known.rcps));
         let own = self.entities.iter_mut().flat_map(|each| {
             let layers = each.boundary.iter_mut().chain([&mut each.identity]);

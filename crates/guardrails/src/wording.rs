@@ -130,6 +130,12 @@ impl Refusal {
         }
     }
 
+    /// Why it is not certain.
+    pub fn doubts(&self) -> BTreeSet<String> {
+        let doubts = self.hits.iter().flat_map(|hit| hit.doubts.iter().map(move |each| doubt(each, hit)));
+        doubts.chain(self.policy().and_then(|ground| ground.unread.clone())).collect()
+    }
+
     pub fn notes(&self) -> Vec<String> {
         let (mut notes, actions) = (Vec::new(), self.actions());
         for phase in std::iter::once(None).chain(Phase::ALL.map(Some)) {
@@ -159,8 +165,7 @@ impl Refusal {
             )),
             _ => self.hits.first().filter(|_| self.is_certain && is_placed).map(request),
         });
-        let doubts = self.hits.iter().flat_map(|hit| hit.doubts.iter().map(move |each| doubt(each, hit)));
-        notes.extend(doubts.chain(ground.unread.clone()).collect::<BTreeSet<_>>().into_iter().take(6));
+        notes.extend(self.doubts().into_iter().take(6));
         notes.extend(
             self.calls().filter_map(|each| each.tolerated).collect::<BTreeSet<_>>().into_iter().map(str::to_owned),
         );

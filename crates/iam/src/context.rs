@@ -111,7 +111,15 @@ impl Context {
 
     /// Lays `other` over this one.
     pub fn extend(&mut self, other: &Context) {
-        other.keys.iter().for_each(|(key, value)| self.put(key, value.clone()));
+        // The other's keys differ among themselves, so each is looked for only among those that were here.
+        let own = self.keys.len();
+        self.keys.reserve(other.keys.len());
+        for (key, value) in &other.keys {
+            match self.keys.iter_mut().take(own).find(|(name, _)| name.eq_ignore_ascii_case(key)) {
+                Some((_, old)) => *old = value.clone(),
+                None => self.keys.push((key.clone(), value.clone())),
+            }
+        }
         self.families.extend(other.families.iter().cloned());
     }
 
@@ -141,7 +149,14 @@ impl Context {
             return value;
         }
         let might_be = |name: &str| text::equals(&key.to_lowercase(), &name.to_lowercase()) != Truth::No;
-        if self.keys.iter().any(|(name, _)| has_holes(name) && might_be(name)) {
+        // Nearly every name differs before its first hole.
+        let begins_alike = |name: &str| {
+            let pairs = name.bytes().zip(key.bytes());
+            pairs
+                .take_while(|(one, other)| one.is_ascii() && other.is_ascii())
+                .all(|(one, other)| one.eq_ignore_ascii_case(&other))
+        };
+        if self.keys.iter().any(|(name, _)| begins_alike(name) && has_holes(name) && might_be(name)) {
             return &Value::Unknown;
         }
         let fits = |prefix: &str| key.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));

@@ -88,6 +88,21 @@ CredentialsRequest:
 # From kubernetes-sigs/aws-ebs-csi-driver docs/parameters.md. The driver ignores their case; `*` ends a prefix.
 StorageClass:
   parameters: >-
-    type encrypted kmsKeyId tagSpecification* iops iopsPerGB allowAutoIOPSPerGBIncrease throughput blockExpress fsType
+    type encrypted kmsKeyId tagSpecification* iops iopsPerGB allowAutoIOPSPerGBIncrease throughput blockExpress fsType zone zones
     csi.storage.k8s.io/* blockSize inodeSize bytesPerInode numberOfInodes ext4BigAlloc ext4ClusterSize
     ext4EncryptionSupport volumeInitializationRate allowAutoIOPSIncreaseOnModify blockAttachUntilInitialized?
+
+# From openshift/api machine/v1beta1 and machine/v1.
+MachineSet:
+  spec.template.spec.providerSpec.value: &provider >-
+    apiVersion kind metadata ami instanceType cpuOptions tags iamInstanceProfile userDataSecret credentialsSecret keyName?
+    deviceIndex publicIp networkInterfaceType securityGroups subnet placement loadBalancers blockDevices spotMarketOptions
+    metadataServiceOptions placementGroupName? placementGroupPartition capacityReservationId? marketType
+  spec.template.spec.providerSpec.value.placement: &placement region availabilityZone tenancy host?
+ControlPlaneMachineSet:
+  spec.template.machines_v1beta1_machine_openshift_io.spec.providerSpec.value: *provider
+  spec.template.machines_v1beta1_machine_openshift_io.spec.providerSpec.value.placement: *placement
+
+# From openshift/hive apis/hive/v1/aws.
+MachinePool:
+  spec.platform.aws: zones subnets type rootVolume spotMarketOptions metadataService additionalSecurityGroupIDs userTags

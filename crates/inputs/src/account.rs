@@ -9,7 +9,7 @@ use tightship_iam::text::ACCOUNT;
 use tightship_source::{Finding, Problems, Span};
 
 use crate::kind::{Input, Placed};
-use crate::{InstallConfig, Platform, Scope, Spec};
+use crate::{InstallConfig, Platform, Purpose, Scope, Spec};
 
 fn snapshot_of(placed: &Placed) -> Option<&Snapshot> {
     if let Input::Snapshot(snapshot) = &placed.input { Some(snapshot) } else { None }
@@ -82,6 +82,7 @@ fn lenders(spec: Option<&Spec>, own: &[&Placed]) -> BTreeSet<String> {
     let keys = own.iter().filter_map(|placed| match &placed.input {
         Input::StorageClass(class) => class.key.as_ref(),
         Input::NodePool(pool) => pool.key.as_ref(),
+        Input::MachineSet(set) => set.keys().next().map(|key| &key.value),
         Input::Registry(registry) => registry.key.as_ref().map(|key| &key.value),
         _ => None,
     });
@@ -133,6 +134,9 @@ pub(crate) fn aws_id(spec: Option<&Spec>, own: &[&Placed], scope: &Scope, proble
     });
     let of = |arn: &Arn| Some(arn.account().to_owned()).filter(|account| account != "aws");
     let named = brought.chain(boundaries).find_map(|given| of(&given.value));
+    // Nothing else of a running cluster names its account.
+    let is_followed = scope.purpose == Purpose::Check && spec.is_some_and(Spec::is_running);
+    let named = named.or(own_roles.iter().filter(|_| is_followed).find_map(|role| of(role)));
     let mut ids = stored.iter();
     match (ids.next(), ids.next()) {
         (None, _) => principals.filter_map(of).find(|id| !is_reached(id)).or(named),

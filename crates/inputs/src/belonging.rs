@@ -3,21 +3,40 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use tightship_source::{Finding, Problems, Span};
+use tightship_source::{FileId, Finding, Problems, Span};
 
 use crate::kind::{Belonging, Input, Placed};
-use crate::{Given, InstallConfig, Purpose, Scope, Service, Spec, agree, tags};
+use crate::{Given, InstallConfig, Purpose, Scope, Spec, agree, tags};
 
 /// A cluster's own document.
 #[derive(Clone, Debug)]
 pub(crate) struct Home {
     pub(crate) spec: Spec,
-    span: Span,
+    file: FileId,
     folder: Option<PathBuf>,
+}
+
+/// In a management cluster's or a hub's folder, an object is that cluster's own, and not one of those that it looks after.
+fn hosting(placed: &Placed, found: Vec<usize>, homes: &[Home]) -> Vec<usize> {
+    let all = || found.iter().filter_map(|number| Some((*number, homes.get(*number)?)));
+    let mut hosts = all().filter_map(|(number, home)| Some((number, home, home.spec.config()?.kind())));
+    let Some((number, host, kind)) = hosts.find(|(.., kind)| *kind != InstallConfig::DEPLOYMENT) else { return found };
+    let is_alone = kind == "Infrastructure" && hosts.all(|(.., kind)| kind == InstallConfig::DEPLOYMENT);
+    let is_its = is_alone && placed.input.lives_in_a_cluster() && all().all(|(_, home)| home.folder == host.folder);
+    if is_its { vec![number] } else { found }
 }
 
 /// The clusters, by their places in the list, that an input belongs to. The error is those between which nothing decides.
 pub(crate) fn owners(placed: &Placed, homes: &[Home], purpose: Purpose) -> Result<Vec<usize>, Vec<usize>> {
+    // In a fleet, nearly every document is an object in its running cluster's own file.
+    let mut beside = homes.iter().enumerate().filter(|(_, home)| home.file == placed.file);
+    if let (Some((number, home)), None) = (beside.next(), beside.next())
+        && home.spec.is_running()
+        && placed.input.lives_in_a_cluster()
+        && placed.input.suits(&home.spec).is_some()
+    {
+        return Ok(vec![number]);
+    }
     let suitability = || homes.iter().map(|home| placed.input.suits(&home.spec));
     let Some(best) = suitability().max().flatten() else { return Ok(Vec::new()) };
     let suited: Vec<_> =
@@ -27,6 +46,7 @@ pub(crate) fn owners(placed: &Placed, homes: &[Home], purpose: Purpose) -> Resul
     };
     let is_shared = placed.input.belonging(purpose) == Belonging::Shared;
     let settled = |found: Vec<usize>| {
+        let found = hosting(placed, found, homes);
         // Beside an install-config, a CredentialsRequest is not a hosted cluster's, which has `rolesRef` for that.
         let is_standalone = |number: &usize| homes.get(*number).is_some_and(|home| home.spec.config().is_some());
         let standalone: Vec<_> = found.iter().copied().filter(is_standalone).collect();
@@ -36,17 +56,25 @@ pub(crate) fn owners(placed: &Placed, homes: &[Home], purpose: Purpose) -> Resul
             _ => Err(found),
         }
     };
-    let in_its_file = those(&|home| home.span.file == placed.span.file);
-    if in_its_file.len() == 1 && !is_shared {
+    let in_its_file = hosting(placed, those(&|home| home.file == placed.file), homes);
+    let stays = |found: &[usize]| {
+        let is_running = |number: &usize| homes.get(*number).is_some_and(|home| home.spec.is_running());
+        !is_shared || (placed.input.lives_in_a_cluster() && found.iter().all(is_running))
+    };
+    if in_its_file.len() == 1 && stays(&in_its_file) {
         return Ok(in_its_file);
     }
     let from = |folder: &PathBuf| {
         let within = |folder: &Path| those(&|home| home.folder.as_deref() == Some(folder));
-        let below = those(&|home| home.folder.as_ref().is_some_and(|own| own.starts_with(folder)));
-        if !below.is_empty() && (is_shared || within(folder).is_empty()) {
-            return Ok(below);
+        let below = |folder: &Path| those(&|home| home.folder.as_ref().is_some_and(|own| own.starts_with(folder)));
+        let own = below(folder);
+        if !own.is_empty() && (is_shared || within(folder).is_empty()) {
+            return Ok(hosting(placed, own, homes));
         }
-        settled(folder.ancestors().map(within).find(|found| !found.is_empty()).unwrap_or_else(|| those(&|_| true)))
+        // In a GitOps folder, a cluster's objects lie in folders beside that of its Infrastructure.
+        let beside = || folder.ancestors().map(below).find(|found| !found.is_empty()).filter(|found| stays(found));
+        let above = folder.ancestors().map(within).find(|found| !found.is_empty());
+        settled(above.or_else(beside).unwrap_or_else(|| those(&|_| true)))
     };
     if placed.folders.is_empty() {
         return settled(those(&|_| true));
@@ -55,48 +83,65 @@ pub(crate) fn owners(placed: &Placed, homes: &[Home], purpose: Purpose) -> Resul
     Ok(Vec::from_iter(each.into_iter().flatten().collect::<BTreeSet<_>>()))
 }
 
-/// Whether an Infrastructure object is of the cluster that another document describes. If so, the two must agree.
-fn is_twin(running: &InstallConfig, other: &Spec, problems: &Problems) -> bool {
-    let Some(other) = other.config() else { return false };
-    let ids = running.installed_as.as_ref().zip(other.installed_as.as_ref());
-    if running.domain() != other.domain() && ids.is_none_or(|(own, theirs)| own.value != theirs.value) {
-        return false;
+/// Whether a running cluster's object is of the cluster that another document describes. Two clusters that were each
+/// read live may share a domain, in private zones.
+fn is_twin(running: &InstallConfig, other: &InstallConfig, is_followed: bool) -> bool {
+    match running.installed_as.as_ref().zip(other.installed_as.as_ref()) {
+        Some((own, theirs)) if own.value == theirs.value || is_followed => own.value == theirs.value,
+        _ => running.name.value == other.name.value && running.base_domain == other.base_domain,
     }
+}
+
+fn must_agree(running: &InstallConfig, other: &InstallConfig, problems: &Problems) {
+    let ids = running.installed_as.as_ref().zip(other.installed_as.as_ref());
     agree("the region", Some(&other.region), Some(&running.region), problems);
     agree("the infrastructure name", other.installed_as.as_ref(), running.installed_as.as_ref(), problems);
     let tags_of = |config: &InstallConfig| tags::combine(&[&config.user_tags]).0;
-    if let Some((own, theirs)) = ids.filter(|_| tags_of(running) != tags_of(other)) {
-        let finding = Finding::input("another Infrastructure object gives this cluster other `resourceTags`", own.span);
+    if let Some((own, theirs)) = ids.filter(|_| running.kind() == other.kind() && tags_of(running) != tags_of(other)) {
+        let field = if running.kind() == InstallConfig::DEPLOYMENT { "userTags" } else { "resourceTags" };
+        let finding =
+            Finding::input(format!("another {} object gives this cluster other `{field}`", running.kind()), own.span);
         problems.push(finding.related(theirs.span, "the other is here"));
     }
-    true
 }
 
 /// The clusters among the inputs, in the order of their names.
 pub(crate) fn homes(inputs: &[Placed], scope: &Scope, problems: &Problems) -> Vec<Home> {
     let home = |placed: &Placed| {
         let Input::Cluster(spec) = &placed.input else { return None };
-        Some(Home { spec: (**spec).clone(), span: placed.span, folder: placed.folders.first().cloned() })
+        Some(Home { spec: (**spec).clone(), file: placed.file, folder: placed.folders.first().cloned() })
     };
-    let (running, mut homes): (Vec<_>, Vec<_>) =
+    let (mut running, mut homes): (Vec<_>, Vec<_>) =
         inputs.iter().filter_map(home).partition(|home| home.spec.is_running());
-    let described = homes.len();
+    // An Infrastructure object says more than a ClusterDeployment.
+    running.sort_by_key(|home| home.spec.config().map(InstallConfig::kind) == Some(InstallConfig::DEPLOYMENT));
+    let (described, is_a_check) = (homes.len(), [Purpose::Check, Purpose::Snapshot].contains(&scope.purpose));
     for each in running {
-        let is_twin = |other: &Home| each.spec.config().is_some_and(|config| is_twin(config, &other.spec, problems));
-        let yields_to = |other: &Home| other.folder == each.folder && !other.spec.is_running();
-        if !homes.iter().any(|other| is_twin(other) || yields_to(other)) {
-            homes.push(each);
+        let Spec::Standalone(live) = &each.spec else { continue };
+        let is_followed = is_a_check && live.is_live();
+        let yields_to = |other: &Home| !is_followed && !other.spec.is_running() && other.folder == each.folder;
+        let must_yield = homes.iter().any(yields_to);
+        let twins = homes.iter_mut().filter(|home| home.spec.config().is_some_and(|it| is_twin(live, it, is_followed)));
+        match twins.min_by_key(|home| (home.file != each.file, home.folder != each.folder)).map(|home| &mut home.spec) {
+            Some(Spec::Standalone(config)) => {
+                must_agree(live, config, problems);
+                if is_followed && config.installed_as.is_none() {
+                    config.install_as(live);
+                }
+            }
+            _ if must_yield => {}
+            _ => homes.push(each),
         }
     }
-    // An Infrastructure object is a cluster only to the Services, and in a forecast the routers, that have no other.
-    let is_served = |service: &Service| service.kind == "Service" || scope.purpose == Purpose::Check;
-    let services = inputs.iter().filter(|placed| matches!(&placed.input, Input::Service(each) if is_served(each)));
-    let served: BTreeSet<_> =
-        services.flat_map(|placed| owners(placed, &homes, scope.purpose).unwrap_or_else(|found| found)).collect();
-    let is_kept = |(number, _): &(usize, Home)| {
-        *number < described || served.contains(number) || scope.purpose == Purpose::Operator
-    };
-    let mut homes: Vec<_> = homes.into_iter().enumerate().filter(is_kept).map(|(_, home)| home).collect();
+    // To a plan, an Infrastructure object is a cluster only to the Services that have no other.
+    if scope.purpose == Purpose::Plan {
+        let services =
+            inputs.iter().filter(|placed| matches!(&placed.input, Input::Service(it) if it.kind == "Service"));
+        let served: BTreeSet<_> =
+            services.flat_map(|placed| owners(placed, &homes, scope.purpose).unwrap_or_else(|found| found)).collect();
+        let kept = homes.into_iter().enumerate().filter(|(number, _)| *number < described || served.contains(number));
+        homes = kept.map(|(_, home)| home).collect();
+    }
     if homes.is_empty() {
         let stored = inputs.iter().filter_map(|placed| match &placed.input {
             Input::Metadata { infra_id, .. } => Some(infra_id.clone()),
@@ -106,7 +151,11 @@ pub(crate) fn homes(inputs: &[Placed], scope: &Scope, problems: &Problems) -> Ve
             scope.infra_id.clone().map_or_else(|| stored.collect(), |value| vec![Given { value, span: Span::NOWHERE }]);
         if inputs.iter().any(|placed| matches!(placed.input, Input::Request(_))) {
             ids.iter().for_each(|id| agree("the cluster's infra id", ids.first(), Some(id), problems));
-            homes.extend(ids.into_iter().take(1).map(|id| Home { span: id.span, spec: Spec::Named(id), folder: None }));
+            homes.extend(ids.into_iter().take(1).map(|id| Home {
+                file: id.span.file,
+                spec: Spec::Named(id),
+                folder: None,
+            }));
         }
     }
     homes.sort_by_cached_key(|home| (home.spec.name().value.clone(), home.spec.domain()));

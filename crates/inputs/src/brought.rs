@@ -71,7 +71,8 @@ impl Cluster {
             .filter(|it| holds_nodes(&it.roles))
             .map(|it| &it.id.value);
         let of_pools = self.node_pools.iter().flat_map(|pool| &pool.subnet);
-        let mut subnets = Vec::from_iter(own.chain(of_pools).cloned());
+        let of_sets = self.machine_sets.iter().flat_map(|set| &set.subnets);
+        let mut subnets = Vec::from_iter(own.chain(of_pools).chain(of_sets).cloned());
         subnets
             .extend(hosted.and_then(|hosted| hosted.subnet.clone()).filter(|_| subnets.is_empty()).map(|it| it.value));
         Vpc {
@@ -112,6 +113,7 @@ impl Cluster {
         let (region, registry) = (&self.target.region, self.registry.as_ref().filter(|registry| registry.uses_s3));
         let at = |value: &String, span: Span| Given { value: value.clone(), span };
         let roots = self.node_pools.iter().filter_map(|pool| Some(at(pool.key.as_ref()?, pool.name.span)));
+        let roots = roots.chain(self.machine_sets.iter().flat_map(|set| set.keys().cloned()));
         let roots = self.spec.root_keys().cloned().chain(roots).map(|key| (key, "root volumes", Some(region)));
         let classes = self.storage_classes.iter().filter_map(|class| Some(at(class.key.as_ref()?, class.span)));
         let default = self.default_ebs_key().map(|key| at(&key.to_owned(), self.spec.name().span));

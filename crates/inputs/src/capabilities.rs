@@ -27,6 +27,14 @@ impl Capabilities {
         }
     }
 
+    /// From a ClusterVersion's status, which has the last word.
+    pub(crate) fn found(status: Field<'_>) -> Capabilities {
+        let (mut disabled, enabled) =
+            (status.at("knownCapabilities").texts(), status.at("enabledCapabilities").texts());
+        disabled.retain(|name| !enabled.contains(name));
+        Capabilities { disabled, ..Capabilities::default() }
+    }
+
     pub fn enable(&self, name: &str, release: Release) -> bool {
         let is_left_out = |(own, since): &(&str, Release)| {
             let is_not_chosen =
@@ -34,6 +42,10 @@ impl Capabilities {
             *own == name && release >= *since && (is_not_chosen || self.disabled.iter().any(|it| it == name))
         };
         !OPTIONAL.iter().any(is_left_out)
+    }
+
+    pub(crate) fn is_disabled(&self, name: &str) -> bool {
+        self.disabled.iter().any(|it| it == name)
     }
 
     /// The same without one component, where a release lets it be left out.

@@ -1,6 +1,6 @@
 //! One cluster, with every document that belongs to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tightship_call::{Cloud, Release, Session, Target};
@@ -11,8 +11,8 @@ use tightship_source::{Finding, Problems, Span};
 use crate::hosted_cluster::{EndpointRequest, HostedCluster};
 use crate::tags::GivenTag;
 use crate::{
-    Capabilities, CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret, Pool, PublicKey,
-    Registry, Service, Settings, StorageClass,
+    Capabilities, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, MachineSet, NodePool, Only,
+    OperatorSecret, Pool, PublicKey, Registry, Service, Settings, StorageClass,
 };
 
 /// The document that makes a cluster one.
@@ -96,8 +96,7 @@ impl Spec {
     /// `KIND/NAME`.
     pub fn subject(&self) -> String {
         let kind = match self {
-            Spec::Standalone(_) if self.is_running() => "Infrastructure",
-            Spec::Standalone(_) => "InstallConfig",
+            Spec::Standalone(config) => config.kind(),
             Spec::Hosted(_) => "HostedCluster",
             Spec::Named(_) => "Cluster",
         };
@@ -113,6 +112,12 @@ pub struct Cluster {
     /// The release that the user chose, or else the one that the cluster names.
     pub chosen_release: Option<Release>,
     pub only: Option<Only>,
+    /// Whether it is running, and what it does from now on is forecast.
+    pub is_followed: bool,
+    /// Whether it is to be given a CredentialsRequest that it does not have as it is.
+    pub gets_new_requests: bool,
+    /// The programs that a change has make again what they make in an install.
+    pub starting_anew: Vec<&'static str>,
     pub target: Target,
     pub accounts: Accounts,
     /// Whether the account is only the one that the policies name.
@@ -125,12 +130,16 @@ pub struct Cluster {
     pub storage_classes: Vec<StorageClass>,
     pub capabilities: Capabilities,
     pub registry: Option<Registry>,
+    pub machine_sets: Vec<MachineSet>,
     pub node_pools: Vec<NodePool>,
     pub endpoints: Vec<EndpointRequest>,
     pub credentials_requests: Vec<CredentialsRequest>,
     pub secrets: Vec<OperatorSecret>,
     pub public_keys: Vec<PublicKey>,
     pub(crate) authentication: Option<Given>,
+    /// What its ClusterVersion and its CloudCredential say.
+    pub(crate) version: Option<Given<Release>>,
+    pub(crate) mode: Option<Given<CredentialsMode>>,
 }
 
 impl Cluster {
@@ -202,18 +211,35 @@ impl Cluster {
         self.spec.config().filter(|_| self.is_selected() && self.target.cloud == Cloud::Aws)
     }
 
+    /// The config, if the operators on AWS are forecast and others make their credentials.
+    pub fn manual_config(&self) -> Option<&InstallConfig> {
+        self.spec
+            .config()
+            .filter(|it| self.is_forecast() && self.target.cloud == Cloud::Aws && it.mode == CredentialsMode::Manual)
+    }
+
     /// The Services and IngressControllers that are acted on.
     pub fn services(&self) -> Vec<&Service> {
         let selected =
             || self.all_services.iter().filter(|each| self.selects(each.kind, &each.namespace, &each.document_name));
-        // The Service that the cluster made says more than the IngressController behind it.
-        let made: BTreeSet<_> = selected().filter(|each| each.kind == "Service").map(Service::full_name).collect();
-        selected().filter(|each| each.kind == "Service" || !made.contains(&each.full_name())).collect()
+        // The Service that the cluster made says more than the IngressController behind it, unless that asks for another.
+        let made: BTreeMap<_, _> =
+            selected().filter(|each| each.kind == "Service").map(|it| (it.full_name(), it)).collect();
+        let differs = |wanted: Option<bool>, had: Option<bool>| wanted.is_some_and(|it| it != had.unwrap_or_default());
+        let is_pending = |router: &Service| {
+            let is_other = |it: &&Service| differs(router.nlb, it.nlb) || differs(router.internal, it.internal);
+            made.get(&router.full_name()).is_none_or(|service| self.is_followed && is_other(service))
+        };
+        selected().filter(|each| each.kind == "Service" || is_pending(each)).collect()
     }
 
     pub fn selected_pools(&self) -> impl Iterator<Item = &NodePool> {
         let namespace = self.spec.hosted().map_or("", |hosted| &hosted.namespace);
         self.node_pools.iter().filter(move |pool| self.selects("NodePool", namespace, &pool.name.value))
+    }
+
+    pub fn selected_sets(&self) -> impl Iterator<Item = &MachineSet> {
+        self.machine_sets.iter().filter(|set| self.selects(set.kind, &set.namespace, &set.name.value))
     }
 
     pub fn selected_endpoints(&self) -> Vec<&EndpointRequest> {
@@ -230,12 +256,18 @@ impl Cluster {
             .collect()
     }
 
+    /// Whether its own calls are forecast, and not just those for the documents beside it.
+    pub fn is_forecast(&self) -> bool {
+        self.is_selected() || self.is_followed
+    }
+
     /// Whether it, or anything in it, is acted on.
     pub(crate) fn has_work(&self) -> bool {
         let has_parts = !self.services().is_empty()
             || self.selected_pools().next().is_some()
+            || self.selected_sets().next().is_some()
             || !self.selected_endpoints().is_empty()
             || !self.selected_requests().is_empty();
-        self.is_selected() || (has_parts && self.target.cloud == Cloud::Aws)
+        self.is_forecast() || (has_parts && self.target.cloud == Cloud::Aws)
     }
 }

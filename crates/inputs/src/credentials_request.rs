@@ -13,9 +13,19 @@ pub struct CredentialsRequest {
     pub secret_name: String,
     pub accounts: Vec<String>,
     pub needs: Needs,
+    /// Whether its status shows that the credentials operator has made a user for it.
+    pub(crate) is_minted: bool,
+    /// The optional components that it is for. It is in no cluster that lacks one of them.
+    pub(crate) capabilities: Vec<String>,
 }
 
 impl CredentialsRequest {
+    /// Why no role can be made for it. A cluster that mints users runs well with such a request.
+    pub(crate) fn fault(&self) -> Option<Finding> {
+        let message = "`serviceAccountNames` must say who may assume the role";
+        self.accounts.is_empty().then(|| Finding::input(message, self.name.span))
+    }
+
     /// Nothing, with a note, for one that ccoctl would skip or that is for another cloud.
     pub(crate) fn read(root: Field<'_>) -> Option<CredentialsRequest> {
         let (name, spec) = (dns_name(root.path("metadata.name")), root.at("spec"));
@@ -68,11 +78,11 @@ impl CredentialsRequest {
             _ => {}
         }
         let accounts: Vec<_> = spec.at("serviceAccountNames").items().map(|account| dns_name(account).value).collect();
-        if accounts.is_empty() {
-            spec.at("serviceAccountNames").reject("`serviceAccountNames` must say who may assume the role");
-        }
         let (secret_namespace, secret_name) =
             (dns_name(spec.path("secretRef.namespace")).value, dns_name(spec.path("secretRef.name")).value);
-        Some(CredentialsRequest { name, secret_namespace, secret_name, accounts, needs })
+        let capabilities = annotations.at("capability.openshift.io/name").set_text().into_iter();
+        let capabilities = capabilities.flat_map(|names| names.split('+')).map(str::to_owned).collect();
+        let is_minted = root.path("status.providerStatus.user").set_text().is_some();
+        Some(CredentialsRequest { is_minted, name, secret_namespace, secret_name, accounts, needs, capabilities })
     }
 }

@@ -1,6 +1,7 @@
 //! A value with its line, and the checks that several kinds of document share.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use tightship_source::{Field, Finding, Problems, Span};
@@ -33,7 +34,12 @@ impl Given {
 }
 
 /// Two inputs that give one thing must give the same.
-pub(crate) fn agree(what: &str, old: Option<&Given>, new: Option<&Given>, problems: &Problems) {
+pub(crate) fn agree<T: PartialEq + Display>(
+    what: &str,
+    old: Option<&Given<T>>,
+    new: Option<&Given<T>>,
+    problems: &Problems,
+) {
     if let Some((old, new)) = old.zip(new).filter(|(old, new)| old.value != new.value) {
         let finding =
             Finding::input(format!("{what} is `{}` here, but `{}` in another input", new.value, old.value), new.span);

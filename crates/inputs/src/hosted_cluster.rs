@@ -72,6 +72,8 @@ pub struct HostedCluster {
     pub zones: Vec<String>,
     pub region: Given,
     pub release: Option<Release>,
+    /// Whether its status shows that a release has been installed.
+    pub is_running: bool,
     /// The line that makes the control plane reachable by PrivateLink, if one does.
     pub private: Option<Span>,
     pub is_only_private: bool,
@@ -253,6 +255,8 @@ impl HostedCluster {
                 .map(str::to_owned)
                 .collect(),
             region: region(aws.at("region")),
+            is_running: (document.field(problems).path("status.version.history").items())
+                .any(|each| each.at("state").text() == Some("Completed")),
             release: spec.path("release.image").text().and_then(|image| image.rsplit(':').next()?.parse().ok()),
             private: (mode != "Public").then(|| access.span()),
             is_only_private: mode == "Private",

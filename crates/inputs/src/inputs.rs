@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tightship_call::{Cloud, Observed, Session, Target};
-use tightship_guardrails::{Account, Accounts, GivenPolicies};
+use tightship_guardrails::{Account, Accounts, GivenPolicies, Index};
 use tightship_iam::text::{ACCOUNT, ID};
 use tightship_iam::{LayerKind, Policy};
 use tightship_rbac::Object;
@@ -12,7 +12,10 @@ use tightship_source::{Coverage, Document, FileId, Finding, Problems, Span, list
 
 use crate::belonging::{self, Home};
 use crate::kind::{Input, Placed, Recognised};
-use crate::{Cluster, Given, Manifests, Only, Purpose, Scope, Settings, Spec, account, is_spelt_with, refuse_repeats};
+use crate::{
+    Cluster, Given, InstallConfig, Manifests, Only, Purpose, Scope, Settings, Spec, account, is_spelt_with,
+    refuse_repeats,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -57,7 +60,12 @@ impl Inputs {
     /// Adds a document that lies in no folder, if it is of a kind that clusters are made of.
     pub fn take(&mut self, document: &Document, problems: &Problems) {
         if let Recognised::As(input) = Input::recognise(document, problems) {
-            self.documents.push(Placed { input, span: document.root.span, folders: Arc::default() });
+            self.documents.push(Placed {
+                input,
+                span: document.root.span,
+                file: document.file(),
+                folders: Arc::default(),
+            });
         }
     }
 
@@ -159,7 +167,7 @@ impl Inputs {
         &self,
         home: &Home,
         own: &[&Placed],
-        others: &Arc<BTreeMap<String, Account>>,
+        (others, index): (&Arc<BTreeMap<String, Account>>, &Arc<Index>),
         scope: &Scope,
         problems: &Problems,
     ) -> Cluster {
@@ -180,10 +188,19 @@ impl Inputs {
             .collect();
         let mut cluster = Cluster {
             infra_id: spec.infra_id().cloned(),
-            chosen_release: scope.release.or(spec.hosted().and_then(|hosted| hosted.release)),
+            chosen_release: spec.hosted().map_or(spec.config().and_then(InstallConfig::release), |it| it.release),
+            is_followed: false,
+            gets_new_requests: false,
+            starting_anew: Vec::new(),
             only: scope.only.clone(),
             target: Target { cloud, ..Target::aws(Session::Main, &account.id, region) },
-            accounts: Accounts { own: account.into(), management, others: Arc::clone(others), shared },
+            accounts: Accounts {
+                own: account.into(),
+                management,
+                others: Arc::clone(others),
+                index: Arc::clone(index),
+                shared,
+            },
             account_is_guessed,
             capabilities: spec.capabilities(problems),
             registry: None,
@@ -193,14 +210,24 @@ impl Inputs {
             images: BTreeMap::new(),
             all_services: Vec::new(),
             storage_classes: Vec::new(),
+            machine_sets: Vec::new(),
             node_pools: Vec::new(),
             endpoints: Vec::new(),
             credentials_requests: Vec::new(),
             secrets: Vec::new(),
             public_keys: Vec::new(),
             authentication: None,
+            version: None,
+            mode: None,
         };
         own.iter().for_each(|placed| placed.input.add_to(&mut cluster, placed.span, problems));
+        cluster.chosen_release =
+            scope.release.or(cluster.version.as_ref().map(|it| it.value)).or(cluster.chosen_release);
+        cluster.is_followed = scope.purpose != Purpose::Plan && cluster.can_be_followed();
+        cluster.settle_objects(problems);
+        let has_roles_made =
+            !(cluster.spec.is_running() && [Purpose::Check, Purpose::Snapshot].contains(&scope.purpose));
+        problems.extend(cluster.selected_requests().iter().filter_map(|it| it.fault()).filter(|_| has_roles_made));
         cluster.target.network_owner = cluster.network_owner();
         if let Some(value) = scope.infra_id.clone() {
             cluster.infra_id = Some(Given { value, span: Span::NOWHERE });
@@ -282,8 +309,12 @@ impl Inputs {
         let other = |id: &str| account::described(id, &self.documents, &[], &self.flags, None, &Problems::default());
         let others =
             Arc::new(account::stored_ids(&self.documents).into_keys().map(|id| (id.to_owned(), other(id))).collect());
-        let mut clusters: Vec<_> =
-            homes.iter().zip(&shares).map(|(home, own)| self.cluster(home, own, &others, scope, problems)).collect();
+        let index = Arc::new(Index::of(&others));
+        let mut clusters: Vec<_> = homes
+            .iter()
+            .zip(&shares)
+            .map(|(home, own)| self.cluster(home, own, (&others, &index), scope, problems))
+            .collect();
         refuse_twins(&clusters, scope.purpose, problems);
         // With `--only`, the user has chosen to leave the rest out.
         let idle = if scope.only.is_none() { self.idle(&clusters, &shares) } else { Vec::new() };

@@ -51,6 +51,23 @@ pub enum CredentialsMode {
     Manual,
 }
 
+impl std::fmt::Display for CredentialsMode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+impl CredentialsMode {
+    pub(crate) fn read(field: Field<'_>) -> CredentialsMode {
+        match field.one_of(&["Mint", "Passthrough", "Manual"]) {
+            Some("Mint") => CredentialsMode::Mint,
+            Some("Passthrough") => CredentialsMode::Passthrough,
+            Some(_) => CredentialsMode::Manual,
+            None => CredentialsMode::Unset,
+        }
+    }
+}
+
 /// How a pool's machines are launched.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
@@ -119,12 +136,7 @@ impl InstallConfig {
             propagate: flag("propagateUserTags"),
             propagate_legacy: flag("experimentalPropagateUserTags")
                 .then(|| aws.at("experimentalPropagateUserTags").span()),
-            mode: match root.at("credentialsMode").one_of(&["Mint", "Passthrough", "Manual"]) {
-                Some("Mint") => CredentialsMode::Mint,
-                Some("Passthrough") => CredentialsMode::Passthrough,
-                Some(_) => CredentialsMode::Manual,
-                None => CredentialsMode::Unset,
-            },
+            mode: CredentialsMode::read(root.at("credentialsMode")),
             keeps_ignition: flag("bestEffortDeleteIgnition") | flag("preserveBootstrapIgnition"),
             machine_ranges: machine_ranges(root.at("networking")),
             inner_ranges: inner_ranges(root.at("networking")),
@@ -142,7 +154,7 @@ impl InstallConfig {
     pub fn as_read_by(&self, release: Release) -> Cow<'_, InstallConfig> {
         let too_new: BTreeSet<_> =
             fields_too_new(&self.document, release).into_iter().map(|(_, span, _)| span).collect();
-        if too_new.is_empty() {
+        if too_new.is_empty() || self.installed_as.is_some() {
             return Cow::Borrowed(self);
         }
         let mut document = self.document.clone();
@@ -341,16 +353,16 @@ impl Pool {
         }
     }
 
-    /// A control plane of which only the profile is known.
-    pub(crate) fn control_plane(profile: Given) -> Pool {
+    /// One that no install-config describes.
+    pub fn unwritten(name: &str, span: Span) -> Pool {
         Pool {
-            name: "master".into(),
-            span: profile.span,
+            name: name.into(),
+            span,
             path: Vec::new(),
             is_written: false,
             identities: None,
             role: None,
-            profile: Some(profile),
+            profile: None,
             sets_both: false,
             machine: Machine::default(),
         }

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use tightship_call::Cloud;
 use tightship_guardrails::{GivenPolicies, Recording, Snapshot};
 use tightship_rbac::{Object, Other};
-use tightship_source::{Document, Finding, Problems, Span};
+use tightship_source::{Document, FileId, Finding, Problems, Span};
 
+use crate::cluster_version::ClusterVersion;
 use crate::fields::INSTALL_CONFIG;
 use crate::hosted_cluster::{self, EndpointRequest, HostedCluster, control_plane_namespace};
 use crate::{
-    Cluster, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, NodePool, Only, OperatorSecret,
-    PublicKey, Purpose, Registry, Service, Settings, Spec, StorageClass, agree, dns_name, infrastructure,
-    ingress_controller, stream,
+    Cluster, CredentialsMode, CredentialsRequest, Given, Ignition, InstallConfig, MachineSet, NodePool, Only,
+    OperatorSecret, PublicKey, Purpose, Registry, Service, Settings, Spec, StorageClass, agree, dns_name,
+    infrastructure, ingress_controller, stream,
 };
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,10 @@ pub(crate) enum Input {
     Service(Box<Service>),
     StorageClass(StorageClass),
     Registry(Registry),
+    MachineSet(Box<MachineSet>),
+    Version(ClusterVersion),
+    /// The mode in the cluster's CloudCredential.
+    Mode(Given<CredentialsMode>),
     NodePool(NodePool),
     Endpoint(EndpointRequest),
     Request(CredentialsRequest),
@@ -76,6 +81,7 @@ impl Input {
         let has = |key| document.root.get(key).is_some();
         let or_not = |input: Option<Input>| input.map_or(Recognised::Not, Recognised::As);
         let or_empty = |input: Option<Input>| input.map_or(Recognised::Empty, Recognised::As);
+        let machines = |set: Option<MachineSet>| or_not(set.map(Box::new).map(Input::MachineSet));
         let standalone = |config| Input::Cluster(Box::new(Spec::Standalone(config)));
         Recognised::As(match (document.group(), document.kind()) {
             ("tightship", "Snapshot") if has("cloud") => Input::Recording(Recording::read(root)),
@@ -113,6 +119,19 @@ impl Input {
             ("config.openshift.io", "Infrastructure") => {
                 return or_not(infrastructure::read(document, problems).map(standalone));
             }
+            ("hive.openshift.io", InstallConfig::DEPLOYMENT) => {
+                return or_not(infrastructure::read_deployment(document, problems).map(standalone));
+            }
+            ("hive.openshift.io", MachineSet::OF_HIVE) => return machines(MachineSet::of_hive(root)),
+            ("machine.openshift.io", "MachineSet") => return machines(MachineSet::read(root, "MachineSet")),
+            ("machine.openshift.io", MachineSet::OF_CONTROL_PLANE) => {
+                return machines(MachineSet::read(root, MachineSet::OF_CONTROL_PLANE));
+            }
+            ("config.openshift.io", "ClusterVersion") => Input::Version(ClusterVersion::read(root)),
+            ("operator.openshift.io", "CloudCredential") => {
+                let mode = root.path("spec.credentialsMode");
+                Input::Mode(Given { value: CredentialsMode::read(mode), span: mode.span() })
+            }
             ("config.openshift.io", "Authentication") => {
                 return or_empty(hosted_cluster::issuer(root.path("spec.serviceAccountIssuer")).map(Input::Issuer));
             }
@@ -131,6 +150,9 @@ impl Input {
             Input::Service(each) => format!("{} `{}`", each.kind, each.document_name),
             Input::StorageClass(_) => "the StorageClass".into(),
             Input::Registry(_) => "the registry's Config".into(),
+            Input::MachineSet(each) => format!("{} `{}`", each.kind, each.name.value),
+            Input::Version(_) => "the ClusterVersion".into(),
+            Input::Mode(_) => "the CloudCredential".into(),
             Input::NodePool(each) => format!("NodePool `{}`", each.name.value),
             Input::Endpoint(each) => format!("AWSEndpointService `{}`", each.name.value),
             Input::Request(each) => format!("CredentialsRequest `{}`", each.name.value),
@@ -149,10 +171,13 @@ impl Input {
             Input::Ignition(_) if purpose == Purpose::Check => Belonging::Shared,
             Input::Cluster(_) | Input::Metadata { .. } | Input::Ignition(_) | Input::Service(_) => Belonging::Own,
             Input::NodePool(_) | Input::Endpoint(_) | Input::Request(_) | Input::Secret(_) => Belonging::Own,
+            Input::MachineSet(_) => Belonging::Own,
             Input::Settings(_)
             | Input::Images(_)
             | Input::StorageClass(_)
             | Input::Registry(_)
+            | Input::Version(_)
+            | Input::Mode(_)
             | Input::PublicKeys(_)
             | Input::Issuer(_) => Belonging::Shared,
             Input::Snapshot(_)
@@ -176,6 +201,8 @@ impl Input {
             (Input::Endpoint(request), Spec::Hosted(hosted)) => {
                 Some((request.namespace == control_plane_namespace(&hosted.namespace, &hosted.name.value)).into())
             }
+            (Input::MachineSet(set), Spec::Standalone(config)) if is_on_aws => set.suits(config),
+            (Input::Version(_) | Input::Mode(_), Spec::Standalone(_)) => is_on_aws.then_some(0),
             (Input::Ignition(_), Spec::Standalone(_)) => Some(0),
             (Input::Secret(_), _) => is_on_aws.then_some(0),
             (
@@ -183,6 +210,9 @@ impl Input {
                 | Input::Metadata { .. }
                 | Input::NodePool(_)
                 | Input::Endpoint(_)
+                | Input::MachineSet(_)
+                | Input::Version(_)
+                | Input::Mode(_)
                 | Input::Ignition(_),
                 _,
             ) => None,
@@ -225,6 +255,7 @@ impl Input {
             Input::Cluster(spec) => (spec.cloud() == Cloud::Aws && !spec.is_running()).then_some(INSTALL_CONFIG),
             Input::Service(each) => Some(each.kind),
             Input::StorageClass(_) => Some("StorageClass"),
+            Input::MachineSet(each) => Some(each.kind),
             Input::NodePool(_) => Some("NodePool"),
             Input::Endpoint(_) => Some("AWSEndpointService"),
             Input::Request(_) => Some("CredentialsRequest"),
@@ -257,7 +288,8 @@ impl Input {
                 let is_in_it = |cluster: &&Cluster| {
                     snapshot.account.as_ref().is_some_and(|id| *id == cluster.account().id || cluster.takes_from(id))
                 };
-                let is_used = all.iter().any(is_in_it) || (snapshot.account.is_none() && !owners.is_empty());
+                let is_used =
+                    owners.iter().chain(all).any(is_in_it) || (snapshot.account.is_none() && !owners.is_empty());
                 unless(
                     is_used,
                     ("no cluster is in its account", "give that account's cluster beside it, or leave it out"),
@@ -275,14 +307,20 @@ impl Input {
             }
             // With no cluster, an IngressController is there for its TLS profile.
             Input::Service(_) if all.is_empty() => None,
-            Input::Service(_) | Input::Request(_) | Input::StorageClass(_) | Input::Registry(_) => {
-                unless(on_aws().next().is_some(), NOT_AWS)
-            }
+            Input::Service(_)
+            | Input::Request(_)
+            | Input::StorageClass(_)
+            | Input::Registry(_)
+            | Input::MachineSet(_)
+            | Input::Version(_)
+            | Input::Mode(_) => unless(on_aws().next().is_some(), NOT_AWS),
             Input::Secret(_) => {
                 let is_manual = |cluster: &&Cluster| {
                     cluster.spec.config().is_some_and(|config| config.mode == CredentialsMode::Manual)
                 };
-                let is_used = on_aws().any(|cluster| is_manual(cluster) || !cluster.credentials_requests.is_empty());
+                let is_used = on_aws().any(|cluster| {
+                    is_manual(cluster) || cluster.is_followed || !cluster.credentials_requests.is_empty()
+                });
                 unless(
                     is_used,
                     (
@@ -316,6 +354,19 @@ impl Input {
             Input::Request(each) => Only::selects(only, "CredentialsRequest", "", &each.name.value),
             _ => true,
         }
+    }
+
+    /// Whether it is one of a cluster's objects, which lies nearer to its own cluster than to any other.
+    pub(crate) fn lives_in_a_cluster(&self) -> bool {
+        matches!(
+            self,
+            Input::StorageClass(_)
+                | Input::Registry(_)
+                | Input::Version(_)
+                | Input::Mode(_)
+                | Input::Issuer(_)
+                | Input::Tls(_)
+        ) || self.belonging(Purpose::Check) == Belonging::Own
     }
 
     /// Whether it says how things are, and is not something that `--as` would write.
@@ -364,6 +415,16 @@ impl Input {
                     problems.push(finding.related(other.span, "the other is here"));
                 }
             }
+            Input::MachineSet(each) => cluster.machine_sets.push((**each).clone()),
+            Input::Version(each) => {
+                agree("the release", cluster.version.as_ref(), each.release.as_ref(), problems);
+                cluster.version = each.release.clone().or(cluster.version.take());
+                each.capabilities.iter().for_each(|own| cluster.capabilities = own.clone());
+            }
+            Input::Mode(each) => {
+                agree("the `credentialsMode`", cluster.mode.as_ref(), Some(each), problems);
+                cluster.mode = Some(each.clone());
+            }
             Input::NodePool(each) => cluster.node_pools.push(each.clone()),
             Input::Endpoint(each) => cluster.endpoints.push(each.clone()),
             Input::Request(each) => cluster.credentials_requests.push(each.clone()),
@@ -397,6 +458,8 @@ impl Input {
 pub(crate) struct Placed {
     pub(crate) input: Input,
     pub(crate) span: Span,
+    /// The file that it was found in, which is not that of `span` for a document that another one wraps.
+    pub(crate) file: FileId,
     /// The folders that hold its file or a link to it. What comes from a pipe or from the API server has none.
     pub(crate) folders: Arc<[PathBuf]>,
 }

@@ -33,6 +33,7 @@ pub(crate) fn take(
         into.push(Placed {
             input: Input::Policies(Box::new(landing.into())),
             span: Span::NOWHERE,
+            file: Span::NOWHERE.file,
             folders: file.folders().into(),
         });
     };

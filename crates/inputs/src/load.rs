@@ -12,6 +12,7 @@ use tightship_source::{
 };
 use tightship_tls::inventory::{self, Inventory};
 
+use crate::gather::Gathers;
 use crate::kind::{Input, Placed, Recognised};
 use crate::{Ignition, Inputs, PublicKey, fields, landing, skipped};
 
@@ -24,6 +25,8 @@ pub struct Paths<'a> {
     pub held: &'a [PathBuf],
     /// A folder that the command writes to, and so does not read.
     pub out: Option<&'a Path>,
+    /// What the command reads in another way.
+    pub except: &'a [PathBuf],
     /// The namespace of objects that name none.
     pub namespace: &'a str,
     /// Whether a policy among the inputs is an SCP, although nothing says whose it is.
@@ -56,11 +59,14 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
     if inputs.held.is_empty() && !paths.held.is_empty() && !problems.has_errors() {
         problems.push(Finding::input("`--held` names no role or binding", Span::NOWHERE));
     }
-    let except: Vec<_> = paths.policies.all().chain(paths.held).map(PathBuf::as_path).chain(paths.out).collect();
+    let except: Vec<_> =
+        paths.policies.all().chain(paths.held).chain(paths.except).map(PathBuf::as_path).chain(paths.out).collect();
     // Ansible's folders of variables are read with the inventory beside them, so they come last.
     let holds_variables =
         |file: &Found| !file.named && file.path.iter().any(|part| part == "group_vars" || part == "host_vars");
-    let files = load::files(paths.inputs, &except, problems);
+    let mut files = load::files(paths.inputs, &except, problems);
+    let mut gathers = Gathers::sift(&mut files);
+    problems.extend(gathers.roots.iter().map(|(root, passed)| skipped::gathered(root, *passed)));
     let given = paths.variables.iter().cloned().collect();
     let before = sources.ids().count();
     let files = landing::take(files, &given, &mut inputs.documents, sources, problems);
@@ -85,8 +91,11 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
             passed_over.push(file.path);
             continue;
         };
-        let folders: Arc<[PathBuf]> = file.folders().into();
-        let found = read_file(&file, id, paths, &mut inputs.unmodelled, sources, problems);
+        let root = gathers.root_of(&file);
+        let folders: Arc<[PathBuf]> =
+            root.map_or_else(|| file.folders(), |root| Vec::from_iter(root.canonicalize())).into();
+        let takes = &mut |document: &Document| root.is_none_or(|root| gathers.takes(root, document));
+        let found = read_file((&file, id), paths, takes, &mut inputs.unmodelled, sources, problems);
         if found.iter().any(|(input, _)| matches!(input, Input::Tls(tls) if !tls.inventories.is_empty())) {
             inventories.extend(file.path.canonicalize());
         }
@@ -96,6 +105,7 @@ pub fn load(paths: Paths<'_>, sources: &mut Sources, problems: &Problems) -> Inp
         inputs.documents.extend(found.into_iter().map(|(input, span)| Placed {
             input,
             span,
+            file: id,
             folders: Arc::clone(&folders),
         }));
     }
@@ -143,9 +153,9 @@ fn read_text(id: FileId, sources: &mut Sources, problems: &Problems) -> Option<I
 }
 
 fn read_file(
-    file: &Found,
-    id: FileId,
+    (file, id): (&Found, FileId),
     paths: Paths<'_>,
+    takes: &mut dyn FnMut(&Document) -> bool,
     unmodelled: &mut Vec<Finding>,
     sources: &mut Sources,
     problems: &Problems,
@@ -184,7 +194,7 @@ fn read_file(
         _ => {}
     }
     let (mut found, mut objects, mut others, mut unknown) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for document in &documents {
+    for document in documents.iter().filter(|document| takes(document)) {
         // One document can be of use to several engines, as a HostedCluster is.
         let read = tightship_rbac::read(document, paths.namespace, problems);
         let is_rbac = read.map(|read| objects.extend(read.into_iter().map(Arc::new))).is_some();

@@ -44,6 +44,8 @@ pub enum Purpose {
     Plan,
     /// A forecast, which takes any folder of the installer's and may guess the account from the policies.
     Check,
+    /// A snapshot's, which reads what a plan or a forecast would.
+    Snapshot,
     /// The operator's, to which an Infrastructure object is a cluster whatever lies beside it.
     Operator,
 }

@@ -1,11 +1,11 @@
 //! What is said of the files and documents that nothing reads.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tightship_guardrails::policy_in;
 use tightship_source::load::not_named_as;
-use tightship_source::{Coverage, Document, Entry, Finding, Rule, Severity, count, listed};
+use tightship_source::{Coverage, Document, Entry, Finding, Rule, Severity, Span, count, listed};
 
 /// Kinds that make no call to a cloud, grant nothing and set none of the TLS that is judged.
 const HARMLESS_KINDS: &str = "Namespace Project ServiceAccount Secret Service Route NetworkPolicy Deployment DaemonSet \
@@ -67,6 +67,16 @@ pub(crate) fn documents(documents: &[&Document], file: &str, is_expected_to_coun
         .map_or("tightship does not recognise its form".into(), |kinds| format!("tightship does not read {kinds}"));
     let what = format!("{} in `{file}`", count(mattering.len(), "document"));
     Some(finding.leaving(Coverage::of(file, what).omitted(why, WHAT_IS_READ)))
+}
+
+/// The note for a must-gather, of which so many files were `passed` over.
+pub(crate) fn gathered(root: &Path, passed: usize) -> Finding {
+    let message = format!(
+        "`{}` is a must-gather, so {} that hold no object of use were skipped",
+        root.display(),
+        count(passed, "file")
+    );
+    Finding::new(Rule::InputSkipped, message, Span::NOWHERE)
 }
 
 /// One finding for the files of a folder that were not opened.

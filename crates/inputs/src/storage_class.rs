@@ -5,6 +5,7 @@ use tightship_source::{Field, Span};
 
 #[derive(Clone, Debug)]
 pub struct StorageClass {
+    pub name: String,
     pub span: Span,
     /// Where it is not said, the account's default decides.
     pub encrypted: Option<bool>,
@@ -18,9 +19,12 @@ pub struct StorageClass {
 impl StorageClass {
     /// Nothing, if another driver provides it.
     pub(crate) fn read(root: Field<'_>) -> Option<StorageClass> {
-        if root.at("provisioner").text() != Some("ebs.csi.aws.com") {
-            return None;
-        }
+        // The driver also serves the classes of the provisioner that Kubernetes once had built in.
+        let default_type = match root.at("provisioner").text()? {
+            "ebs.csi.aws.com" => "gp3",
+            "kubernetes.io/aws-ebs" => "gp2",
+            _ => return None,
+        };
         // The driver ignores the case of its parameters.
         let parameters = || root.at("parameters").entries();
         let parameter = |name: &str| parameters().find(|field| field.name().eq_ignore_ascii_case(name));
@@ -29,9 +33,10 @@ impl StorageClass {
             (key.to_owned(), if value.contains("{{") { tightship_iam::text::ANY.to_string() } else { value.to_owned() })
         };
         Some(StorageClass {
+            name: root.path("metadata.name").text().unwrap_or_default().to_owned(),
             span: parameter("encrypted").unwrap_or(root.path("metadata.name")).span(),
             encrypted: parameter("encrypted").and_then(Field::flag),
-            volume_type: parameter("type").and_then(Field::set_text).unwrap_or("gp3").to_owned(),
+            volume_type: parameter("type").and_then(Field::set_text).unwrap_or(default_type).to_owned(),
             iops: parameter("iops").and_then(Field::set_text).map(str::to_owned),
             throughput: parameter("throughput").and_then(Field::set_text).map(str::to_owned),
             key: parameter("kmsKeyId").and_then(Field::set_text).map(str::to_owned),

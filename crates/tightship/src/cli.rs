@@ -41,6 +41,8 @@ pub(crate) enum Command {
     Check(CheckArgs),
     /// Write the narrowest change to the guardrails that lets the cluster through, as a patch and a letter
     Request(RequestArgs),
+    /// Show what a new guardrail, a changed object or an upgrade would break, in one cluster or a fleet
+    Impact(ImpactArgs),
     /// List the calls that the installer and the cluster will make: who, when, and on which resource
     Forecast(ForecastArgs),
     /// Show the calls that `apply` would make, each with its verdict
@@ -171,7 +173,7 @@ impl InputArgs {
     }
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub(crate) struct InputArgs {
     /// Files, folders, or - for standard input. Documents are recognised by their content
     #[arg(required = true, value_name = "PATH")]
@@ -187,13 +189,16 @@ pub(crate) struct InputArgs {
     pub(crate) takes_bare_policies: bool,
     #[arg(skip)]
     pub(crate) is_checked: bool,
+    /// What is not read although it lies in one of the folders.
+    #[arg(skip)]
+    pub(crate) except: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) aws: AwsArgs,
     #[command(flatten)]
     pub(crate) kubernetes: KubernetesArgs,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Who acts in Kubernetes, and what is held there")]
 pub(crate) struct KubernetesArgs {
     /// Who writes the objects that name no creator. In a live run, this user is impersonated
@@ -323,6 +328,28 @@ pub(crate) struct InitArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+#[command(mut_args(hiding(&["user", "groups", "held", "namespace", "profile", "cluster_profile", "cluster_role", "management_profile", "management_role", "timeout"])))]
+pub(crate) struct ImpactArgs {
+    /// An SCP to be attached above every cluster, or a folder of them; repeatable
+    #[arg(long, value_name = "FILE", group = "change")]
+    pub(crate) add_scp: Vec<PathBuf>,
+    /// The same for an RCP
+    #[arg(long, value_name = "FILE", group = "change")]
+    pub(crate) add_rcp: Vec<PathBuf>,
+    /// Documents or policies that replace those of the same kind and name, or else are added; repeatable
+    #[arg(long, value_name = "PATH", group = "change")]
+    pub(crate) with: Vec<PathBuf>,
+    /// The release that the clusters are upgraded to. Give its CredentialsRequests with --with
+    #[arg(long, value_name = "X.Y", group = "change")]
+    pub(crate) to_release: Option<Release>,
+    #[command(flatten)]
+    pub(crate) place: PlaceArgs,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct PlaceArgs {
     /// The OpenShift release, such as 4.18 [default: 4.20]
     #[arg(long)]
@@ -374,6 +401,9 @@ pub(crate) struct ForecastArgs {
 #[derive(Debug, Args)]
 #[command(mut_arg("paths", |paths| paths.required(false).help("Inputs whose roles and profiles are read too")))]
 pub(crate) struct SnapshotArgs {
+    /// Print the objects of the kubeconfig's cluster, less their secrets, and read nothing from the cloud
+    #[arg(long, conflicts_with_all = ["paths", "role", "account"])]
+    pub(crate) from_cluster: bool,
     /// A further role to read; repeatable
     #[arg(long, value_name = "NAME")]
     pub(crate) role: Vec<String>,

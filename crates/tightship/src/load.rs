@@ -18,6 +18,7 @@ pub(crate) fn load(args: &InputArgs, out: Option<&Path>, report: &mut Report) ->
         policies: aws.policy_files(),
         held: &args.kubernetes.held,
         out,
+        except: &args.except,
         namespace: &args.kubernetes.namespace,
         takes_bare_policies: args.takes_bare_policies,
         variables: &aws.variables,

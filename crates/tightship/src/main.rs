@@ -3,6 +3,7 @@
 mod amended;
 mod cli;
 mod command;
+mod gather;
 mod live;
 mod load;
 mod operator;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         Command::Man { folder } => command::manual::run_man(folder),
         Command::Check(args) => command::check::run(args, &mut report),
         Command::Request(args) => command::request::run(args, &mut report),
+        Command::Impact(args) => command::impact::run(args, &mut report),
         Command::Forecast(args) => command::forecast::run(args, &mut report),
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Export(args) => command::export::run(args, &mut report),
@@ -57,7 +59,7 @@ fn main() -> ExitCode {
     };
     if let Err(stop) = result {
         report.findings.extend(stop.0);
-        if matches!(cli.command, Command::Check(_) | Command::Plan(_)) {
+        if matches!(cli.command, Command::Check(_) | Command::Impact(_) | Command::Plan(_)) {
             let nothing = Coverage::of("the inputs", "anything");
             report.cover(vec![nothing.omitted("the run stopped at an error", "mend it, and run again")], true);
         }

@@ -41,10 +41,10 @@ pub(super) fn of(cluster: &Cluster) -> Vec<Coverage> {
             "`--key-policy`, or a snapshot of the key's account",
         );
     }
-    if vpc.is_brought && cluster.is_selected() {
+    if vpc.is_brought && cluster.is_forecast() {
         let is_known = accounts.lists_endpoints_of(&vpc) && !vpc.has_proxy;
         add(
-            "every endpoint of the brought VPC",
+            if cluster.is_followed { "every endpoint of the VPC" } else { "every endpoint of the brought VPC" },
             is_known,
             "a snapshot of the VPC's account; `--endpoint-policy` has one judged",
         );
@@ -60,7 +60,7 @@ pub(super) fn of(cluster: &Cluster) -> Vec<Coverage> {
     ];
     settings
         .into_iter()
-        .filter(|_| cluster.is_selected())
+        .filter(|_| cluster.is_forecast())
         .for_each(|(what, is_known)| add(what, is_known, "a snapshot"));
     all.extend(assumed_roles(cluster));
     all

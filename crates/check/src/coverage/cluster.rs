@@ -52,15 +52,14 @@ pub(crate) fn forecast(cluster: &Cluster, calls: &[ExpectedCall], outcomes: &[Ou
         ];
     }
     let mut all = Vec::new();
-    if cluster.spec.config().is_some() {
-        let (why, give) = match cluster.spec.is_running() {
-            true => ("the cluster is installed already", "its install-config"),
-            false => ("`--only` leaves them out", "a run without `--only`"),
-        };
+    if let Some(config) = cluster.spec.config().filter(|_| cluster.is_followed) {
+        all.extend(of_running(cluster, config));
+    } else if cluster.spec.config().is_some() {
+        let (why, give) = ("`--only` leaves them out", "a run without `--only`");
         all.push(of("the installer's calls").omitted_unless(cluster.is_selected(), why, give));
     }
     if calls.iter().any(|each| each.actor.name != "installer") {
-        all.push(of(if cluster.is_selected() { "the operators' calls" } else { "the calls for the documents given" }));
+        all.push(of(if cluster.is_forecast() { "the operators' calls" } else { "the calls for the documents given" }));
     }
     if cluster.spec.hosted().is_some() && cluster.is_selected() {
         all.push(of("the machines' launch").omitted_unless(
@@ -94,6 +93,32 @@ pub(crate) fn forecast(cluster: &Cluster, calls: &[ExpectedCall], outcomes: &[Ou
 fn brings_roles(cluster: &Cluster) -> bool {
     let brings = |pool: &Pool| pool.is_control_plane() && (pool.role.is_some() || pool.profile.is_some());
     cluster.spec.config().is_none_or(|config| config.pools.iter().any(brings))
+}
+
+fn of_running(cluster: &Cluster, config: &InstallConfig) -> Vec<Coverage> {
+    let has_config = !config.is_a_stand_in();
+    let has_set =
+        |of_control_plane| cluster.machine_sets.iter().any(|set| set.pool.is_control_plane() == of_control_plane);
+    let knows_credentials = match config.mode {
+        CredentialsMode::Manual => !cluster.secrets.is_empty(),
+        mode => mode != CredentialsMode::Unset,
+    };
+    let all = [
+        ("the workers' launch", has_config || has_set(false), "the MachineSets"),
+        ("the control plane's launch", has_config || has_set(true), "the ControlPlaneMachineSet"),
+        (
+            "the operators' credentials",
+            knows_credentials,
+            "the CloudCredential, and in Manual mode the operators' Secrets",
+        ),
+        ("the destroy of the network and the roles", has_config, "the ConfigMap `kube-system/cluster-config-v1`"),
+    ];
+    let entry = |(what, is_judged, give)| {
+        Coverage::of(cluster.spec.subject(), what).omitted_unless(is_judged, "nothing given describes it", give)
+    };
+    let of_hive = Coverage::of(cluster.spec.subject(), "Hive's own calls, such as those of hibernation");
+    let of_hive = of_hive.omitted("the forecast does not have them", "a trail of them, for `audit --replay`");
+    all.map(entry).into_iter().chain((config.kind() == InstallConfig::DEPLOYMENT).then_some(of_hive)).collect()
 }
 
 fn of_config(cluster: &Cluster, config: &InstallConfig) -> Vec<Coverage> {

@@ -7,7 +7,7 @@ use tightship_guardrails::{Ground, Hit, Refusal, Ruling};
 use tightship_iam::{LayerKind, Why};
 use tightship_inputs::{Cluster, Spec};
 
-use super::{hosted, own, standalone};
+use super::{hosted, objects, own, standalone};
 use crate::{Exception, Remedy};
 
 /// The alternatives, the one that needs least from others first.
@@ -29,6 +29,7 @@ pub(super) fn candidates(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
         return vec![Remedy::AmendRequest];
     }
     let mut all = Vec::from_iter(region(refusal, cluster));
+    all.extend(objects::remedies(refusal, cluster));
     all.extend(match &cluster.spec {
         Spec::Standalone(config) => standalone::remedies(refusal, cluster, config, avoidable(refusal)),
         Spec::Hosted(_) => hosted::remedies(refusal, avoidable(refusal)),
@@ -96,7 +97,11 @@ fn region(refusal: &Refusal, cluster: &Cluster) -> Option<Remedy> {
     let has_places = cluster.spec.config().is_some_and(|config| {
         !config.subnets.is_empty() || config.pools.iter().any(|pool| !pool.machine.zones.is_empty())
     });
-    (is_own && !accepted.is_empty()).then_some(Remedy::Region { accepted, place: region.span, has_places })
+    (is_own && !accepted.is_empty() && !cluster.is_followed).then_some(Remedy::Region {
+        accepted,
+        place: region.span,
+        has_places,
+    })
 }
 
 fn of_ruling(refusal: &Refusal, ruling: &Ruling, cluster: &Cluster) -> Remedy {

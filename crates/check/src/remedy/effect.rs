@@ -27,6 +27,14 @@ fn sample(pattern: &str) -> String {
     pattern.replace(['*', '?'], "x")
 }
 
+fn given(pattern: &str) -> Given {
+    Given { value: sample(pattern), span: Span::NOWHERE }
+}
+
+fn samples(wanted: &WantedTags) -> impl Iterator<Item = (String, String)> {
+    wanted.iter().map(|(key, value)| (key.clone(), sample(value)))
+}
+
 fn add_tags(to: &mut Vec<GivenTag>, wanted: &WantedTags) {
     to.retain(|tag| !wanted.iter().any(|(key, _)| key.eq_ignore_ascii_case(&tag.key)));
     to.extend(wanted.iter().map(|(key, value)| GivenTag {
@@ -163,6 +171,24 @@ impl Effect {
                     tags.iter().filter(|_| *lacks_keys || flag.is_none()).map(|it| set(config, it)).collect()
                 })?;
                 flag.map_or(Some(()), |flag| self.set(&format!("platform.aws.{flag}"), true))?;
+            }
+            Remedy::MachineSetTokens => {
+                cluster.machine_sets.iter_mut().for_each(|set| set.pool.machine.tokens = Some(given("Required")))
+            }
+            Remedy::MachineSetEncryption => cluster
+                .machine_sets
+                .iter_mut()
+                .flat_map(|set| &mut set.disks)
+                .for_each(|disk| disk.encrypted = Some(true)),
+            Remedy::MachineSetType(accepted) => {
+                let wanted = given(accepted.first()?);
+                cluster.machine_sets.iter_mut().for_each(|set| set.pool.machine.instance_type = Some(wanted.clone()))
+            }
+            Remedy::MachineSetTags(tags) => {
+                cluster.machine_sets.iter_mut().for_each(|set| set.tags.0.extend(samples(tags)))
+            }
+            Remedy::StorageClassTags(tags) => {
+                cluster.storage_classes.iter_mut().for_each(|it| it.tags.0.extend(samples(tags)))
             }
             Remedy::NodePoolTokens => cluster.node_pools.iter_mut().for_each(|pool| pool.requires_tokens = true),
             Remedy::NodePoolEncryption => cluster.node_pools.iter_mut().for_each(|pool| pool.encrypted = Some(true)),

@@ -42,6 +42,11 @@ pub enum Remedy {
         place: Span,
         edits: Vec<Edit>,
     },
+    MachineSetTokens,
+    MachineSetEncryption,
+    MachineSetType(Vec<String>),
+    MachineSetTags(WantedTags),
+    StorageClassTags(WantedTags),
     NodePoolTokens,
     NodePoolEncryption,
     NodePoolType(Vec<String>),
@@ -107,6 +112,9 @@ impl Remedy {
             Region { .. } | PoolField { .. } | NodePoolType(_) | RequireTokens { .. } | NodePoolTokens => true,
             UserTags { .. } | ServiceTags(_) | ResourceTags(_) | SkipPrecheck(_) => true,
             EncryptStorageClass | NodePoolEncryption | RegistryKey(_) => true,
+            MachineSetTokens | MachineSetEncryption | MachineSetType(_) | MachineSetTags(_) | StorageClassTags(_) => {
+                true
+            }
             ApplyRoles { .. } | SettingsBoundary(_) | SettingsPath(_) | SettingsTags(_) => true,
             Partly(remedy, _) => remedy.costs_nothing(),
             _ => false,
@@ -117,7 +125,9 @@ impl Remedy {
     pub(super) fn choices(&mut self) -> Option<&mut Vec<String>> {
         match self {
             Remedy::Region { accepted, .. } | Remedy::PoolField { accepted, .. } => Some(accepted),
-            Remedy::NodePoolType(accepted) | Remedy::SkipPrecheck(accepted) => Some(accepted),
+            Remedy::NodePoolType(accepted) | Remedy::MachineSetType(accepted) | Remedy::SkipPrecheck(accepted) => {
+                Some(accepted)
+            }
             _ => None,
         }
     }

@@ -5,6 +5,7 @@ mod effect;
 mod hosted;
 mod instance_type;
 mod kinds;
+mod objects;
 mod own;
 mod standalone;
 mod trial;

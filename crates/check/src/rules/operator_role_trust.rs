@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tightship_call::Credentials;
 use tightship_forecast::{Mount, mounts};
 use tightship_iam::{Arn, Truth};
-use tightship_inputs::{Cluster, CredentialsMode};
+use tightship_inputs::Cluster;
 use tightship_plan::aws::admits_service_account;
 use tightship_source::{Finding, Rule};
 
@@ -13,9 +13,7 @@ use tightship_source::{Finding, Rule};
 pub(super) const RULE: Rule = Rule::RoleTrust;
 
 pub(super) fn check(cluster: &Cluster) -> Vec<Finding> {
-    let Some(config) = cluster.to_install_on_aws().filter(|config| config.mode == CredentialsMode::Manual) else {
-        return Vec::new();
-    };
+    let Some(config) = cluster.manual_config() else { return Vec::new() };
     let closed = |mount: &Mount<'_>| {
         let Credentials::Principal(arn) = mount.existing(cluster)? else { return None };
         let (role, subject) = (cluster.snapshot().entity(&arn)?, mount.subject()?);

@@ -163,7 +163,7 @@ fn bindings(cluster: &Cluster, hosted: &Hosted<'_>, release: Release) -> Binding
         propagated: &propagated,
         router: spec.router.is_published.then_some(origin),
         nlb: spec.router.nlb,
-        internal: spec.router.internal,
+        internal: Some(spec.router.internal),
         subnets: vec![format!("subnet-{ID}")],
     };
     volumes::bind(balancing.bind(hypershift::bind(bindings, cluster, spec, &tags)), cluster, Some(origin), None)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tightship_call::{Credentials, Needs};
 use tightship_guardrails::Entity;
 use tightship_iam::{Arn, Policy};
-use tightship_inputs::{Cluster, CredentialsMode, CredentialsRequest, OperatorSecret};
+use tightship_inputs::{Cluster, CredentialsRequest, OperatorSecret};
 use tightship_plan::Options;
 use tightship_plan::aws::Role;
 use tightship_plan::job::Requests;
@@ -134,7 +134,7 @@ impl Operator {
             Some(to_be_made(request, cluster, &role, arn))
         };
         let by_ccoctl = || ccoctl::role(cluster, self.namespace, self.secret).map(Credentials::Principal);
-        self.mount().existing(cluster).or_else(requested).or_else(by_ccoctl)
+        self.mount().existing(cluster).or_else(|| requested().filter(|_| !cluster.is_followed)).or_else(by_ccoctl)
     }
 }
 
@@ -161,7 +161,7 @@ pub fn existing_credentials(request: &CredentialsRequest, cluster: &Cluster) -> 
 /// The names of the roles that the cluster's operators may have been given, for a snapshot to look for.
 pub fn operator_role_names(cluster: &Cluster) -> Vec<String> {
     let of_secrets = cluster.secrets.iter().filter_map(|secret| secret.role.as_ref()).map(Arn::name).map(str::to_owned);
-    let is_manual = cluster.to_install_on_aws().is_some_and(|config| config.mode == CredentialsMode::Manual);
+    let is_manual = cluster.manual_config().is_some();
     let mounts = OPERATORS
         .iter()
         .map(Operator::mount)

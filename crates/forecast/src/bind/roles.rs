@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tightship_call::{Actor, Demand, Evidence, ExpectedCall, Phase, Provenance, Target};
+use tightship_call::{Actor, Credentials, Demand, Evidence, ExpectedCall, Phase, Provenance, Target};
 use tightship_iam::Arn;
 use tightship_inputs::{Cluster, CredentialsRequest};
 use tightship_plan::Options;
@@ -50,6 +50,7 @@ pub(crate) fn requests(cluster: &Cluster, forecast: &[Arc<Actor>]) -> Vec<Expect
                     forecast.iter().find(|actor| actor.name == request.name.value && operator.is_none()).cloned();
                 let own = || {
                     let credentials = existing_credentials(request, cluster)
+                        .or(cluster.is_followed.then_some(Credentials::Unnamed))
                         .unwrap_or_else(|| to_be_made(request, cluster, &role, arn));
                     Actor::new(&request.name.value, credentials)
                 };

@@ -23,7 +23,7 @@ pub(super) struct Balancing<'a> {
     pub(super) router: Option<Span>,
     /// The defaults for routers.
     pub(super) nlb: bool,
-    pub(super) internal: bool,
+    pub(super) internal: Option<bool>,
     /// The subnets that a load balancer may be put in, unless its Service names some.
     pub(super) subnets: Vec<String>,
 }
@@ -67,7 +67,7 @@ impl Balancing<'_> {
 
     fn service(&self, service: &Service) -> Bindings {
         let (options, target, name) = (&service.options, &self.cluster.target, service.balancer_name());
-        let (nlb, internal) = (service.nlb.unwrap_or(self.nlb), service.internal.unwrap_or(self.internal));
+        let (nlb, internal) = (service.nlb.unwrap_or(self.nlb), service.internal.or(self.internal));
         // The controller knows only the annotation, which the ingress operator fills with the propagated tags.
         let own = if service.kind == "Service" { tags::combine(&[&service.tags]).0 } else { self.propagated.clone() };
         let has_own_group = match nlb {
@@ -86,7 +86,7 @@ impl Balancing<'_> {
             .set("ownGroup", has_own_group)
             .set("groups", Param::list(brought.into_iter().chain(has_own_group.then(|| format!("sg-{ID}")))))
             .set("subnets", Param::list(subnets))
-            .set("scheme", if internal { "internal" } else { "internet-facing" })
+            .set("scheme", internal.map_or(ID.to_string(), |it| if it { "internal" } else { "internet-facing" }.into()))
             .set("arn", target.arn("elasticloadbalancing", &format!("loadbalancer/net/{name}/{ID}")))
             .set("listenerArn", target.arn("elasticloadbalancing", &format!("listener/net/{name}/{ID}/{ID}")))
             .set("targetGroupArn", target.arn("elasticloadbalancing", &format!("targetgroup/k8s-{ID}/{ID}")))

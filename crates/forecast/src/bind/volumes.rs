@@ -51,6 +51,9 @@ pub(super) fn key_uses<'a>(uses: impl IntoIterator<Item = KeyUse<'a>>, cluster: 
 
 /// Binds `volumeClasses` and their `volumeKeys`. The cluster's own class is at `default`, encrypted under `key`.
 pub(super) fn bind(bindings: Bindings, cluster: &Cluster, default: Option<Span>, key: Option<&Given>) -> Bindings {
+    // A running cluster's own classes are among those that it lists.
+    let default =
+        default.filter(|_| !cluster.is_followed || !cluster.storage_classes.iter().any(|it| it.name == "gp3-csi"));
     let own = default.map(|span| {
         let volume = params! {"Encrypted": true, "VolumeType": "gp3", "KmsKeyId": key.map(|key| &key.value)};
         Bindings::at(span).set("volume", volume).set("classTags", Param::Null)

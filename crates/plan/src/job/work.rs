@@ -188,6 +188,7 @@ fn plan_contents(cx: &mut Planner<'_, '_>, cluster: &Cluster, options: &Options)
     }
     // Where the credentials operator or ccoctl serves the requests, the install does not wait for tightship's roles.
     let is_served = cluster.settings.programs.ccoctl.is_some()
+        || cluster.is_followed
         || cluster.to_install_on_aws().is_some_and(|config| config.mode != CredentialsMode::Manual);
     if let Some(requests) = Requests::of(cluster, options).filter(|_| !(options.is_check && is_served)) {
         requests.plan(cx);

@@ -7,6 +7,7 @@ pub(crate) mod check;
 pub(crate) mod export;
 mod fix;
 pub(crate) mod forecast;
+pub(crate) mod impact;
 pub(crate) mod init;
 pub(crate) mod inventory;
 pub(crate) mod manual;

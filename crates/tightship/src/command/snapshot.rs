@@ -1,17 +1,20 @@
 //! `tightship snapshot`.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use serde_json::Value as Json;
-use tightship_call::{Cloud, Session, Target};
+use serde_json::{Value as Json, json};
+use tightship_call::{Cloud, Reply, Session, Target};
 use tightship_check::snapshot;
-use tightship_cloud::observe;
+use tightship_cloud::{Client, Kubernetes, Patience, observe};
 use tightship_guardrails::Recording;
+use tightship_inputs::Purpose;
 use tightship_plan::Goal;
 use tightship_source::{Finding, Span};
 
 use crate::Report;
 use crate::cli::SnapshotArgs;
+use crate::gather::Objects;
 use crate::live::{Live, SignedIn, block_on};
 use crate::load::load;
 use crate::report::Stop;
@@ -19,8 +22,12 @@ use crate::stages::Stages;
 
 pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> {
     report.keep_stdout_clear();
+    if args.from_cluster {
+        return block_on(objects(report));
+    }
     let inputs = load(&args.input, None, report)?;
-    let stages = Stages::offline(&args.input, &inputs)?;
+    let mut stages = Stages::offline(&args.input, &inputs)?;
+    stages.scope.purpose = Purpose::Snapshot;
     let work = stages.bind()?;
     let document = match work.sole_cloud()? {
         Some(cluster) if cluster.target.cloud != Cloud::Aws => block_on(recording(args, stages, report)),
@@ -28,6 +35,21 @@ pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> 
     }?;
     report.findings.extend(snapshot::gaps(&document));
     report.emit(&format!("{document:#}\n"));
+    Ok(())
+}
+
+async fn objects(report: &mut Report) -> Result<(), Stop> {
+    let Objects { items, refused } =
+        Objects::gather(&Client::new(Kubernetes::new().await?, Patience { timeout: Duration::from_secs(10) }), |_| {
+            true
+        })
+        .await?;
+    report.findings.extend(refused);
+    if !items.iter().any(|each| ["Infrastructure", "HostedCluster", "ClusterDeployment"].contains(&each.text("kind"))) {
+        let finding = Finding::input("the kubeconfig's cluster shows no OpenShift cluster on AWS", Span::NOWHERE);
+        return Err(finding.help("it takes an Infrastructure object, a HostedCluster or a ClusterDeployment").into());
+    }
+    report.emit(&format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": items})));
     Ok(())
 }
 

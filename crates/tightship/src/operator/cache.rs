@@ -109,7 +109,9 @@ impl Cache {
             _ if old == new => Vec::new(),
             NODES => vec![Key::new(NODES, "", "")],
             SERVICES if is_newly_guarded(old.as_ref(), new.as_ref()) => Vec::new(),
-            INFRASTRUCTURES | AUTHENTICATIONS => keys(SERVICES).chain(keys(REQUESTS)).collect(),
+            INFRASTRUCTURES | AUTHENTICATIONS => {
+                keys(SERVICES).chain(keys(REQUESTS)).chain([Key::new(INFRASTRUCTURES, "", "cluster")]).collect()
+            }
             NODE_POOLS => keys(HOSTED_CLUSTERS).filter(|each| each.namespace == key.namespace).collect(),
             HOSTED_CLUSTERS => {
                 let namespace = control_plane_namespace(&key.namespace, &key.name);

@@ -9,12 +9,12 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tightship_check::forecast_findings;
 use tightship_cloud::{Ending, Failure, Memory, Progress, Replies, Run, State, Traffic, converge};
-use tightship_inputs::{Inputs, Purpose, Spec};
+use tightship_inputs::{Cluster, Inputs, Purpose, Spec};
 use tightship_plan::{Effect, Goal, Plan, Step, Work};
 use tightship_source::{Document, Finding, Node, Problems, Rule, Severity, Span};
 use tokio::sync::OnceCell;
 
-use super::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key, NODES, SERVICES};
+use super::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, INFRASTRUCTURES, Key, NODES, SERVICES};
 use super::notice::{Notice, Outcome};
 use crate::cli::{AwsArgs, Format, OperatorArgs};
 use crate::live::Live;
@@ -108,7 +108,8 @@ impl<'a> Engine<'a> {
         // The files come first, and an install-config says more than an Infrastructure object.
         let fitting = inputs.specs().filter(|spec| spec.hosted().is_some() == job.is_hosted());
         let chosen = fitting.min_by_key(|spec| spec.is_running()).map(|spec| spec.name().span);
-        inputs.retain_specs(|spec| Some(spec.name().span) == chosen);
+        let is_asked_about = |spec: &Spec| job.key.resource == INFRASTRUCTURES && spec.is_running();
+        inputs.retain_specs(|spec| Some(spec.name().span) == chosen || is_asked_about(spec));
         Ok((inputs, infra_id))
     }
 
@@ -154,6 +155,9 @@ impl<'a> Engine<'a> {
         (scope.purpose, scope.release, scope.infra_id) = (Purpose::Operator, self.args.release, infra_id.clone());
         scope.only =
             format!("{}/{}", job.key.resource.kind, job.key.name).parse().ok().filter(|_| job.key.resource != NODES);
+        if job.key.resource == INFRASTRUCTURES {
+            (scope.purpose, scope.only, scope.infra_id) = (Purpose::Check, None, None);
+        }
         (options.is_operator, options.nodes) = (true, job.nodes.clone());
         options.former_tags.clone_from(&job.former_tags);
         let live = self.live(job, &stages.work()?).await?;
@@ -167,7 +171,8 @@ impl<'a> Engine<'a> {
         stages.survey().await?;
         // The operator's own role is not the one that ran the installer.
         stages.scope.account = stages.scope.caller.take().map(|caller| caller.account().to_owned());
-        let findings: Vec<_> = stages.work()?.clusters().iter().flat_map(forecast_findings).collect();
+        let is_meant = |cluster: &&Cluster| job.key.resource != INFRASTRUCTURES || cluster.is_followed;
+        let findings: Vec<_> = stages.work()?.clusters().iter().filter(is_meant).flat_map(forecast_findings).collect();
         Ok(self.heard(findings.iter()))
     }
 

@@ -42,7 +42,7 @@ pub(super) fn extended(mut object: Json, fields: &serde_json::Map<String, Json>)
     object
 }
 
-fn finding(finding: &Finding, sources: &Sources) -> Json {
+pub(super) fn finding(finding: &Finding, sources: &Sources) -> Json {
     let (file, line) = sources.line(finding.span).unzip();
     let related = finding.related.iter().filter_map(|(span, label)| {
         sources.line(*span).map(|(file, line)| json!({"file": file, "line": line, "message": shown(label)}))

@@ -6,6 +6,7 @@ mod forecast;
 mod grouping;
 mod head;
 mod html;
+mod impact;
 mod json;
 pub(crate) mod letter;
 mod markdown;

@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json};
 use tightship_cloud::Failure;
 use tightship_source::{Coverage, Finding, Rule, Severity, Sources, Span, steers};
 
-use super::html::Node;
+use super::html::{Changes, Node};
 use super::text::inert;
 use crate::cli::Format;
 
@@ -46,6 +46,8 @@ pub(crate) struct Report {
     /// The names of the policies that were given, and the plan's steps, for the page.
     pub(crate) guardrails: BTreeSet<String>,
     pub(super) graph: Vec<Node>,
+    /// What a change does to each cluster, which the page shows in place of the actors.
+    pub(super) changes: Option<Changes>,
     /// The name, account, region, caller and release of each cluster, for the head of a page.
     pub(super) clusters: Vec<[String; 5]>,
     /// A page that is shown in place of the usual one.
@@ -94,6 +96,7 @@ impl Report {
             was_interrupted: false,
             guardrails: BTreeSet::new(),
             graph: Vec::new(),
+            changes: None,
             clusters: Vec::new(),
             page: None,
             falls_short: false,

@@ -27,6 +27,7 @@ impl Install<'_> {
     fn issued(&self, request: &str) -> Credentials {
         match self.mode {
             CredentialsMode::Passthrough => Credentials::Caller,
+            CredentialsMode::Unset => Credentials::Unnamed,
             _ => Credentials::Minted(self.target.iam_arn("user", "/", &self.minted_user(request))),
         }
     }
@@ -71,7 +72,7 @@ impl Install<'_> {
     /// Whether the installer simulates its permissions first. It does not for the root user.
     pub(super) fn simulates(&self) -> bool {
         let is_root = self.cluster.account().caller.as_ref().is_some_and(|caller| caller.resource() == "root");
-        self.config.mode == CredentialsMode::Unset && !is_root
+        self.config.mode == CredentialsMode::Unset && !is_root && !self.cluster.is_followed
     }
 
     pub(super) fn bind_credentials(&self, bindings: Bindings) -> Bindings {
@@ -80,10 +81,12 @@ impl Install<'_> {
         let stock = OPERATORS.iter().filter(|each| each.request_in(self.cluster).is_none()).map(|each| each.request);
         let given = self.cluster.credentials_requests.iter().map(|request| request.name.value.as_str());
         let requests = stock.chain(given).chain([READER]).filter(|_| mints);
+        let is_settled = self.cluster.is_followed && !self.cluster.gets_new_requests;
         let anyone = || self.target.iam_arn("user", &format!("/{ANY}"), &ID.to_string());
         bindings
             .set("precheck", self.simulates())
             .set("mint", mints)
+            .set("ifMinted", is_settled.then_some("a release or an operator brings a new CredentialsRequest"))
             .set("passthrough", self.mode == CredentialsMode::Passthrough)
             .set("webIdentity", self.mode == CredentialsMode::Manual && !operators::all_have_keys(self.cluster))
             .set("mintedPrefix", self.minted_prefix())

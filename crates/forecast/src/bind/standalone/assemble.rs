@@ -53,7 +53,11 @@ impl Install<'_> {
                 ),
             ),
             (
-                self.config.pools.iter().any(|pool| pool.machine.instance_type.is_none()),
+                self.cluster.is_followed && self.config.is_a_stand_in(),
+                format!("what the installer made has no tags of yours but those in the {}", self.config.kind()),
+            ),
+            (
+                !self.config.is_a_stand_in() && self.config.pools.iter().any(|pool| pool.machine.instance_type.is_none()),
                 "a pool without a `type` gets the installer's first choice".into(),
             ),
             (
@@ -68,7 +72,7 @@ impl Install<'_> {
 
     fn bindings(&self) -> Bindings {
         let (config, infra, place) = (self.config, self.infra.as_str(), self.config.place("aws"));
-        let propagated = if config.propagates_tags() { self.user_tags() } else { Tags::default() };
+        let propagated = self.propagated_tags();
         let bindings = common::bindings(place, self.cluster, self.release, infra, &config.domain(), &propagated)
             .set("hosted", false)
             .set("user", &self.user_tags())
@@ -88,7 +92,7 @@ impl Install<'_> {
             propagated: &propagated,
             router: Some(config.place("lbType")),
             nlb: config.nlb || config.is_dual_stack(),
-            internal: config.internal,
+            internal: (!config.is_a_stand_in()).then_some(config.internal),
             subnets: self.subnets_for("IngressControllerLB"),
         };
         let bindings = self.bind_credentials(self.bind_machines(self.bind_identities(self.bind_network(bindings))));

@@ -1,7 +1,7 @@
 //! An install, and the names and tags that all of its parts use.
 
 use tightship_call::{Release, Tags, Target};
-use tightship_iam::text::ID;
+use tightship_iam::text::{ANY, ID};
 use tightship_inputs::{Cluster, CredentialsMode, InstallConfig, tags};
 
 use crate::bind::common;
@@ -13,8 +13,12 @@ pub(super) struct Install<'a> {
     pub(super) target: &'a Target,
     /// The infra id; its random end is a hole until the installer has chosen it.
     pub(super) infra: String,
-    /// The mode in which the operators run, which is never unset.
+    /// The mode in which the operators run, which is unset only where a running cluster does not tell it.
     pub(super) mode: CredentialsMode,
+}
+
+pub(super) fn any_tags() -> Tags {
+    Tags::default().with(ANY, ANY)
 }
 
 pub(super) fn cut(text: &str, length: usize) -> String {
@@ -37,6 +41,7 @@ impl<'a> Install<'a> {
         let chosen = cluster.infra_id.as_ref().map(|id| id.value.clone());
         let infra = chosen.unwrap_or_else(|| format!("{}-{ID}", infra_prefix(&config.name.value)));
         let mode = match config.mode {
+            CredentialsMode::Unset if cluster.is_followed => CredentialsMode::Unset,
             CredentialsMode::Unset if may_mint => CredentialsMode::Mint,
             CredentialsMode::Unset => CredentialsMode::Passthrough,
             mode => mode,
@@ -54,6 +59,15 @@ impl<'a> Install<'a> {
 
     pub(super) fn user_tags(&self) -> Tags {
         tags::combine(&[&self.config.user_tags]).0
+    }
+
+    /// The tags that the operators put on what they make. A ClusterDeployment does not tell whether they get the user's.
+    pub(super) fn propagated_tags(&self) -> Tags {
+        match self.config.propagates_tags() {
+            true if self.config.kind() == InstallConfig::DEPLOYMENT && !self.config.user_tags.is_empty() => any_tags(),
+            true => self.user_tags(),
+            false => Tags::default(),
+        }
     }
 
     /// The user's tags and the cluster's own.

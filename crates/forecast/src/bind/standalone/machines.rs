@@ -105,6 +105,7 @@ impl Install<'_> {
                 .set("subnet", self.subnet_for(role))
                 .set("controlPlane", pool.is_control_plane())
                 .set("case", case(pool))
+                .set("machineTags", &self.user_tags())
         };
         zones.map(bind).collect()
     }
@@ -116,11 +117,13 @@ impl Install<'_> {
         let first =
             control.into_iter().flat_map(|pool| [true, false].map(|is_bootstrap| Machines { pool, is_bootstrap }));
         // The machine API replaces control plane machines by itself from 4.12 on. What it is sure to launch comes first.
-        let mut later: Vec<_> =
-            config.pools.iter().filter(|pool| !pool.is_control_plane() || self.is_from(12)).collect();
+        let is_launched = |pool: &&Pool| (!pool.is_control_plane() || self.is_from(12)) && !self.is_superseded(pool);
+        let mut later: Vec<_> = config.pools.iter().filter(is_launched).collect();
         later.sort_by_key(|pool| case(pool));
-        let uses = (control.map(|pool| key_use("installer", pool, None)).into_iter())
+        let of_installer = control.filter(|_| !self.cluster.is_followed).map(|pool| key_use("installer", pool, None));
+        let uses = (of_installer.into_iter().chain(self.key_uses_of_sets()))
             .chain(later.iter().map(|pool| key_use("machine-api", pool, case(pool))));
+        let launches = later.iter().flat_map(|pool| self.launches(Machines::of(pool), Launcher::MachineApi));
         let any_pool = |fits: fn(&Pool) -> bool| config.pools.iter().any(fits);
         let lacks_image = any_pool(|pool| pool.machine.image.is_none()) && !common::has_image(&config.region.value);
         let groups = control.into_iter().flat_map(|pool| &pool.machine.groups);
@@ -134,7 +137,8 @@ impl Install<'_> {
             .set("controlGroups", Param::list(groups.map(|group| &group.value)))
             .place("controlPlane", control.map_or(config.place("aws"), |pool| pool.span))
             .list("controlMachines", first.flat_map(|machines| self.launches(machines, launcher)))
-            .list("poolMachines", later.iter().flat_map(|pool| self.launches(Machines::of(pool), Launcher::MachineApi)))
+            .list("poolMachines", self.launches_of_sets().into_iter().chain(launches))
+            .set("ifReplaced", self.if_replaced())
             .list("launchKeys", volumes::key_uses(uses, self.cluster))
     }
 }

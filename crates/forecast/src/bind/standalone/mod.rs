@@ -4,6 +4,7 @@ mod actors;
 mod assemble;
 mod identities;
 mod install;
+mod machine_sets;
 mod machines;
 mod network;
 

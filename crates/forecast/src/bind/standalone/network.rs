@@ -12,14 +12,14 @@ const WITHOUT_GROUPS: [&str; 3] = ["us-iso-east-1", "us-iso-west-1", "us-isob-ea
 
 impl Install<'_> {
     fn makes_vpc(&self) -> bool {
-        self.config.subnets.is_empty()
+        self.config.subnets.is_empty() && !self.config.is_a_stand_in()
     }
 
     /// The subnets that have this role or, if none has a role, all.
     pub(super) fn subnets_for(&self, role: &str) -> Vec<String> {
         let fits = |subnet: &&Subnet| subnet.roles.is_empty() || subnet.roles.iter().any(|own| own == role);
         let brought = self.config.subnets.iter().filter(fits).map(|subnet| subnet.id.value.clone());
-        brought.chain(self.makes_vpc().then(|| format!("subnet-{ID}"))).collect()
+        brought.chain(self.config.subnets.is_empty().then(|| format!("subnet-{ID}"))).collect()
     }
 
     /// What is known of the one subnet that a machine is put in.

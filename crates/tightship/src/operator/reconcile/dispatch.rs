@@ -3,9 +3,9 @@
 use tightship_cloud::FailureKind;
 use tightship_source::Severity;
 
-use super::{credentials_request, hosted_cluster, link, nodes, rbac, service};
+use super::{credentials_request, hosted_cluster, infrastructure, link, nodes, rbac, service};
 use crate::operator::Context;
-use crate::operator::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, Key, NODES, RBAC, SERVICES};
+use crate::operator::key::{ENDPOINT_SERVICES, HOSTED_CLUSTERS, INFRASTRUCTURES, Key, NODES, RBAC, SERVICES};
 use crate::operator::log::tell_of;
 use crate::operator::object::Object;
 use crate::operator::queue::Next;
@@ -14,6 +14,9 @@ pub(in crate::operator) async fn pass(cx: &Context<'_>, key: &Key) -> Next {
     let next = async {
         if key.resource == RBAC {
             return rbac::reconcile(cx).await;
+        }
+        if key.resource == INFRASTRUCTURES {
+            return infrastructure::reconcile(cx, key).await;
         }
         if key.resource == NODES {
             return Ok(nodes::reconcile(cx, key).await);

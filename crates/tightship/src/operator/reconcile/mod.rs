@@ -3,6 +3,7 @@
 mod credentials_request;
 mod dispatch;
 mod hosted_cluster;
+mod infrastructure;
 mod link;
 mod nodes;
 mod rbac;

@@ -39,7 +39,12 @@ pub(super) async fn report(
         outcome.notices.extend(cx.engine.foresee(job).await.unwrap_or_else(|stop| Notice::of_all(&stop.0)));
     }
     outcome.notices.extend(notices);
-    tell(cx, object.key, &object.json, &outcome).await;
+    said(cx, object.key, &object.json, &outcome).await
+}
+
+/// Tells a report, and asks for another look soon if the cloud could not be read.
+pub(super) async fn said(cx: &Context<'_>, key: &Key, object: &Json, outcome: &Outcome) -> Next {
+    tell(cx, key, object, outcome).await;
     if outcome.notices.iter().any(|notice| notice.name == Rule::CallFailed.name()) { Next::Retry } else { Next::Resync }
 }
 

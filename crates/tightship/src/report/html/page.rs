@@ -91,10 +91,14 @@ pub(in crate::report) fn document(report: &Report) -> String {
     let (class, headline) = verdict(report);
     let body = html! {
         header class=(class) { p.rule { "tightship " (env!("CARGO_PKG_VERSION")) } h1 { (prose(&headline)) } (list(&report.tail)) }
+        @if let Some(changes) = &report.changes { (section("changes", "Clusters and changes", changes.table())) }
         @for each in report.head_blocks() { (block(&each)) }
-        (section("coverage", "What was judged", coverage(report)))
-        (section("grid", "Actors and guardrails", grid::table(report, &findings)))
+        @if report.changes.is_none() {
+            (section("coverage", "What was judged", coverage(report)))
+            (section("grid", "Actors and guardrails", grid::table(report, &findings)))
+        }
         (section("findings", "Findings", html! { @for (number, each) in findings.iter().enumerate() { (article(number, each, &report.sources)) } }))
+        @if report.changes.is_some() { (section("coverage", "What was judged", coverage(report))) }
         (section("plan", "Plan", graph::figure(&report.graph)))
         (section("silenced", "Silenced by Settings", list(&silenced)))
         (section("assumed", "What was assumed", list(&report.assumptions)))
