@@ -239,7 +239,7 @@ impl Review {
         }
         let stops_installer =
             |refusal: &Refusal| refusal.is_certain && refusal.actor == "installer" && refusal.policy().is_some();
-        self.stops_installer |= judgement.refusals.iter().any(stops_installer);
+        self.stops_installer |= !cluster.is_followed && judgement.refusals.iter().any(stops_installer);
         let trials = Trials::new(cluster, &expected::forecast).after(&calls, &judgement);
         let refused = judgement.refusals.iter().map(|refusal| trials.finding(refusal));
         let (unreachable, assumption) = way_out::judge(cluster, &calls);

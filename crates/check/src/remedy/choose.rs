@@ -28,6 +28,14 @@ pub(super) fn candidates(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
     if ground.kind == LayerKind::Identity && refusal.calls().all(is_requested) {
         return vec![Remedy::AmendRequest];
     }
+    let is_of_any_worker = |each: &ExpectedCall| {
+        each.call.operation == "RunInstances" && cluster.spec.is_running() && each.origin == cluster.spec.name().span
+    };
+    let is_in_its_fields =
+        refusal.open_keys().iter().any(|key| key.starts_with("ec2:") || key.starts_with("aws:RequestTag"));
+    if is_in_its_fields && refusal.calls().all(is_of_any_worker) {
+        return vec![Remedy::GiveMachineSets];
+    }
     let mut all = Vec::from_iter(region(refusal, cluster));
     all.extend(objects::remedies(refusal, cluster));
     all.extend(match &cluster.spec {

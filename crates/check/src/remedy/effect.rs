@@ -271,7 +271,7 @@ impl Effect {
                 self.is_a_change = false
             }
             Remedy::GiveSnapshot | Remedy::VerifyStatement | Remedy::VerifyAgainstPlan => self.is_a_change = false,
-            Remedy::VerifyGrants | Remedy::Ask(_) => self.is_a_change = false,
+            Remedy::GiveMachineSets | Remedy::VerifyGrants | Remedy::Ask(_) => self.is_a_change = false,
         }
         Some(())
     }

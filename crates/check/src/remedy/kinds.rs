@@ -95,6 +95,7 @@ pub enum Remedy {
     /// The keys to give under `facts` in Settings.
     StateFacts(Vec<String>),
     GiveSnapshot,
+    GiveMachineSets,
     /// Only a person can tell whether the guardrail applies.
     VerifyStatement,
     VerifyAgainstPlan,

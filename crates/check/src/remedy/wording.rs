@@ -98,6 +98,7 @@ pub fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
         Remedy::MachineSetType(accepted) => format!("give the machines' set an instance type that the statement accepts, such as {}", listed(accepted)),
         Remedy::MachineSetTags(tags) => format!("give {} an accepted value in the `tags` of the machines' set{}", keys(tags), values(tags)),
         Remedy::StorageClassTags(tags) => format!("give {} an accepted value in a `tagSpecification` of the StorageClass{}", keys(tags), values(tags)),
+        Remedy::GiveMachineSets => "give the cluster's MachineSets, which say how its machines are launched".into(),
         Remedy::NodePoolTokens => format!("annotate the NodePool with `{}: required`", NodePool::TOKENS),
         Remedy::NodePoolEncryption => "set `rootVolume.encrypted: true` in the NodePool".into(),
         Remedy::NodePoolType(accepted) => format!("set the NodePool's `instanceType` to one that the statement accepts, such as {}", listed(accepted)),
