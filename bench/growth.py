@@ -1,26 +1,17 @@
 """Each command at a usual size, at ten times that and at a hundred. A step may cost 15 times the CPU and memory."""
 
-import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
+from documents import CONFIG, Command, Document, write
 from measure import TIGHTSHIP, once
+from readers import READERS
 
-Document = dict[str, Any]
-Command = list[str | Path]
 RBAC = "rbac.authorization.k8s.io"
 MOST = 15
 # Below this, the time is mostly that of starting a process.
 LEAST_CPU = 0.02
-CONFIG = {"apiVersion": "v1", "baseDomain": "example.com", "metadata": {"name": "shop"}, "platform": {"aws": {"region": "us-east-1"}}}
-
-
-def write(name: str, documents: Iterable[Document], between: str = "\n---\n") -> str:
-    with Path(name).open("w") as file:
-        file.writelines(json.dumps(each) + between for each in documents)
-    return name
 
 
 def rule(groups: str, resources: str, verbs: str = "get list watch") -> Document:
@@ -143,6 +134,7 @@ WORK: list[tuple[str, int, Callable[[int], Command]]] = [
     ("check: aggregated ClusterRoles", 100, cluster_roles),
     ("check --fix: roles in one file", 50, fixes),
     ("check: SCPs", 10, statements("check")),
+    ("request: SCPs", 2, statements("request", "--out", "request", "--caller", "arn:aws:iam::111122223333:user/ci")),
     ("init: SCPs", 10, statements("init", "--out", "-")),
     ("check: Services", 20, services("check")),
     ("forecast: Services", 20, services("forecast")),
@@ -157,6 +149,7 @@ WORK: list[tuple[str, int, Callable[[int], Command]]] = [
     ("explain: denials", 100, denials),
     ("inventory: hosts", 100, hosts),
     ("simulate: questions", 100, questions),
+    *READERS,
 ]
 
 

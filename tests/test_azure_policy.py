@@ -67,7 +67,7 @@ def test_an_assignment_reaches_only_what_it_names(cli, change, verdict):
 
 
 @pytest.mark.parametrize(
-    ("expiry", "verdict"), [(None, "allowed"), ("2999-01-01T00:00:00Z", "allowed"), ("2020-01-01T00:00:00Z", "denied")]
+    ("expiry", "verdict"), [(None, "allowed"), ("2999-01-01T00:00:00Z", "allowed"), ("2020-01-01T00:00:00Z", "denied"), ("2020-01-01T00:00:00", "denied"), ("2020-01-01", "denied"), ("soon", "denied")]
 )
 def test_an_exemption_holds_until_it_expires(cli, expiry, verdict):
     properties = {"policyAssignmentId": SIZES["id"].upper(), "exemptionCategory": "Waiver", "expiresOn": expiry}
@@ -148,7 +148,7 @@ def initiative():
 
 
 def test_an_initiative_passes_its_parameters_on(cli):
-    assert "such as `WestEurope`" in check(cli, initiative()).findings("call-denied")[0]["help"]
+    assert "such as `westeurope`" in check(cli, initiative()).findings("call-denied")[0]["help"]
     assert check(cli, initiative(), config=cli.variant(CONFIG, "eastus", "westeurope")).json["verdict"] == "allowed"
 
 
@@ -173,3 +173,120 @@ def test_a_snapshot_has_the_definitions_and_the_exemptions(azure, cli):
         stored = cli.file("snapshot.json", cli("snapshot", CONFIG).out)
         assert [cli.json("check", CONFIG, how, code=None).json["verdict"] for how in (stored, "--live")] == [verdict] * 2
         azure.attach(SUBSCRIPTION_SCOPE, EXEMPTIONS, "e", {"policyAssignmentId": assignment["id"], "exemptionCategory": "Waiver"})
+
+
+def test_a_file_does_not_hide_that_the_assignments_could_not_be_read(azure, cli):
+    stored = json.loads(cli("snapshot", CONFIG).out)
+    stored["reads"] |= {key: {"unread": "AuthorizationFailed"} for key in stored["reads"] if key.startswith("arm:ListPolicies")}
+    result = check(cli, [SIZES | {"enforcementMode": "DoNotEnforce"}], cli.file("snapshot.json", stored))
+    assert result.json["verdict"] == "unknown" and "could not be read" in result.findings("call-unknown")[0]["message"]
+
+
+GROUP_DELETION = "subscriptions/resourceGroups/delete"
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "cascade", "expected"),
+    [
+        (MACHINE, "All", "deny", {"virtualMachines/delete"}),
+        (MACHINE, "Indexed", "allow", {"virtualMachines/delete"}),
+        (MACHINE, "Indexed", None, {"virtualMachines/delete", GROUP_DELETION}),
+        (ACCOUNT, "Indexed", "deny", {GROUP_DELETION}),
+        ("Microsoft.KeyVault/vaults", "Indexed", "deny", set()),
+    ],
+)
+def test_deny_action_sees_what_is_deleted_and_what_goes_with_its_group(cli, kind, mode, cascade, expected):
+    details = {"actionNames": ["delete"], "cascadeBehaviors": {"resourceGroup": cascade}}
+    guard = policy("keep", of_type(kind, {"field": "tags.cost-center", "exists": True}), "denyAction", mode, details)
+    assert {action for _, action in refused(check(cli, guard))} == expected
+
+
+def modify(name, field, value, operation="addOrReplace", kind=MACHINE, **more):
+    return policy(name, of_type(kind), "modify", details={"operations": [{"operation": operation, "field": field, "value": value}]} | more)
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [
+        (modify("b", "tags['env']", "dev"), "denied"),
+        (modify("b", "tags['env']", "prod"), "allowed"),
+        (modify("b", "tags['env']", "dev", conflictEffect="audit"), "allowed"),
+        (modify("b", "tags['env']", "dev", "add"), "unknown"),
+        (modify("b", f"{ACCOUNT}/publicNetworkAccess", "Disabled", kind=ACCOUNT), "unknown"),
+        (modify("b", f"{ACCOUNT}/minimumTlsVersion", "TLS1_2", kind=ACCOUNT), "allowed"),
+    ],
+)
+def test_a_change_may_conflict_with_another_or_shut_the_program_out(cli, other, verdict):
+    assert check(cli, modify("a", "tags['env']", "prod") + other).json["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("setting", "condition"),
+    [
+        ("ultraSSDCapability: Enabled", {"field": f"{MACHINE}/additionalCapabilities.ultraSSDEnabled", "equals": True}),
+        (
+            "osDisk: {securityProfile: {securityEncryptionType: VMGuestStateOnly}}",
+            {"field": f"{MACHINE}/storageProfile.osDisk.managedDisk.securityProfile.securityEncryptionType", "exists": True},
+        ),
+        ("zones: ['1', '3']", {"field": f"{MACHINE}/zones[*]", "equals": "3"}),
+    ],
+)
+def test_a_pools_fields_reach_the_request(cli, setting, condition):
+    def actors(own):
+        config = cli.variant(CONFIG, "    region:", f"    defaultMachinePlatform: {{{own}}}\n    region:")
+        result = check(cli, policy("p", of_type(MACHINE, condition)), config=config)
+        assert result.findings("call-unknown") == []
+        return {actor for actor, _ in refused(result)}
+
+    assert (actors(setting), actors("zones: ['2']")) == ({"installer", "machine-api"}, set())
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        of_type("Microsoft.Network/loadBalancers/inboundNatRules"),
+        of_type("Microsoft.Compute/galleries/images", {"field": "Microsoft.Compute/galleries/images/hyperVGeneration", "equals": "V1"}),
+        of_type(MACHINE, {"field": "identity.userAssignedIdentities", "exists": True}),
+        of_type(MACHINE, {"field": f"{MACHINE}/osProfile.linuxConfiguration.ssh", "exists": True}),
+    ],
+)
+def test_what_the_installer_always_sends_is_seen(cli, condition):
+    assert "installer" in {actor for actor, _ in refused(check(cli, policy("p", condition, mode="All")))}
+
+
+@pytest.mark.parametrize(("pattern", "verdict"), [("RG-????", "allowed"), ("rg-????", "denied")])
+def test_a_groups_name_keeps_its_case(cli, pattern, verdict):
+    config = cli.variant(CONFIG, "    region:", "    resourceGroupName: RG-PROD\n    region:")
+    documents = policy("p", {"value": "[resourceGroup().name]", "notMatch": pattern})
+    assert check(cli, documents, "--release", "4.18", "--strict", config=config).json["verdict"] == verdict
+
+
+ABOVE = "/providers/Microsoft.Management/managementGroups"
+
+
+@pytest.mark.parametrize(
+    ("scope", "more", "verdict"),
+    [
+        (f"{ABOVE}/corp", [], "allowed"),
+        (f"{ABOVE}/sandbox", [], "unknown"),
+        (SUBSCRIPTION, [], "unknown"),
+        (SUBSCRIPTION, ["--account", SUBSCRIPTION.split("/")[2]], "allowed"),
+        (SUBSCRIPTION, ["--account", "99999999-9999-9999-9999-999999999999"], "denied"),
+        (f"{SUBSCRIPTION}/resourceGroups/other", [], "denied"),
+    ],
+)
+def test_an_exemption_from_a_management_groups_assignment_must_be_over_the_cluster(cli, scope, more, verdict):
+    assignment = SIZES | {"id": f"{ABOVE}/corp/{AUTHORIZATION}/policyAssignments/a", "scope": f"{ABOVE}/corp"}
+    exemption = {"id": f"{scope}/{AUTHORIZATION}/policyExemptions/e", "policyAssignmentId": assignment["id"], "exemptionCategory": "Waiver"}
+    assert check(cli, [assignment, exemption], *more).json["verdict"] == verdict
+    assert "`--account`" in cli("request", CONFIG, cli.file("a.json", assignment), "--out", "out", code=1).text
+
+
+def test_remedies_are_values_that_azure_and_the_installer_take(cli):
+    def help_for(condition, mode="Indexed"):
+        return check(cli, policy("p", condition, mode=mode)).findings("call-denied")[0]["help"]
+
+    assert "resourceGroupName: rg-orders`" in help_for(of_type(GROUP, {"field": "name", "notLike": "rg-*"}), "All")
+    assert "such as `westeurope`\n" in help_for({"field": "location", "notIn": ["global", "europe", "westeurope"]})
+    assert "userTags" not in help_for(of_type(MACHINE, {"field": "tags['Cost Center']", "exists": False}))
+    assert "holds a space" in cli("check", cli.variant(CONFIG, "cost-center", "Cost Center"), code=1).text

@@ -78,7 +78,7 @@ class Cloud:
         self.serial = itertools.count(1)
         self.accounts, self.instances, self.constraints, self.roles = {}, [], {}, {}
         # The custom constraints, by their short names. Each is enforced.
-        self.custom = {}
+        self.custom, self.tags = {}, []
         # The services in which the caller holds all that an install needs.
         self.may_install = ("compute.", "dns.", "storage.")
         self.parents, self.numbers, self.grants, self.etags, self.audit_configs = {}, {}, {}, {}, {}
@@ -290,6 +290,11 @@ class Cloud:
         name, owner = self.authorize(request, "resourcemanager.organizations.get"), {"directoryCustomerId": CUSTOMER}
         return {"name": name, "displayName": "example.com"} | (owner if request.document["version"] == "v3" else {"owner": owner})
 
+    def list_tags(self, request):
+        if request.params["parent"].removeprefix("//cloudresourcemanager.googleapis.com/") not in self.parents:
+            raise Malformed("the parent is no project's full name")
+        return sparse({"effectiveTags": self.tags})
+
     def get_ancestry(self, request):
         name = self.authorize(request, "resourcemanager.projects.get")
         return {"ancestor": [{"resourceId": resource_id(each)} for each in self.ancestry(name)]}
@@ -395,6 +400,7 @@ class Cloud:
         "iam.roles.get": get_role,
         "iam.projects.roles.get": get_role,
         "iam.organizations.roles.get": get_role,
+        "cloudresourcemanager.effectiveTags.list": list_tags,
         "cloudresourcemanager.projects.get": get_project,
         "cloudresourcemanager.projects.getAncestry": get_ancestry,
         "cloudresourcemanager.projects.getEffectiveOrgPolicy": get_constraint_v1,

@@ -168,6 +168,7 @@ impl<'j, 'a> Judge<'j, 'a> {
             if account.governing.is_empty() {
                 return Outcome::NotJudged;
             }
+            self.assumptions.extend(self.rulings.assumption(account));
         }
         let is_made = is_made(expected, self.reader);
         if is_made == Verdict::Denied {

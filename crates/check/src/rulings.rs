@@ -1,15 +1,16 @@
 //! What Azure's or GCP's guardrails have against a call: those that a snapshot has, and those that files give.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tightship_call::{Call, Cloud, Credentials, ExpectedCall, OnlyIf, Reader, Verdict};
-use tightship_guardrails::azure::{Access, Assigned, scope_of};
+use tightship_guardrails::azure::{Access, Assigned, group_of, scope_of};
 use tightship_guardrails::{Account, Objection, gcp};
 
 #[derive(Debug, Default)]
 pub(crate) struct Rulings {
-    /// By the scope of the calls.
+    /// By the resource group of the calls.
     on_azure: BTreeMap<String, (Access, Assigned)>,
+    has_assumed: bool,
 }
 
 /// Whether a call is sure to be made, as far as that turns on a permission.
@@ -24,6 +25,14 @@ pub(crate) fn is_made(expected: &ExpectedCall, reader: &mut Reader<'_>) -> Verdi
 }
 
 impl Rulings {
+    /// What is taken for granted of the files where there is no snapshot. It is told once.
+    pub(crate) fn assumption(&mut self, account: &Account) -> Option<String> {
+        (!std::mem::replace(&mut self.has_assumed, true)).then_some(())?;
+        let mut numbers = BTreeSet::from_iter(account.governing.iter().filter_map(|it| gcp::project_number(it)));
+        let only = numbers.pop_first().filter(|_| numbers.is_empty())?;
+        Some(format!("the project that the policies number {only} is `{}`", account.id))
+    }
+
     pub(crate) fn against(
         &mut self,
         expected: &ExpectedCall,
@@ -38,7 +47,7 @@ impl Rulings {
         let read = &mut |call: Call| reader.read(&call);
         if call.target.cloud == Cloud::Azure {
             let scope = scope_of(call).unwrap_or_default();
-            let (access, assigned) = self.on_azure.entry(scope.clone()).or_insert_with(|| {
+            let (access, assigned) = self.on_azure.entry(group_of(&scope).to_owned()).or_insert_with(|| {
                 let caller = recording.and_then(|recording| recording.caller.as_deref());
                 let access = Access::survey(read, &call.target, caller, [scope.clone()]);
                 (access, Assigned::survey(recording.map(|_| read as _), &call.target, &scope, given))

@@ -17,3 +17,5 @@ entries:
   calls: iam:CreateKey iam:CreateAccount
   with: {project: $project}
 - {<<: *mint, id: create-accounts-and-keys-unasked, when: modeUnset, ifPermitted: iam.serviceAccountKeys.create}
+- &roles {<<: *mint, id: grant-roles, from: "4.17", calls: gcp:iam.roles.create gcp:resourcemanager.projects.setIamPolicy}
+- {<<: *roles, id: grant-roles-unasked, when: modeUnset, ifPermitted: iam.serviceAccountKeys.create}

@@ -13,9 +13,9 @@ purposes:
   give the machines their identity: "*identit* assign-role"
   make the cluster's resource group: "*group"
   store the machines' image and ignition: "*storage* *container *gallery*"
+  remove the bootstrap machine: "*bootstrap* close-ssh*"
   publish the API: "*balancer* *address* *zone* *record* *ssh*"
   launch the control plane: "*machine* *card*"
-  remove the bootstrap machine: "*bootstrap*"
   make the network: "*"
 entries:
 - {id: use-brought-identities, each: broughtIdentities, calls: arm:AssignIdentity, with: $identity}
@@ -88,7 +88,7 @@ entries:
   needs: Microsoft.Network/routeTables/join/action
   with:
     name: "{id}-vnet/{id}-worker-subnet"
-    body: {properties: {<<: *subnet, routeTable: {id: "{group}/providers/Microsoft.Network/routeTables/{id}-node-routetable"}}}
+    body: {properties: {<<: *subnet, natGateway: $natGateway, routeTable: {id: "{group}/providers/Microsoft.Network/routeTables/{id}-node-routetable"}}}
 - id: create-nat-gateway
   source: provider
   from: "4.17"
@@ -136,6 +136,15 @@ entries:
   when: publicApi !sshInGroup
   calls: azure:Microsoft.Network/networkSecurityGroups/securityRules/write
   with: {name: "{id}-nsg/{id}_ssh_in", body: {properties: {<<: *rule, priority: 220, sourceAddressPrefix: "*", destinationPortRange: "22"}}}
+- &ssh
+  id: forward-ssh
+  from: "4.17"
+  when: publicApi
+  onlyIf: $unlessSshInGroup
+  calls: azure:Microsoft.Network/loadBalancers/inboundNatRules/write
+  with: {name: "{id}/{id}_ssh_in", body: {properties: {protocol: Tcp, frontendPort: 22, backendPort: 22}}}
+- {<<: *ssh, id: close-ssh, calls: azure:Microsoft.Network/loadBalancers/inboundNatRules/delete}
+- {<<: *ssh, id: close-ssh-rule, calls: azure:Microsoft.Network/networkSecurityGroups/securityRules/delete, with: {name: "{id}-nsg/{id}_ssh_in"}}
 - &zone
   id: create-private-zone
   source: provider
@@ -179,6 +188,12 @@ entries:
   with:
     name: gallery_{any}/{id}-gen2
     body: {<<: *owned, properties: {osType: Linux, osState: Generalized, hyperVGeneration: V2, identifier: {publisher: RedHat-gen2, offer: rhcos-gen2, sku: gen2}}}
+- <<: *gallery
+  id: create-gallery-image-for-bios
+  calls: azure:Microsoft.Compute/galleries/images/write
+  with:
+    name: gallery_{any}/{id}
+    body: {<<: *owned, properties: {osType: Linux, osState: Generalized, hyperVGeneration: V1, identifier: {publisher: RedHat, offer: rhcos, sku: basic}}}
 # It gets no tags at all.
 - <<: *gallery
   id: create-gallery-version
@@ -206,26 +221,43 @@ entries:
   needs: Microsoft.Network/networkInterfaces/join/action
   with:
     name: "{id}-{any}"
-    body:
+    body: &machine
       location: $region
       tags: $machineTags
-      zones: [$any]
+      zones: [$zone]
       plan: $plan
       identity: $machineIdentity
       properties:
         hardwareProfile: {vmSize: $size}
         securityProfile: $security
+        additionalCapabilities: $ultraDisks
         diagnosticsProfile: {bootDiagnostics: {enabled: $diagnostics}}
         networkProfile: {networkInterfaces: [{id: "{group}/providers/Microsoft.Network/networkInterfaces/{any}"}]}
-        osProfile: {computerName: "{id}-{any}", adminUsername: capi, allowExtensionOperations: false, linuxConfiguration: {disablePasswordAuthentication: true}}
+        osProfile:
+          computerName: "{id}-{any}"
+          adminUsername: capi
+          allowExtensionOperations: false
+          linuxConfiguration: {disablePasswordAuthentication: true, ssh: {publicKeys: [{path: /home/capi/.ssh/authorized_keys, keyData: $any}]}}
         storageProfile:
           imageReference: $image
           osDisk: {osType: Linux, createOption: FromImage, caching: ReadWrite, diskSizeGB: $diskSize, managedDisk: $managedDisk}
-- id: delete-the-bootstrap
+- {id: delete-the-bootstrap, from: "4.17", each: controlPlanes, calls: azure:Microsoft.Compute/virtualMachines/delete, with: {name: "{id}-bootstrap", body: *machine}}
+- {id: delete-the-bootstraps-card, from: "4.17", calls: azure:Microsoft.Network/networkInterfaces/delete, with: {name: "{id}-bootstrap-nic", body: &tagged {location: $region, tags: $machineTags}}}
+- {id: delete-the-bootstraps-disk, from: "4.17", calls: azure:Microsoft.Compute/disks/delete, with: {name: "{id}-bootstrap_OSDisk", body: *tagged}}
+- id: delete-group
   from: "4.17"
-  calls: azure:Microsoft.Compute/virtualMachines/delete azure:Microsoft.Network/networkInterfaces/delete azure:Microsoft.Compute/disks/delete
-  with: {name: "{id}-bootstrap{any}"}
-- {id: delete-group, from: "4.17", phase: destroy, calls: azure:Microsoft.Resources/subscriptions/resourceGroups/delete, with: {}}
+  phase: destroy
+  calls: azure:Microsoft.Resources/subscriptions/resourceGroups/delete
+  with:
+    body: {location: $region, tags: $ownTags}
+    holds:
+    - {type: Microsoft.Compute/virtualMachines, name: "{id}-{any}", body: *tagged}
+    - {type: Microsoft.Compute/disks, name: "{id}-{any}", body: *tagged}
+    - {type: Microsoft.Network/networkInterfaces, name: "{id}-{any}", body: *tagged}
+    - {type: Microsoft.Network/networkSecurityGroups, name: "{id}-nsg", body: *owned}
+    - {type: Microsoft.Network/loadBalancers, name: "{id}-internal", body: *shared}
+    - {type: Microsoft.Storage/storageAccounts, name: $accountName, body: *owned}
+    - $heldIfMade
 - id: delete-public-records
   from: "4.17"
   phase: destroy

@@ -54,31 +54,93 @@ entries:
   source: installer
   from: "4.17"
   when: firewalls
+  ifPermitted: $firewallRight
   calls: gcp:compute.firewalls.create
-  needs: compute.networks.updatePolicy compute.firewalls.delete
-  with:
+  with: &rule
     project: $networkProject
     type: compute.googleapis.com/Firewall
-    body: {name: "{id}-bootstrap-in-ssh", direction: INGRESS, sourceRanges: [$publicSource], allowed: [{IPProtocol: tcp, ports: ["22"]}, {IPProtocol: icmp}]}
-- {<<: *firewall, id: open-ssh-in-host, when: hostFirewalls, ifPermitted: compute.firewalls.create, needs: null}
-- <<: *firewall
-  id: open-api
-  needs: null
-  with:
-    project: $networkProject
-    type: compute.googleapis.com/Firewall
-    body: {name: "{id}-api", direction: INGRESS, sourceRanges: [$publicSource], allowed: [{IPProtocol: tcp, ports: ["6443"]}]}
+    body: &ours
+      name: "{id}-bootstrap-in-ssh"
+      description: Created By OpenShift Installer
+      direction: INGRESS
+      sourceRanges: [$publicSource]
+      targetTags: ["{id}-control-plane"]
+      allowed: [{IPProtocol: tcp, ports: ["22"]}, {IPProtocol: icmp}]
+- {<<: *firewall, id: keep-firewalls, calls: gcp:compute.networks.updatePolicy gcp:compute.firewalls.delete gcp:compute.firewalls.get, with: {project: $networkProject}}
+- {<<: *firewall, id: open-api, with: {<<: *rule, body: {<<: *ours, name: "{id}-api", allowed: [{IPProtocol: tcp, ports: ["6443"]}]}}}
 - <<: *firewall
   id: open-between-nodes
-  needs: null
   with:
-    project: $networkProject
-    type: compute.googleapis.com/Firewall
-    body:
+    <<: *rule
+    body: &inner
+      <<: *ours
       name: "{id}-internal-cluster"
-      direction: INGRESS
-      sourceTags: ["{id}-worker", "{id}-control-plane"]
+      sourceRanges: null
+      sourceTags: &nodes ["{id}-worker", "{id}-control-plane"]
+      targetTags: *nodes
       allowed: [{IPProtocol: tcp, ports: [30000-32767, 9000-9999, "10250"]}, {IPProtocol: udp, ports: [30000-32767, 9000-9999, "4789", "6081", "500", "4500"]}, {IPProtocol: esp}]
+- <<: *firewall
+  id: open-control-plane
+  with:
+    <<: *rule
+    body:
+      <<: *inner
+      name: "{id}-control-plane"
+      targetTags: ["{id}-control-plane"]
+      allowed: [{IPProtocol: tcp, ports: ["22623", "10257", "10259"]}]
+- <<: *firewall
+  id: open-etcd
+  with:
+    <<: *rule
+    body:
+      <<: *inner
+      name: "{id}-etcd"
+      sourceTags: ["{id}-control-plane"]
+      targetTags: ["{id}-control-plane"]
+      allowed: [{IPProtocol: tcp, ports: [2379-2380]}]
+- <<: *firewall
+  id: open-to-health-checks
+  with:
+    <<: *rule
+    body:
+      <<: *ours
+      name: "{id}-health-checks"
+      sourceRanges: [35.191.0.0/16, 130.211.0.0/22, $publicProbes]
+      allowed: [{IPProtocol: tcp, ports: ["6080", "6443", "22624"]}]
+- {<<: *firewall, id: open-machine-network, with: {<<: *rule, body: {<<: *ours, name: "{id}-internal-network", sourceRanges: [$machineRange], targetTags: *nodes}}}
+# The provider makes these two, and the installer deletes them once its own are there.
+- <<: *firewall
+  id: open-all-between-nodes
+  source: provider
+  when: firewalls !sharedNetwork
+  with:
+    <<: *rule
+    body:
+      name: allow-{id}-cluster
+      direction: INGRESS
+      sourceTags: &all ["{id}-control-plane", "{id}-node"]
+      targetTags: *all
+      allowed: [{IPProtocol: all}]
+- <<: *firewall
+  id: open-api-to-health-checks
+  source: provider
+  when: firewalls !sharedNetwork
+  with:
+    <<: *rule
+    body:
+      name: allow-{id}-healthchecks
+      direction: INGRESS
+      sourceRanges: [35.191.0.0/16, 130.211.0.0/22]
+      targetTags: ["{id}-control-plane"]
+      allowed: [{IPProtocol: TCP, ports: ["6443"]}]
+# The provider reads each thing before it makes it, and waits for each operation.
+- id: read-what-exists
+  from: "4.17"
+  calls: gcp:compute.instances.get gcp:compute.instanceGroups.get gcp:compute.addresses.get gcp:compute.forwardingRules.get gcp:compute.regionBackendServices.get gcp:compute.regionHealthChecks.get
+  needs: compute.regions.get compute.zones.list compute.regionOperations.get compute.zoneOperations.get
+  with: {}
+- {id: read-network, from: "4.17", onlyIf: $unlessOnSubnets, calls: gcp:compute.networks.get gcp:compute.subnetworks.get, with: {project: $networkProject}}
+- {id: read-router, from: "4.17", when: newNetwork, avoid: network, calls: gcp:compute.routers.get gcp:compute.globalOperations.get, with: {}}
 - id: create-bucket
   source: installer
   from: "4.17"
@@ -90,6 +152,7 @@ entries:
     body: {name: "{id}-bootstrap-ignition", location: $region, labels: $labels, iamConfiguration: {uniformBucketLevelAccess: {enabled: true}}}
 - id: create-groups
   from: "4.17"
+  each: controlPlanes
   calls: gcp:compute.instanceGroups.create
   needs: compute.instanceGroups.update compute.instanceGroups.use
   with: {type: compute.googleapis.com/InstanceGroup, location: $zone, body: {name: "{id}-master-{zone}"}}
@@ -154,6 +217,7 @@ entries:
       machineType: zones/{zone}/machineTypes/{size}
       labels: $clusterApiLabels
       canIpForward: $forwards
+      scheduling: $scheduling
       shieldedInstanceConfig: $shield
       confidentialInstanceConfig: $confidential
       serviceAccounts: [{email: $serviceAccount}]

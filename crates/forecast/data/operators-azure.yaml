@@ -37,14 +37,20 @@ entries:
     body:
       location: $region
       tags: $ownTags
-      zones: [$any]
+      zones: [$zone]
       plan: $plan
       identity: $machineIdentity
       properties:
         hardwareProfile: {vmSize: $size}
         securityProfile: $security
+        additionalCapabilities: $ultraDisks
+        diagnosticsProfile: $workerDiagnostics
         networkProfile: {networkInterfaces: [{id: "{group}/providers/Microsoft.Network/networkInterfaces/{any}"}]}
-        osProfile: {computerName: "{id}-worker-{any}", adminUsername: capi, adminPassword: $any, linuxConfiguration: {}}
+        osProfile:
+          computerName: "{id}-worker-{any}"
+          adminUsername: capi
+          adminPassword: $any
+          linuxConfiguration: {ssh: {publicKeys: [{path: /home/capi/.ssh/authorized_keys, keyData: $any}]}}
         storageProfile: {imageReference: $image, osDisk: {osType: Linux, createOption: FromImage, diskSizeGB: $diskSize, managedDisk: $managedDisk}}
 - id: create-router-address
   by: cloud-controller
@@ -102,6 +108,7 @@ entries:
   source: disks
   phase: running
   when: storage
+  each: volumeZones
   calls: azure:Microsoft.Compute/disks/write
   with:
     name: pvc-{any}
@@ -109,5 +116,5 @@ entries:
       location: $region
       tags: {k8s-azure-created-by: kubernetes-azure-dd, kubernetes.io-created-for-pv-name: $any, kubernetes.io-created-for-pvc-name: $any, kubernetes.io-created-for-pvc-namespace: $any}
       sku: {name: Premium_LRS}
-      zones: [$any]
+      zones: [$zone]
       properties: {creationData: {createOption: Empty}, diskSizeGB: $any, encryption: $volumeEncryption, publicNetworkAccess: $volumeNetwork, networkAccessPolicy: $volumeAccess}

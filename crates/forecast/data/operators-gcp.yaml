@@ -1,4 +1,4 @@
-# The programs that run in a cluster on GCP, but for the credentials operator; and ccoctl's one public grant.
+# The programs that run in a cluster on GCP, but for the credentials operator; and ccoctl's accounts and its public grant.
 actor: machine-api
 clusters: [gcp]
 from: "4.17"
@@ -22,6 +22,7 @@ purposes:
   publish the router: "*router* *record"
   store the registry's images: "*registry*"
   serve the cluster's signing keys: publish-keys
+  give the operators their credentials: create-operator-accounts
   make a volume: "*"
 entries:
 - id: create-workers
@@ -36,6 +37,7 @@ entries:
       name: "{id}-worker-{any}"
       machineType: zones/{zone}/machineTypes/{size}
       labels: $labels
+      scheduling: $scheduling
       shieldedInstanceConfig: $shield
       confidentialInstanceConfig: $confidential
       serviceAccounts: [{email: $serviceAccount}]
@@ -62,7 +64,27 @@ entries:
   with:
     type: compute.googleapis.com/Firewall
     location: global
-    body: {name: "k8s-fw-a{any}", direction: INGRESS, sourceRanges: [0.0.0.0/0], allowed: [{IPProtocol: tcp, ports: ["80", "443"]}]}
+    body: &rule
+      name: k8s-fw-a{any}
+      description: $any
+      direction: INGRESS
+      sourceRanges: [0.0.0.0/0]
+      targetTags: ["{id}-worker", "{id}-control-plane"]
+      allowed: [{IPProtocol: tcp, ports: ["80", "443"]}]
+- <<: *router
+  id: open-router-to-health-checks
+  when: ingress firewalls !sharedNetwork
+  calls: gcp:compute.firewalls.create
+  needs: null
+  with:
+    type: compute.googleapis.com/Firewall
+    location: global
+    body:
+      <<: *rule
+      name: k8s-a{any}-hc
+      sourceRanges: [130.211.0.0/22, 35.191.0.0/16, 209.85.152.0/22, 209.85.204.0/22]
+      # It is one of the nodes' ports, from 30000 to 32767.
+      allowed: [{IPProtocol: tcp, ports: ["30000"]}]
 - {id: create-record, by: ingress-operator, source: ingress, when: ingress !ownDns, calls: gcp:dns.changes.create gcp:dns.resourceRecordSets.create, with: {}}
 - id: create-registry-bucket
   by: registry-operator
@@ -76,6 +98,7 @@ entries:
   source: disks
   phase: running
   when: storage
+  each: volumeZones
   calls: gcp:compute.disks.create
   with:
     type: compute.googleapis.com/Disk
@@ -89,3 +112,11 @@ entries:
   onlyIf: ccoctl serves the cluster's signing keys from a public bucket, as it does by default
   calls: gcp:storage.buckets.setIamPolicy
   with: {type: iam.googleapis.com/AllowPolicy, body: {member: allUsers}}
+- id: create-operator-accounts
+  by: ccoctl
+  source: ccoctl
+  when: manual
+  at: credentialsMode
+  onlyIf: the operators' accounts are still to be made, in the cluster's project
+  calls: gcp:iam.serviceAccounts.create
+  with: {type: iam.googleapis.com/ServiceAccount}

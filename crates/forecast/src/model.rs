@@ -279,7 +279,8 @@ impl Program {
         let case = entry.only_if.as_deref().map_or(Ok(None), text)?;
         let case =
             case.or(is_inferred.then(|| "ROSA's service makes this call, which only its policy suggests".into()));
-        let only_if = case.map(OnlyIf::Case).or(entry.if_permitted.clone().map(OnlyIf::Permitted));
+        let right = entry.if_permitted.as_deref().map_or(Ok(None), text)?;
+        let only_if = case.map(OnlyIf::Case).or(right.map(OnlyIf::Permitted));
         let demand = match (self.listed, entry.granted) {
             (true, _) => Demand::Listed,
             (_, true) => Demand::Granted,

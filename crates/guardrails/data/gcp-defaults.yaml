@@ -9,7 +9,7 @@ compute.googleapis.com/Instance:
   guestAccelerators: []
   minCpuPlatform: ""
   networkInterfaces: [{accessConfigs: []}]
-  scheduling: {preemptible: false}
+  scheduling: {onHostMaintenance: MIGRATE, preemptible: false}
   shieldedInstanceConfig: {enableSecureBoot: false, enableVtpm: false, enableIntegrityMonitoring: false}
 compute.googleapis.com/Disk:
   diskEncryptionKey: {kmsKeyName: ""}
@@ -18,6 +18,7 @@ compute.googleapis.com/Disk:
 compute.googleapis.com/Firewall:
   allowed: [{ports: []}]
   denied: []
+  description: ""
   destinationRanges: []
   logConfig: {enable: false}
   sourceRanges: []

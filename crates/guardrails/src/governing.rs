@@ -1,5 +1,7 @@
 //! The documents by which Azure and GCP are governed, as their CLIs and their APIs print them.
 
+use jiff::Timestamp;
+use jiff::tz::Offset;
 use serde_json::Value as Json;
 use tightship_call::{Cloud, Reply};
 use tightship_source::{Field, Node, Span};
@@ -47,7 +49,7 @@ pub(crate) fn texts<'j>(object: &'j Json, name: &str) -> Vec<&'j str> {
 }
 
 pub(crate) fn is_set(object: &Json, name: &str) -> bool {
-    member(object, name).is_some_and(|value| value == true || value == "true")
+    member(object, name).is_some_and(|value| value == true || value.as_str().is_some_and(|it| it.eq_ignore_ascii_case("true")))
 }
 
 pub(crate) fn flattened(resource: &Json) -> Json {
@@ -56,11 +58,43 @@ pub(crate) fn flattened(resource: &Json) -> Json {
     Json::Object(members.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
+/// GCP takes a field's name in both spellings, and Terraform and hand-written files use the other.
+fn in_camel_case(value: &Json) -> Json {
+    let name = |key: &str| {
+        let capital = |word: &str| word.split_at_checked(1).map_or(word.to_owned(), |(a, b)| a.to_uppercase() + b);
+        key.split('_').enumerate().map(|(at, word)| if at == 0 { word.to_owned() } else { capital(word) }).collect()
+    };
+    match value {
+        Json::Array(items) => items.iter().map(in_camel_case).collect(),
+        Json::Object(members) => Json::Object(members.iter().map(|(key, it)| (name(key), in_camel_case(it))).collect()),
+        other => other.clone(),
+    }
+}
+
+/// Whether an organisation policy is in one of GCP's two forms, so that no restriction is passed over.
+fn is_well_formed(policy: &Json) -> bool {
+    let only = |object: Option<&Json>, keys: &str| {
+        let is_known = |key: &String| keys.split(' ').any(|it| it.eq_ignore_ascii_case(key));
+        object.is_none_or(|it| it.as_object().is_some_and(|it| it.keys().all(is_known)))
+    };
+    let is_a_rule = |rule: &Json| {
+        only(Some(rule), "values allowAll denyAll enforce condition parameters")
+            && only(member(rule, "values"), "allowedValues deniedValues")
+    };
+    let (spec, old) = (member(policy, "spec"), member(policy, "listPolicy"));
+    let rules = spec.and_then(|spec| member(spec, "rules"));
+    only(spec, "rules inheritFromParent reset etag updateTime")
+        && rules.is_none_or(|rules| rules.as_array().is_some_and(|all| all.iter().all(is_a_rule)))
+        && only(old, "allowedValues deniedValues allValues suggestedValue inheritFromParent")
+        && only(member(policy, "booleanPolicy"), "enforced")
+}
+
 fn kind_of(node: &Node) -> Option<Governs> {
     let inner = node.entries().iter().filter(|entry| entry.key.eq_ignore_ascii_case("properties"));
     let entries = Vec::from_iter(node.entries().iter().chain(inner.flat_map(|entry| entry.value.entries())));
-    let has = |name: &str| entries.iter().any(|entry| entry.key.eq_ignore_ascii_case(name));
+    let has = |name: &str| entries.iter().any(|entry| entry.key.replace('_', "").eq_ignore_ascii_case(name));
     let named = |part: &str| node.text_at("name").is_some_and(|name| name.contains(part));
+    let is_a_denial = |rule: &Node| rule.get("denyRule").or(rule.get("deny_rule")).is_some();
     let is_old = node.text_at("constraint").is_some()
         && ["listPolicy", "booleanPolicy", "restoreDefault", "etag"].into_iter().any(has);
     [
@@ -70,7 +104,7 @@ fn kind_of(node: &Node) -> Option<Governs> {
         (named("/customConstraints/"), Governs::CustomConstraint),
         (
             named("/denypolicies/")
-                || node.get("rules").is_some_and(|it| it.items().iter().any(|it| it.get("denyRule").is_some())),
+                || node.get("rules").is_some_and(|it| it.items().iter().any(is_a_denial)),
             Governs::DenyPolicy,
         ),
         (
@@ -118,6 +152,10 @@ impl Governing {
             {
                 "`gcloud org-policies list` leaves the rules out; give what `describe --effective` prints for this constraint"
             }
+            Governs::OrganisationPolicy if !is_well_formed(&read.body) => {
+                "this policy has a field or a shape that GCP's have not; give what `gcloud org-policies describe` prints"
+            }
+            Governs::Exemption if read.expiry().is_err() => "`expiresOn` must be a time, such as 2026-03-04T09:00:00Z",
             Governs::CustomConstraint if lacks("condition") => "a custom constraint needs its `condition`",
             Governs::DenyPolicy if lacks("rules") => {
                 "a listing leaves the rules out; give what `gcloud iam policies get` prints"
@@ -130,6 +168,9 @@ impl Governing {
 
     pub fn of(kind: Governs, document: &Json, span: Span) -> Governing {
         let mut own = Governing { kind, id: String::new(), body: flattened(document), span };
+        if own.cloud() == Cloud::Gcp {
+            own.body = in_camel_case(document);
+        }
         let keys = ["id", "name", "constraint", "namespacedTagValue"];
         let id = keys.into_iter().map(|key| text(&own.body, key)).find(|id| !id.is_empty()).unwrap_or_default();
         own.id = if own.cloud() == Cloud::Azure { id.to_lowercase() } else { id.to_owned() };
@@ -160,6 +201,29 @@ impl Governing {
     pub fn subscription(&self) -> Option<String> {
         let scope = Some(self.scope()).filter(|_| self.kind == Governs::Assignment)?;
         Some(scope.strip_prefix("/subscriptions/")?.split('/').next()?.to_owned())
+    }
+
+    /// When an exemption ends. A time without an offset is in UTC.
+    pub(crate) fn expiry(&self) -> Result<Option<Timestamp>, jiff::Error> {
+        let Some(written) = member(&self.body, "expiresOn").filter(|it| *it != "") else { return Ok(None) };
+        let written = written.as_str().unwrap_or_default();
+        written.parse().or_else(|_| Offset::UTC.to_timestamp(written.parse()?)).map(Some)
+    }
+
+    /// The project, folder or organisation that one of GCP's policies is set on. The first form does not say.
+    pub fn holder(&self) -> Option<String> {
+        match self.kind {
+            Governs::DenyPolicy => {
+                let point = self.id.split("/denypolicies/").next()?.replace("%2F", "/").replace("%2f", "/");
+                Some(point.split_once(".googleapis.com/")?.1.to_owned())
+            }
+            Governs::OrganisationPolicy => Some(self.id.split_once("/policies/")?.0.to_owned()),
+            _ => None,
+        }
+    }
+
+    pub fn is_policy_for(&self, constraint: &str) -> bool {
+        self.kind == Governs::OrganisationPolicy && self.short_id() == constraint
     }
 
     /// Whether the two describe one thing.

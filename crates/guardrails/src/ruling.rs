@@ -22,6 +22,7 @@ pub struct Tested {
     pub field: String,
     /// The values that it was compared with.
     pub named: Vec<String>,
+    /// With its holes.
     pub sent: Option<String>,
 }
 

@@ -135,7 +135,7 @@ impl Refusal {
         const SHOWN: usize = 6;
         let actions = (self.actions().len() > 2).then(|| format!("actions: {}", abridged(self.actions())));
         let sent = |tested: &Tested| match &tested.sent {
-            Some(value) => format!("for `{}`, the request has `{value}`", tested.field),
+            Some(value) => format!("for `{}`, the request has `{}`", tested.field, shown(value)),
             None => format!("the request has nothing for `{}`", tested.field),
         };
         let is_a_field =

@@ -7,7 +7,7 @@ use tightship_call::{Cloud, Release};
 use tightship_guardrails::{Governing, Governs, gcp};
 use tightship_source::{Finding, Problems, listed};
 
-use crate::Cluster;
+use crate::{Cluster, Platform};
 
 /// The first release that installs through Cluster API on both clouds, and so the first whose install is forecast.
 pub const FIRST_FORECAST: Release = Release::four(17);
@@ -46,6 +46,16 @@ pub(crate) fn subscription(all: &[Arc<Governing>], problems: &Problems) -> Optio
     named.into_iter().next()
 }
 
+fn is_for_another_project(policy: &Governing, cluster: &Cluster) -> bool {
+    let host = cluster.spec.config().and_then(|config| match &config.platform {
+        Platform::Gcp { host_project, .. } => host_project.as_ref(),
+        _ => None,
+    });
+    let is_another = |id: &str| id != cluster.target.account && host.is_none_or(|host| host.value != id);
+    gcp::project_number(policy).is_none()
+        && policy.holder().is_some_and(|holder| holder.strip_prefix("projects/").is_some_and(is_another))
+}
+
 /// Why a policy has no part in the cluster's verdict, and what to give, if that is so.
 pub(crate) fn idle(each: &Governing, cluster: &Cluster) -> Option<(&'static str, &'static str)> {
     let account = cluster.account();
@@ -63,6 +73,9 @@ pub(crate) fn idle(each: &Governing, cluster: &Cluster) -> Option<(&'static str,
         }
         Governs::Assignment if each.subscription().is_some_and(|own| !own.eq_ignore_ascii_case(&account.id)) => {
             ("it is in another subscription than the cluster", "leave it out")
+        }
+        Governs::OrganisationPolicy | Governs::DenyPolicy if is_for_another_project(each, cluster) => {
+            ("it is set on another project than the cluster's", "leave it out")
         }
         Governs::CustomConstraint if lacks(Governs::OrganisationPolicy, Some(name)) => {
             ("no policy that was given enforces it", "give its policy too, or a snapshot")

@@ -52,6 +52,9 @@ impl<'a> Stages<'a> {
         let is_an_id = |account: &String| account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit());
         let scope = &mut stages.scope;
         scope.account = place.account.clone().filter(is_an_id);
+        if inputs.specs().any(|spec| spec.cloud() == Cloud::Azure) {
+            scope.subscription = place.account.as_deref().filter(|id| platform::is_guid(id)).map(str::to_lowercase).or(scope.subscription.take());
+        }
         scope.place = Place { account: place.account.clone(), units: place.units.clone() };
         match scope.account.as_ref().zip(scope.caller.as_ref().map(Arn::account)) {
             Some((given, own)) if given != own => {

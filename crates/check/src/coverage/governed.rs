@@ -2,8 +2,8 @@
 
 use tightship_call::{Cloud, Credentials, ExpectedCall};
 use tightship_guardrails::Governs;
-use tightship_inputs::Cluster;
 use tightship_inputs::governing::FIRST_FORECAST;
+use tightship_inputs::{Cluster, CredentialsMode};
 use tightship_source::Coverage;
 
 pub(super) fn of(cluster: &Cluster, calls: &[ExpectedCall]) -> Vec<Coverage> {
@@ -50,5 +50,8 @@ pub(super) fn of(cluster: &Cluster, calls: &[ExpectedCall]) -> Vec<Coverage> {
         calls.iter().any(|each| matches!(each.actor.credentials, Credentials::Unnamed) && each.call.route().is_none());
     let own = of("the operators' own rights")
         .omitted("they have identities of their own, which are not read", "a look at their roles");
-    all.into_iter().chain((has_own && is_known).then_some(own)).collect()
+    let is_manual = cluster.spec.config().is_some_and(|config| config.mode == CredentialsMode::Manual);
+    let ccoctl = of("what ccoctl makes for the operators").omitted("it is forecast only in part, or not at all", "a trial run of it");
+    all.extend((has_own && is_known).then_some(own));
+    all.into_iter().chain((is_manual && is_known).then_some(ccoctl)).collect()
 }

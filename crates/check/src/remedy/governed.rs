@@ -3,17 +3,45 @@
 use serde_json::{Value as Json, json};
 use tightship_call::{Avoidable, Cloud};
 use tightship_guardrails::azure::tag_of;
-use tightship_guardrails::{Refusal, Ruling, Tested};
+use tightship_guardrails::{Hit, Refusal, Ruling, Tested};
 use tightship_inputs::Cluster;
 use tightship_inputs::settings::OPEN_VALUE;
 
-use super::setting::{POOLS, Setting};
-use crate::{Exception, Remedy};
+use super::setting::{POOLS, Setting, sample};
+use crate::{Exception, Remedy, judge};
 
-/// The step that gives the cluster's resource group a name, which an exemption needs.
-pub(crate) fn naming_the_group(cluster: &Cluster) -> Remedy {
-    let named = Setting::of(cluster, [(".resourceGroupName", format!("{}-rg", cluster.name()).into())]);
-    Remedy::Configure(named.and(", and have that group made, empty, before the install"))
+/// The step that gives the cluster's resource group a name. Where one of the `refusals` is of the group itself, the name
+/// is one under which that can be made.
+pub(crate) fn naming_the_group<'r>(cluster: &Cluster, refusals: impl IntoIterator<Item = &'r Refusal>) -> Remedy {
+    let hits = Vec::from_iter(refusals.into_iter().flat_map(|it| &it.hits).filter(|hit| makes_the_group(hit)));
+    let patterns = hits.iter().flat_map(|hit| &hit.tested).filter(|it| it.field.eq_ignore_ascii_case("name"));
+    let usual = format!("{}-rg", cluster.name());
+    let names = patterns.flat_map(|it| &it.named).map(|pattern| sample(&pattern.replace('*', cluster.name())));
+    let can_be_made = |name: &String| {
+        let renamed = |hit: &&Hit| {
+            let mut expected = (*hit.expected).clone();
+            let subscription = hit.resource.rsplit_once('/').map_or("", |(start, _)| start);
+            expected.call.params = expected.call.params.with("scope", format!("{subscription}/{name}"));
+            expected
+        };
+        !judge(&Vec::from_iter(hits.iter().map(renamed)), &cluster.accounts).refusals.iter().any(|it| it.is_certain)
+    };
+    let (name, rest) = match [usual.clone()].into_iter().chain(names).find(can_be_made) {
+        Some(name) => (name, ", and have that group made, empty, before the install"),
+        None => (usual, ", or another name that the policies take, and have their owners make that group, empty"),
+    };
+    Remedy::Configure(Setting::of(cluster, [(".resourceGroupName", name.into())]).and(rest))
+}
+
+fn makes_the_group(hit: &Hit) -> bool {
+    hit.action.ends_with("/resourceGroups/write")
+}
+
+/// Azure also lists geographies, `global` and its own test regions among the locations.
+fn is_a_region(location: &str) -> bool {
+    ["north", "south", "east", "west", "central"].iter().any(|side| location.contains(side))
+        && location != "southafrica"
+        && !["stage", "stg", "euap"].iter().any(|end| location.ends_with(end))
 }
 
 fn pooled(path: &str) -> String {
@@ -35,7 +63,9 @@ fn on_azure(cluster: &Cluster, Tested { field, named, .. }: &Tested) -> Option<S
     let lower = field.to_lowercase();
     let has = |part: &str| lower.contains(part);
     Some(match () {
-        () if lower == "location" => choosing(".region").free(),
+        () if lower == "location" => {
+            one(".region", Json::Null).among(named.iter().map(|it| it.to_lowercase()).filter(|it| is_a_region(it))).free()
+        }
         () if has("virtualmachines/sku.name") || has("vmsize") => {
             choosing(&pooled("type")).and("; a control plane needs 4 cores and 16 GB")
         }
@@ -59,14 +89,22 @@ fn on_azure(cluster: &Cluster, Tested { field, named, .. }: &Tested) -> Option<S
 
 fn on_gcp(cluster: &Cluster, Tested { field, named, .. }: &Tested) -> Option<Setting> {
     let one = |path: &str, value: Json| Setting::of(cluster, [(path, value)]);
-    let choosing = |path: &str| {
-        one(path, Json::Null).among(named.iter().filter_map(|it| it.rsplit('/').next().map(str::to_owned)))
+    let choosing = |path: &str, choice: fn(&str) -> Option<String>| {
+        one(path, Json::Null).among(named.iter().filter_map(|it| choice(it)))
+    };
+    let project = |value: &str| Some(value.split_once("projects/")?.1.to_owned()).filter(|id| id.parse::<u64>().is_err());
+    // A condition may name a whole type, or only its family.
+    let size = |value: &str| match Vec::from_iter(value.rsplit('/').next()?.split('-').filter(|it| !it.is_empty()))[..] {
+        [family] if family.contains(|c: char| c.is_ascii_digit()) => Some(format!("{family}-standard-4")),
+        [family, class] => Some(format!("{family}-{class}-4")),
+        [family, class, cores] => Some(format!("{family}-{class}-{cores}")),
+        _ => None,
     };
     Some(match field.rsplit('.').next()? {
-        "resourceLocations" => choosing(".region").free(),
+        "resourceLocations" => choosing(".region", |region| Some(region.to_owned())).free(),
         "requireShieldedVm" | "shieldedInstanceConfig" => one(&pooled("secureBoot"), "Enabled".into()).free(),
         "trustedImageProjects" => {
-            choosing(&pooled("osImage.project")).and(", with a copy of the image there under `osImage.name`")
+            choosing(&pooled("osImage.project"), project).and(", with a copy of the image there under `osImage.name`")
         }
         "restrictNonCmekServices" => {
             one(&pooled("osDisk.encryptionKey.kmsKey"), json!({"keyRing": OPEN_VALUE, "name": OPEN_VALUE}))
@@ -75,7 +113,7 @@ fn on_gcp(cluster: &Cluster, Tested { field, named, .. }: &Tested) -> Option<Set
             one(&pooled("confidentialCompute"), "Enabled".into())
                 .and(", on an `n2d` type with `onHostMaintenance: Terminate`")
         }
-        "machineType" => choosing(&pooled("type")),
+        "machineType" => choosing(&pooled("type"), size),
         "labels" => {
             one(".userLabels", json!({"key": named.first()?, "value": named.get(1).map_or(OPEN_VALUE, String::as_str)}))
                 .free()
@@ -98,9 +136,11 @@ fn settings(refusal: &Refusal, cluster: &Cluster) -> Vec<Remedy> {
     let is_of_the_network = refusal.calls().all(|each| each.avoidable == Some(Avoidable::Network));
     let whole = if is_of_the_network { Setting::of(cluster, [network]) } else { private };
     let mut all = Vec::new();
-    for setting in of_fields.chain([whole.and(", with your own subnets beside it")]).map(Remedy::Configure) {
+    for setting in of_fields.chain([whole.and(", with your own subnets beside it")]) {
+        let setting = Remedy::Configure(Setting { is_for_volumes: refusal.actor == "storage-operator", ..setting });
         all.extend((!all.contains(&setting)).then_some(setting));
     }
+    all.extend(refusal.hits.iter().all(makes_the_group).then(|| naming_the_group(cluster, [refusal])));
     all.extend((refusal.actor == "registry-operator").then_some(Remedy::DropCapability("ImageRegistry")));
     all
 }

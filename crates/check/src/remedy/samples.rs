@@ -5,11 +5,7 @@ use tightship_inputs::tags::GivenTag;
 use tightship_source::Span;
 
 use super::kinds::WantedTags;
-
-/// Something that a pattern matches.
-pub(super) fn sample(pattern: &str) -> String {
-    pattern.replace(['*', '?'], "x")
-}
+pub(super) use super::setting::sample;
 
 pub(super) fn given(pattern: &str) -> Given {
     Given { value: sample(pattern), span: Span::NOWHERE }

@@ -14,11 +14,18 @@ pub struct Setting {
     pub(super) choices: Vec<String>,
     /// Whether it leaves the cluster as it was wanted.
     pub(super) is_free: bool,
+    /// Whether it is for volumes, which follow the pools' default and no single pool.
+    pub(super) is_for_volumes: bool,
     /// What else there is to say.
-    rest: &'static str,
+    pub(super) rest: &'static str,
 }
 
 pub(super) const POOLS: &str = "defaultMachinePlatform";
+
+/// Something that a pattern matches.
+pub(super) fn sample(pattern: &str) -> String {
+    pattern.replace(['*', '?'], "x")
+}
 
 impl Setting {
     /// A path that begins with a dot is under the platform's block.
@@ -26,7 +33,7 @@ impl Setting {
         let platform = if cluster.target.cloud == Cloud::Azure { "platform.azure." } else { "platform.gcp." };
         let path = |path: &str| path.strip_prefix('.').map_or(path.to_owned(), |rest| [platform, rest].concat());
         let fields = fields.map(|(at, value)| (path(at).split('.').map(str::to_owned).collect(), value));
-        Setting { fields: fields.into(), choices: Vec::new(), is_free: false, rest: "" }
+        Setting { fields: fields.into(), choices: Vec::new(), is_free: false, is_for_volumes: false, rest: "" }
     }
 
     pub(super) fn among(self, choices: impl IntoIterator<Item = String>) -> Setting {
@@ -52,7 +59,7 @@ impl Setting {
             let (keys, choice) = (Vec::from_iter(path.iter().map(|key| Key::from(key.as_str()))), self.choices.first());
             let value = choice
                 .filter(|_| value.is_null())
-                .map_or(value.clone(), |choice| choice.replace(['*', '?'], "x").into());
+                .map_or(value.clone(), |choice| sample(choice).into());
             let is_an_item = path.last().is_some_and(|key| key == "userLabels");
             edits
                 .push(config.document.edit(&keys, if is_an_item { Change::Append(value) } else { Change::Set(value) }));
@@ -85,7 +92,7 @@ impl Setting {
         let is_of_pools = self.fields.iter().any(|(path, _)| path.iter().any(|key| key == POOLS));
         [
             Vec::from_iter(each).join(" and ").as_str(),
-            if is_of_pools { ", or the same in each pool" } else { "" },
+            if is_of_pools && !self.is_for_volumes { ", or the same in each pool" } else { "" },
             self.rest,
         ]
         .concat()

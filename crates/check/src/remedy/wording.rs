@@ -2,7 +2,7 @@
 
 use tightship_call::Cloud;
 use tightship_guardrails::{PolicyGround, Refusal};
-use tightship_iam::text::shown;
+use tightship_iam::text::{ACCOUNT, shown};
 use tightship_iam::{Holder, LayerKind};
 use tightship_inputs::NodePool;
 use tightship_inputs::settings::OPEN_VALUE;
@@ -14,7 +14,8 @@ use crate::{Anonymity, Exception, Remedy};
 
 /// A refusal's finding, placed where its first remedy applies.
 pub(crate) fn finding(refusal: &Refusal, remedies: &[Remedy]) -> Finding {
-    let finding = refusal.finding().help(help(remedies, refusal));
+    let mut finding = refusal.finding();
+    finding.help = Some(help(remedies, refusal)).filter(|help| !help.is_empty());
     let first = remedies.first().map(|first| if let Remedy::Partly(whole, _) = first { whole } else { first });
     let (place, edits) = match first {
         // A release's own request suits its operator, so the fault may as well lie with the release that was assumed.
@@ -197,6 +198,9 @@ fn request(exception: &Exception, refusal: &Refusal) -> String {
             format!("ask for {} to be changed", refusal.policy().map_or("the guardrail".into(), PolicyGround::source))
         }
         Exception::AddToRole => "give the installer's principal a role with these actions there".into(),
+        Exception::Waive(Cloud::Azure) if refusal.hits.iter().any(|hit| hit.resource.contains(ACCOUNT)) => {
+            "ask for an exemption from this one definition in the cluster's resource group; `tightship request --account SUBSCRIPTION` writes it".into()
+        }
         Exception::Waive(Cloud::Azure) => {
             "ask for an exemption from this one definition in the cluster's resource group; `tightship request` writes it".into()
         }

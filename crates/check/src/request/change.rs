@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tightship_call::Phase;
 use tightship_guardrails::{Hit, PolicyGround, Refusal};
+use tightship_iam::text::ACCOUNT;
 use tightship_iam::{Amendment, Exemption, Holder, LayerKind, Limit, Measure, Policy, Statement, Why};
 use tightship_source::Span;
 
@@ -57,6 +58,8 @@ pub enum Obstacle {
     Unnamed,
     /// What refuses has no statements, or none that the company could change.
     NoPolicy,
+    /// An exemption on Azure is put in a subscription, and nothing names it.
+    NoSubscription,
     /// The statement's wildcards or conditions leave no way to say it.
     Inexpressible,
     TooLong {
@@ -163,7 +166,8 @@ pub(super) fn meeting(needs: Vec<Need>) -> (Vec<Change>, Vec<(Need, Obstacle)>) 
         let ground = need.refusal.policy().filter(is_amendable).cloned();
         let policy = ground.as_ref().and_then(|ground| ground.policy.clone()).filter(|it| it.span != Span::NOWHERE);
         let (Some(ground), Some(policy)) = (ground, policy) else {
-            unmet.push((need, Obstacle::NoPolicy));
+            let lacks_one = need.refusal.policy().is_none() && need.refusal.source().is_some() && need.refusal.hits.iter().any(|it| it.resource.contains(ACCOUNT));
+            unmet.push((need, if lacks_one { Obstacle::NoSubscription } else { Obstacle::NoPolicy }));
             continue;
         };
         if need.refusal.holder().is_none() {

@@ -81,7 +81,7 @@ impl Drafter<'_> {
         };
         let free = |refusal| way(refusal, trials.remedies(refusal).into_iter().find(Remedy::costs_nothing)?, false);
         let named =
-            || way(refusals.clone().find(|it| waiver::needs_a_named_group(it))?, naming_the_group(cluster), true);
+            || way(refusals.clone().find(|it| waiver::needs_a_named_group(it))?, naming_the_group(cluster, &judgement.refusals), true);
         refusals.clone().find_map(free).or_else(named).or_else(|| {
             let lacks_a_name =
                 |it: &&Refusal| it.holder().is_none() && matches!(Anonymity::of(it), Anonymity::NodeRole(_));

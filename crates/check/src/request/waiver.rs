@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 use tightship_call::ExpectedCall;
+use tightship_guardrails::azure::group_of;
+use tightship_guardrails::gcp::Project;
 use tightship_guardrails::{Governing, Governs, Ground, Refusal, Ruling};
 use tightship_iam::text::has_holes;
 use tightship_inputs::Cluster;
@@ -33,11 +35,20 @@ impl Waiver {
 
     pub fn grant(&self, cluster: &mut Cluster) {
         if cluster.name() == self.cluster {
-            let all = &mut Arc::make_mut(&mut cluster.accounts.own).governing;
-            all.retain(|each| !each.is_same(&self.governing));
-            all.push(Arc::clone(&self.governing));
+            let (project, mut reader) = (project(cluster, &self.place), cluster.account().reader());
+            let mut is_replaced = |each: &Governing| {
+                each.is_same(&self.governing)
+                    || project.is_replaced(&mut |call| reader.read(&call), each, self.governing.short_id())
+            };
+            let kept = project.given.iter().filter(|each| !is_replaced(each));
+            let all = kept.chain([&self.governing]).cloned().collect();
+            Arc::make_mut(&mut cluster.accounts.own).governing = all;
         }
     }
+}
+
+fn project<'c>(cluster: &'c Cluster, id: &'c str) -> Project<'c> {
+    Project { target: &cluster.target, id, given: &cluster.account().governing }
 }
 
 fn ruling(refusal: &Refusal) -> Option<&Ruling> {
@@ -73,10 +84,10 @@ fn drafts(
             let values = BTreeSet::from_iter(tested.filter_map(|it| it.sent.as_deref()));
             let specs = match values.is_empty() {
                 true => vec![json!({"rules": [{"enforce": false}]})],
-                false => vec![
-                    json!({"inheritFromParent": true, "rules": [{"values": {"allowedValues": values}}]}),
-                    json!({"rules": [{"allowAll": true}]}),
-                ],
+                false => {
+                    let mut reader = cluster.account().reader();
+                    project(cluster, place).lifting(&mut |call| reader.read(&call), name, &values)
+                }
             };
             let policy = |spec| {
                 (
@@ -99,17 +110,17 @@ pub(super) fn draft(
     let is_waivable = |it: &Refusal| {
         matches!(ruling(it), Some(Ruling::AzurePolicy { .. } | Ruling::Constraint { .. })) && is_needed(it)
     };
-    let refused =
-        |cluster: &Cluster| Vec::from_iter(judge(calls, &cluster.accounts).refusals.into_iter().filter(is_waivable));
-    let place_of = |resource: &str| Vec::from_iter(resource.split('/').take(5)).join("/");
+    let refused = |cluster: &Cluster| judge(calls, &cluster.accounts).refusals;
+    let unread = |all: &[Refusal]| all.iter().filter(|it| matches!(ruling(it), Some(Ruling::Unread(_)))).count();
     let (mut waivers, mut tried, all) = (Vec::new(), Vec::new(), refused(cluster));
+    let (unread_before, all) = (unread(&all), Vec::from_iter(all.into_iter().filter(is_waivable)));
     for (refusal, hit) in all.iter().flat_map(|refusal| refusal.hits.iter().map(move |hit| (refusal, hit))) {
-        let (own, place) = (ruling(refusal), place_of(&hit.resource));
+        let (own, place) = (ruling(refusal), group_of(&hit.resource).to_owned());
         let Some(own) = own.filter(|own| !has_holes(&place) && !tried.contains(&(*own, place.clone()))) else {
             continue;
         };
         tried.push((own, place.clone()));
-        let is_there = |it: &Refusal| it.hits.iter().any(|hit| place_of(&hit.resource) == place);
+        let is_there = |it: &Refusal| it.hits.iter().any(|hit| group_of(&hit.resource) == place);
         let refusals = Vec::from_iter(all.iter().filter(|it| ruling(it) == Some(own) && is_there(it)).cloned());
         // A policy for the project moves the place that a constraint's ruling points at.
         let stays = |it: &Refusal| {
@@ -126,7 +137,9 @@ pub(super) fn draft(
             };
             let mut after = cluster.clone();
             waiver.grant(&mut after);
-            (!refused(&after).iter().any(stays)).then_some((waiver, after))
+            let left = refused(&after);
+            let is_cleared = !left.iter().any(|it| stays(it) && (is_needed(it) || it.hits.iter().all(|hit| hit.expected.only_if.is_none())));
+            (is_cleared && unread(&left) <= unread_before).then_some((waiver, after))
         };
         if let Some((waiver, after)) =
             drafts(cluster, own, &place, &refusals, waivers.len() + 1).into_iter().find_map(works)

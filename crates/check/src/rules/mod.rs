@@ -19,6 +19,7 @@ macro_rules! rules {
     };
 }
 
+mod azure_tags;
 mod brought_missing;
 mod caller_missing;
 pub(crate) mod field_unsupported;
@@ -38,5 +39,5 @@ pub(crate) mod tags_not_propagated;
 rules! {
     installer_refuses caller_missing secret_unusable operator_role_missing operator_role_trust
     tags_not_propagated roles_partly_brought field_unsupported principal_has_path key_unusable quota_short brought_missing issuer_unserved
-    rosa_refuses rosa_roles
+    rosa_refuses rosa_roles azure_tags
 }

@@ -75,10 +75,15 @@ impl Site<'_> {
         let firmware = params! {"secureBootEnabled": firmware("secureBoot"), "vTpmEnabled": firmware("virtualizedTrustedPlatformModule")};
         let at_host = text("encryptionAtHost") == Some("true") && !(is_control_plane && kind == Some("ConfidentialVM"));
         let set = self.encryption_set(|part| text(&format!("osDisk.diskEncryptionSet.{part}")));
-        let disk = params! {"storageAccountType": text("osDisk.diskType").unwrap_or("Premium_LRS"), "diskEncryptionSet": set.map(|id| params! {"id": id})};
+        let guest_set = self.encryption_set(|part| text(&format!("osDisk.securityProfile.diskEncryptionSet.{part}")));
+        let guest = text("osDisk.securityProfile.securityEncryptionType")
+            .map(|kind| params! {"securityEncryptionType": kind, "diskEncryptionSet": guest_set.map(|id| params! {"id": id})});
+        let disk = params! {"storageAccountType": text("osDisk.diskType").unwrap_or("Premium_LRS"), "diskEncryptionSet": set.map(|id| params! {"id": id}), "securityProfile": guest};
+        let made = format!("{}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{}-identity", self.group, self.id);
+        let identities = pool.identities.as_ref().map_or(vec![made], |all| all.iter().map(|it| it.value.clone()).collect());
+        let diagnostics = text("bootDiagnostics.type").map_or(is_control_plane, |it| it != "Disabled");
         let has_plan = text("osImage.publisher").is_some() && text("osImage.plan") != Some("NoPurchasePlan");
         let plan = params! {"publisher": text("osImage.publisher"), "product": text("osImage.offer"), "name": text("osImage.sku")};
-        let has_identity = pool.identities.as_ref().is_none_or(|all| !all.is_empty());
         Bindings::at(pool.span)
             .set("size", text("type").map_or(size, str::to_owned))
             .set("image", self.image(pool))
@@ -86,8 +91,10 @@ impl Site<'_> {
             .set("managedDisk", disk)
             .set("diskSize", text("osDisk.diskSizeGB").and_then(|it| it.parse().ok()).filter(|it| *it != 0).unwrap_or(if is_control_plane { 1024_i64 } else { 128 }))
             .set("security", params! {"encryptionAtHost": at_host.then_some(true), "securityType": kind, "uefiSettings": kind.map(|_| firmware)})
-            .set("machineIdentity", has_identity.then(|| params! {"type": "UserAssigned"}))
-            .set("diagnostics", text("bootDiagnostics.type").map_or(is_control_plane, |it| it != "Disabled"))
+            .set("machineIdentity", (!identities.is_empty()).then(|| params! {"type": "UserAssigned", "userAssignedIdentities": map(identities.iter().map(|id| (id, params! {})))}))
+            .set("diagnostics", diagnostics)
+            .set("workerDiagnostics", diagnostics.then(|| params! {"bootDiagnostics": params! {"enabled": true}}))
+            .set("ultraDisks", text("ultraSSDCapability").map(|it| params! {"ultraSSDEnabled": it == "Enabled"}))
             .set("accelerated", text("vmNetworkingType") != Some("Basic"))
     }
 
@@ -147,7 +154,22 @@ impl Site<'_> {
             .first()
             .filter(|_| self.written.0.internal)
             .map_or("*".into(), |it| it.value.to_string());
+        let (has_nat, is_late) = (outbound.to_lowercase().starts_with("natgateway"), self.release >= Release::four(21));
+        let gateway = format!("{}/providers/Microsoft.Network/natGateways/{}-natgw", self.group, self.id);
+        let held = |(kind, is_made): (&str, bool)| {
+            let body = params! {"location": &self.written.0.region.value, "tags": self.tags(&[])};
+            is_made.then(|| params! {"type": format!("Microsoft.Network/{kind}"), "name": ID.to_string(), "body": body})
+        };
+        let optional = [
+            ("virtualNetworks", brought.is_none()),
+            ("routeTables", brought.is_none()),
+            ("natGateways", has_nat),
+            ("publicIPAddresses", outbound != "UserDefinedRouting"),
+            ("privateDnsZones", self.written.text("userProvisionedDNS") != Some("Enabled")),
+        ];
         bindings
+            .set("heldIfMade", Param::list(optional.into_iter().filter_map(held)))
+            .set("natGateway", has_nat.then(|| params! {"id": gateway}))
             .set("newNetwork", brought.is_none())
             .set("controlPlaneSubnet", subnet("controlPlaneSubnet", "control-plane", "master"))
             .set("workerSubnet", subnet("computeSubnet", "node", "worker"))
@@ -155,9 +177,10 @@ impl Site<'_> {
             .set("networkGroup", scope)
             .set("dnsGroup", self.scope(self.written.text("baseDomainResourceGroupName")))
             .set("ownRouting", outbound == "UserDefinedRouting")
-            .set("nat", outbound.to_lowercase().starts_with("natgateway"))
+            .set("nat", has_nat)
             .set("apiSource", source)
-            .set("sshInGroup", self.release >= Release::four(21))
+            .set("sshInGroup", is_late)
+            .set("unlessSshInGroup", is_late.then_some("this installer still forwards SSH to the bootstrap machine by itself"))
     }
 }
 
@@ -199,11 +222,6 @@ pub(super) fn bind(cluster: &Cluster, config: &InstallConfig, group: Option<&Giv
         .set("machineTags", site.tags(&[of_cluster_api.as_slice(), &[owned]].concat()))
         .set("gallery", config.pools.iter().any(|pool| site.has_gallery(pool)))
         .list(
-            "controlPlanes",
-            config.pools.iter().filter(|pool| pool.is_control_plane()).map(|pool| site.machine(pool)),
-        )
-        .list("workers", written.workers().map(|pool| site.machine(pool)))
-        .list(
             "broughtIdentities",
             identities.filter_map(|given| Identity::parse(&given.value, given.span)).map(brought),
         )
@@ -215,6 +233,7 @@ pub(super) fn bind(cluster: &Cluster, config: &InstallConfig, group: Option<&Giv
         .map(|name| Actor::new(name, credentials()))
         .into_iter()
         .chain([Actor::new("installer", Credentials::Caller)]);
+    let bindings = written.with_machines(bindings, "", |pool| site.machine(pool));
     let bound = Bound::new(ClusterKind::Azure, site.storage(site.network(bindings)), actors.collect());
     let is_brought = group.is_some() || written.text("virtualNetwork").is_some();
     let assumed = is_brought.then(|| {

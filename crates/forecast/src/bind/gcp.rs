@@ -29,7 +29,15 @@ fn machine(cluster: &Cluster, written: Written<'_>, pool: &Pool) -> Bindings {
     let shield =
         params! {"enableSecureBoot": is_secure.then_some(true), "enableVtpm": true, "enableIntegrityMonitoring": true};
     let image = format!("projects/{}/global/images/", text("osImage.project").unwrap_or("rhcos-cloud"));
-    let is_confidential = text("confidentialCompute").is_some_and(|it| it != "Disabled");
+    let confidential = text("confidentialCompute").filter(|it| *it != "Disabled").map(|policy| {
+        let kind = match policy {
+            "AMDEncryptedVirtualization" => Some("SEV"),
+            "AMDEncryptedVirtualizationNestedPaging" => Some("SEV_SNP"),
+            "IntelTrustedDomainExtensions" => Some("TDX"),
+            _ => None,
+        };
+        params! {"enableConfidentialCompute": true, "confidentialInstanceType": kind}
+    });
     let (id, letter) = (written.id(cluster), if pool.is_control_plane() { 'm' } else { 'w' });
     let brought = pool.identities.iter().flatten().next().map(|given| given.value.clone());
     Bindings::at(pool.span)
@@ -42,7 +50,8 @@ fn machine(cluster: &Cluster, written: Written<'_>, pool: &Pool) -> Bindings {
         )
         .set("diskKey", key(cluster, text))
         .set("shield", (is_secure || !pool.is_control_plane()).then_some(shield))
-        .set("confidential", is_confidential.then(|| params! {"enableConfidentialCompute": true}))
+        .set("confidential", confidential)
+        .set("scheduling", params! {"onHostMaintenance": text("onHostMaintenance").map(str::to_uppercase)})
         .set(
             "serviceAccount",
             brought.unwrap_or(format!("{id}-{letter}@{}.iam.gserviceaccount.com", cluster.target.account)),
@@ -76,15 +85,15 @@ pub(super) fn bind(cluster: &Cluster, config: &InstallConfig, host: Option<&Give
         .bindings(cluster, release)
         .set("project", project)
         .set("networkProject", network_project)
-        .set("zone", format!("{}-{ID}", config.region.value))
         .set("newNetwork", written.text("network").is_none())
         .set("sharedNetwork", host.is_some())
         .set("controlPlaneSubnet", subnet("controlPlaneSubnet", "master"))
         .set("workerSubnet", subnet("computeSubnet", "worker"))
         .set("unlessOnSubnets", on_host("the permission is not granted on the shared subnets themselves"))
         .set("unlessZoneExists", on_host("the shared VPC has no private zone for the cluster yet"))
-        .set("firewalls", management.map_or(host.is_none(), |it| it == "Managed"))
-        .set("hostFirewalls", management.is_none() && host.is_some())
+        .set("firewalls", management.is_none_or(|it| it == "Managed"))
+        .set("firewallRight", on_host("compute.firewalls.create").filter(|_| management.is_none()))
+        .set("publicProbes", (!config.internal).then(|| Param::list(["209.85.152.0/22", "209.85.204.0/22"])))
         .set(
             "publicSource",
             (!config.internal)
@@ -105,13 +114,10 @@ pub(super) fn bind(cluster: &Cluster, config: &InstallConfig, host: Option<&Give
         .set("mint", config.mode == CredentialsMode::Mint)
         .set("modeUnset", config.mode == CredentialsMode::Unset)
         .place("credentialsMode", config.place("credentialsMode"))
-        .list(
-            "controlPlanes",
-            config.pools.iter().filter(|pool| pool.is_control_plane()).map(|pool| machine(cluster, written, pool)),
-        )
-        .list("workers", written.workers().map(|pool| machine(cluster, written, pool)))
         .list("broughtAccounts", config.pools.iter().flat_map(|pool| pool.identities.iter().flatten()).map(brought))
         .list("madeAccounts", config.pools.iter().filter(|pool| pool.identities.is_none()).map(made));
+    let start = format!("{}-", config.region.value);
+    let bindings = written.with_machines(bindings, &start, |pool| machine(cluster, written, pool));
     let credentials =
         || if config.mode == CredentialsMode::Passthrough { Credentials::Caller } else { Credentials::Unnamed };
     let others = [

@@ -1,5 +1,7 @@
 //! The fields of an install-config for Azure or GCP, by their paths.
 
+use std::collections::BTreeSet;
+
 use tightship_call::{Param, Release, params};
 use tightship_iam::text::ID;
 use tightship_inputs::{Cluster, InstallConfig, Pool};
@@ -34,11 +36,35 @@ impl<'a> Written<'a> {
         self.node(path).and_then(text)
     }
 
+    /// What is written for a pool, and then what is written for all.
+    fn for_pool(self, pool: &Pool, path: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
+        let block = [pool.path.as_slice(), &[Key::from("platform"), self.0.platform.name().into()]].concat();
+        let own = self.0.document.root.at(&block).and_then(|block| under(block, path));
+        own.into_iter().chain(self.node(&format!("defaultMachinePlatform.{path}")))
+    }
+
     /// A pool's own, or else the default's.
     pub(super) fn of_pool(self, pool: &Pool, path: &str) -> Option<&'a str> {
-        let block = [pool.path.as_slice(), &[Key::from("platform"), self.0.platform.name().into()]].concat();
-        let own = self.0.document.root.at(&block).and_then(|block| under(block, path)).and_then(text);
-        own.or_else(|| self.text(&format!("defaultMachinePlatform.{path}")))
+        self.for_pool(pool, path).find_map(text)
+    }
+
+    /// A pool's zones. Where it names none, any of the region's, which begin with `start`.
+    fn zones(self, pool: &Pool, start: &str) -> Vec<String> {
+        let named = self.for_pool(pool, "zones").map(Node::items).find(|all| !all.is_empty());
+        named.map_or(vec![format!("{start}{ID}")], |all| all.iter().filter_map(text).map(str::to_owned).collect())
+    }
+
+    /// Adds the lists of machines, with one for each zone of each pool, and of the zones that volumes are made in.
+    pub(super) fn with_machines(self, to: Bindings, start: &str, machine: impl Fn(&Pool) -> Bindings) -> Bindings {
+        let spread = |pool| {
+            let one = machine(pool);
+            self.zones(pool, start).into_iter().map(move |zone| one.clone().set("zone", zone))
+        };
+        let used = self.0.pools.iter().filter(|pool| pool.machine.replicas != Some(0));
+        let zones = BTreeSet::from_iter(used.flat_map(|pool| self.zones(pool, start)));
+        to.list("controlPlanes", self.0.pools.iter().filter(|pool| pool.is_control_plane()).flat_map(spread))
+            .list("workers", self.workers().flat_map(spread))
+            .list("volumeZones", zones.into_iter().map(|zone| Bindings::at(self.0.name.span).set("zone", zone)))
     }
 
     /// The infra id: the start of the cluster's name and five random characters, unless it is known.
@@ -72,7 +98,7 @@ impl<'a> Written<'a> {
     }
 
     /// The pools whose machines the machine API launches.
-    pub(super) fn workers(self) -> impl Iterator<Item = &'a Pool> {
+    fn workers(self) -> impl Iterator<Item = &'a Pool> {
         self.0.pools.iter().filter(|pool| !pool.is_control_plane() && pool.machine.replicas != Some(0))
     }
 

@@ -7,6 +7,7 @@ use tightship_call::{Call, Param, Reply, Seen, Target, params};
 use tightship_iam::Truth;
 use tightship_iam::text::like;
 
+use super::scope::{cut, is_within, scope_of};
 use crate::Ruling;
 
 const EVERYONE: &str = "00000000-0000-0000-0000-000000000000";
@@ -30,17 +31,6 @@ pub struct Access {
     roles: BTreeMap<String, Json>,
 }
 
-/// The first `count` names of a scope, in lower case: two make a subscription, and four a group.
-pub(super) fn cut(scope: &str, count: usize) -> String {
-    scope.to_lowercase().split('/').take(count + 1).collect::<Vec<_>>().join("/")
-}
-
-/// Whether `scope` is `outer` or lies under it. A management group is listed only if it is above the subscription.
-pub(super) fn is_within(scope: &str, outer: &str) -> bool {
-    let outer = outer.trim_end_matches('/').to_lowercase();
-    !outer.starts_with("/subscriptions/") || format!("{}/", scope.to_lowercase()).starts_with(&format!("{outer}/"))
-}
-
 pub fn role_of(assignment: &Json) -> String {
     assignment.text("properties/roleDefinitionId").rsplit('/').next().unwrap_or_default().to_lowercase()
 }
@@ -59,12 +49,6 @@ fn covers(permissions: &[Json], action: &str) -> Truth {
             .iter()
             .map(|block| Truth::all([lists(block, "actions"), !lists(block, "notActions"), unless_conditional(block)])),
     )
-}
-
-/// The scope at which a call is authorised.
-pub fn scope_of(call: &Call) -> Option<String> {
-    let address = || Some(call.route()?.address(&call.params, str::to_owned).split('?').next()?.to_owned());
-    call.params.at("scope").text().or_else(address)
 }
 
 /// What a listing has for the resource group of `scope`.

@@ -1,7 +1,8 @@
 //! The definitions that are assigned over one resource group, each with its parameters, its effect and its exemptions.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -9,21 +10,32 @@ use tightship_call::{Call, Seen, Target, params};
 use tightship_iam::Truth;
 use tightship_source::Span;
 
-use super::access::{cut, is_within, listed};
+use super::access::listed;
 use super::condition::Evaluation;
 use super::field::open;
+use super::reach::{reaches, selects};
 use super::resource::Resource;
+use super::scope::cut;
 use super::{Known, built_in};
-use crate::AzurePolicy;
-use crate::governing::{flattened, list, member, text, texts};
-use crate::{Governing, Governs};
+use crate::governing::{flattened, list, member, text};
+use crate::{AzurePolicy, Governing, Governs, Tested};
+
+/// A rule by its number, whether it is known to refuse, and what it tested.
+pub(super) type Outcome = (usize, Known<()>, Vec<Tested>);
+
+/// Whether an effect neither refuses a request nor changes it.
+pub(super) fn is_harmless(effect: &str) -> bool {
+    ["audit", "auditifnotexists", "deployifnotexists", "disabled", "manual", "addtonetworkgroup"].contains(&effect)
+}
 
 /// One definition under one assignment.
 #[derive(Debug)]
 pub(super) struct Rule {
     pub(super) named: AzurePolicy,
     assignment: Arc<Governing>,
-    is_indexed: bool,
+    pub(super) is_indexed: bool,
+    /// In lower case, unless the assignment overrides it.
+    effect: Known<String>,
     /// Its `policyRule`, and the values of its parameters.
     pub(super) content: Known<(Json, Json)>,
 }
@@ -31,12 +43,17 @@ pub(super) struct Rule {
 #[derive(Debug, Default)]
 pub struct Assigned {
     pub(super) rules: Vec<Rule>,
-    exemptions: Vec<Arc<Governing>>,
+    /// By the id of their assignment.
+    exemptions: BTreeMap<String, Vec<Arc<Governing>>>,
     /// Why the assignments, or the exemptions from those that were listed, are not known.
     pub(super) unread: Option<String>,
     unread_exemptions: Option<String>,
     /// The group, if it exists and was read.
     pub(super) group: Option<Json>,
+    /// The group as the installer makes it, by the version of the API.
+    pub(super) made_groups: RefCell<BTreeMap<&'static str, Json>>,
+    /// Whether some rule may turn on the version of the API.
+    pub(super) asks_for_the_api: bool,
 }
 
 /// The values that `given` has for the parameters of a `definition`, or else their defaults.
@@ -50,27 +67,9 @@ fn parameters(definition: &Json, given: &Json, value: impl Fn(&Json) -> Known<Js
     Json::Object(defaults.chain(given).collect())
 }
 
-/// Whether each of the `selectors` takes the resource, under the definition with this `reference` in its initiative.
-fn selects(selectors: &[Json], resource: &Resource, reference: &str) -> Truth {
-    let location = text(&resource.body, "location");
-    Truth::all(selectors.iter().map(|selector| {
-        let own = match text(selector, "kind").to_lowercase().as_str() {
-            "resourcelocation" => location,
-            "resourcetype" => &resource.kind,
-            "policydefinitionreferenceid" => reference,
-            "resourcewithoutlocation" => return (location.is_empty() && resource.is_group()).into(),
-            _ => return Truth::Unknown,
-        };
-        let has = |key| texts(selector, key).iter().any(|each| each.replace(' ', "").eq_ignore_ascii_case(own));
-        (!has("notIn") && (has("in") || texts(selector, "in").is_empty())).into()
-    }))
-}
-
-fn chooses(holder: &Json, resource: &Resource) -> Truth {
-    match list(holder, "resourceSelectors") {
-        [] => Truth::Yes,
-        all => Truth::any(all.iter().map(|each| selects(list(each, "selectors"), resource, ""))),
-    }
+fn effect_of((rule, parameters): &(Json, Json)) -> Known<String> {
+    let written = member(rule, "then").and_then(|then| member(then, "effect")).ok_or("its effect, which is missing")?;
+    Ok(Evaluation::new(parameters, None).value(written)?.as_str().unwrap_or_default().to_lowercase())
 }
 
 impl Assigned {
@@ -83,23 +82,24 @@ impl Assigned {
         given: &[Arc<Governing>],
     ) -> Assigned {
         let of_kind = |kind| Vec::from_iter(given.iter().filter(|each| each.kind == kind).cloned());
-        let (mut assignments, mut own) =
-            (of_kind(Governs::Assignment), Assigned { exemptions: of_kind(Governs::Exemption), ..Assigned::default() });
+        let (mut assignments, mut exemptions) = (of_kind(Governs::Assignment), of_kind(Governs::Exemption));
+        let mut own = Assigned::default();
         if let Some(read) = &mut read {
             let mut add = |api, kind, all: &mut Vec<Arc<Governing>>| {
                 let found = listed(*read, target, api, &params! {}, scope)?;
                 let found = found.iter().map(|each| Governing::of(kind, each, Span::NOWHERE));
-                let new =
-                    Vec::from_iter(found.filter(|each| !all.iter().any(|other| other.is_same(each))).map(Arc::new));
+                let given = BTreeSet::from_iter(all.iter().map(|each| (each.id.clone(), each.scope())));
+                let new = found.filter(|each| each.id.is_empty() || !given.contains(&(each.id.clone(), each.scope())));
+                let new = Vec::from_iter(new.map(Arc::new));
                 all.extend(new.iter().cloned());
                 Ok::<_, String>(!new.is_empty())
             };
             match add("arm:ListPolicies", Governs::Assignment, &mut assignments) {
                 Ok(true) => {
-                    own.unread_exemptions = add("arm:ListExemptions", Governs::Exemption, &mut own.exemptions).err()
+                    own.unread_exemptions = add("arm:ListExemptions", Governs::Exemption, &mut exemptions).err()
                 }
                 Ok(false) => {}
-                Err(why) => own.unread = Some(why).filter(|_| assignments.is_empty()),
+                Err(why) => own.unread = Some(why),
             }
             let place = cut(scope, 4);
             if let (["", _, subscription, _, group], false) =
@@ -111,8 +111,9 @@ impl Assigned {
             }
         }
         let now = jiff::Timestamp::now();
-        own.exemptions
-            .retain(|each| text(&each.body, "expiresOn").parse().ok().is_none_or(|end: jiff::Timestamp| now < end));
+        for each in exemptions.into_iter().filter(|each| each.expiry().is_ok_and(|end| end.is_none_or(|end| now < end))) {
+            own.exemptions.entry(text(&each.body, "policyAssignmentId").to_lowercase()).or_default().push(each);
+        }
         let definitions = given.iter().filter(|each| each.kind == Governs::Definition);
         let definitions = BTreeMap::from_iter(definitions.map(|each| (each.id.as_str(), &each.body)));
         let mut definition = |id: &str| -> Known<Cow<'_, Json>> {
@@ -155,14 +156,14 @@ impl Assigned {
             };
             let is_indexed = found.is_ok() && mode != "all";
             let content = found.map(|(body, values)| (member(body, "policyRule").cloned().unwrap_or_default(), values));
+            let effect = content.as_ref().map_err(Clone::clone).and_then(effect_of);
+            let is_idle = effect.as_deref().is_ok_and(is_harmless) && list(&assignment.body, "overrides").is_empty();
             // The other modes are about what lies inside a resource, such as a cluster's pods.
-            let rule = ["", "all", "indexed"].contains(&mode.as_str()).then(|| Rule {
-                named,
-                assignment: Arc::clone(assignment),
-                is_indexed,
-                content,
-            });
-            self.rules.extend(rule);
+            if ["", "all", "indexed"].contains(&mode.as_str()) && !is_idle {
+                let asks = |(rule, _): &(Json, Json)| rule.to_string().to_lowercase().contains("requestcontext");
+                self.asks_for_the_api |= content.as_ref().is_ok_and(asks);
+                self.rules.push(Rule { named, assignment: Arc::clone(assignment), is_indexed, effect, content });
+            }
         };
         let id = text(&assignment.body, "policyDefinitionId");
         let outer = match definition(id) {
@@ -182,39 +183,29 @@ impl Assigned {
         }
     }
 
-    /// Whether a rule looks at the resource at all.
-    pub(super) fn reaches(&self, rule: &Rule, resource: &Resource) -> Known<bool> {
-        let (assignment, reference) = (&rule.assignment, rule.named.reference.as_str());
-        let spared = texts(&assignment.body, "notScopes");
-        let is_a_subscriptions = |scope: &&str| scope.to_lowercase().starts_with("/subscriptions/");
-        let exempts = |each: &Arc<Governing>| {
-            let parts = texts(&each.body, "policyDefinitionReferenceIds");
-            let fits = text(&each.body, "policyAssignmentId").eq_ignore_ascii_case(&assignment.id)
-                && is_within(&resource.id, &each.scope())
-                && (parts.is_empty() || parts.iter().any(|part| part.eq_ignore_ascii_case(reference)));
-            Truth::from(fits).and(chooses(&each.body, resource))
-        };
-        let is_inside = is_within(&resource.id, &assignment.scope())
-            && !spared.iter().any(|scope| is_a_subscriptions(scope) && is_within(&resource.id, scope))
-            && (!rule.is_indexed || resource.is_indexed());
-        match Truth::all([
-            is_inside.into(),
-            chooses(&assignment.body, resource),
-            !Truth::any(self.exemptions.iter().map(exempts)),
-        ]) {
-            Truth::No => Ok(false),
-            Truth::Unknown => Err("a selector that is not modelled".into()),
-            Truth::Yes if !spared.iter().all(is_a_subscriptions) => {
-                Err("whether a management group of its `notScopes` holds the subscription".into())
-            }
-            Truth::Yes if text(&assignment.body, "enforcementMode").eq_ignore_ascii_case("Enroll") => {
-                Err("whether the subscription is enrolled".into())
-            }
-            Truth::Yes => match self.unread_exemptions.as_ref().filter(|_| assignment.span == Span::NOWHERE) {
-                Some(why) => Err(format!("the exemptions, which {why}")),
-                None => Ok(true),
-            },
+    fn reaches(&self, rule: &Rule, resource: &Resource) -> Known<bool> {
+        let exemptions = self.exemptions.get(&rule.assignment.id).into_iter().flatten().map(|each| &**each);
+        let unread = self.unread_exemptions.as_ref().filter(|_| rule.assignment.span == Span::NOWHERE);
+        match (reaches((&rule.assignment, &rule.named.reference), exemptions, resource), unread) {
+            (Ok(true), Some(why)) => Err(format!("the exemptions, which {why}")),
+            (reaches, _) => reaches,
         }
+    }
+
+    /// Whether a rule looks at the resource, and its condition holds.
+    pub(super) fn holds(&self, rule: &Rule, evaluation: &Evaluation<'_>, resource: &Resource) -> Known<bool> {
+        let condition = || {
+            let (content, _) = rule.content.as_ref().map_err(Clone::clone)?;
+            let holds = evaluation.condition(member(content, "if").ok_or("its condition, which is missing")?)?;
+            let foreign = evaluation.foreign.take().filter(|_| holds && !evaluation.has_tested_the_type.get());
+            foreign.map_or(Ok(holds), |alias| Err(format!("what `{alias}` is on a resource of another type")))
+        };
+        let holds = if rule.is_indexed && !resource.is_indexed() { Ok(false) } else { condition() };
+        if holds == Ok(false) {
+            return holds;
+        }
+        let reaches = self.reaches(rule, resource);
+        if reaches == Ok(false) { reaches } else { holds.and(reaches) }
     }
 }
 
@@ -225,12 +216,7 @@ impl Rule {
             text(each, "kind").eq_ignore_ascii_case("policyEffect")
                 && selects(list(each, "selectors"), resource, &self.named.reference) == Truth::Yes
         };
-        if let Some(found) = list(&self.assignment.body, "overrides").iter().rfind(overrides) {
-            return Ok(text(found, "value").to_lowercase());
-        }
-        let (rule, parameters) = self.content.as_ref().map_err(Clone::clone)?;
-        let written =
-            member(rule, "then").and_then(|then| member(then, "effect")).ok_or("its effect, which is missing")?;
-        Ok(Evaluation::new(parameters, None).value(written)?.as_str().unwrap_or_default().to_lowercase())
+        let found = list(&self.assignment.body, "overrides").iter().rfind(overrides);
+        found.map_or_else(|| self.effect.clone(), |found| Ok(text(found, "value").to_lowercase()))
     }
 }

@@ -4,12 +4,13 @@ use std::cell::{Cell, RefCell};
 
 use serde_json::{Value as Json, json};
 use tightship_iam::Truth;
-use tightship_iam::text::{has_holes, shown};
+use tightship_iam::text::has_holes;
 
 use super::comparison::{compare, spelt};
 use super::expression::Expression;
 use super::field::{Path, known, open};
 use super::resource::Resource;
+use super::scope::{group_of, subscription_of};
 use super::{Known, functions};
 use crate::Tested;
 use crate::governing::{member, text};
@@ -90,7 +91,7 @@ impl<'a> Evaluation<'a> {
         }
         let arguments: Vec<_> = arguments.iter().map(|each| self.expression(each)).collect::<Known<_>>()?;
         let first = arguments.first().and_then(Json::as_str).unwrap_or_default();
-        let scope = |names| Ok::<_, String>(super::access::cut(&self.setting()?.resource.id, names));
+        let scope = |of: fn(&str) -> &str| Ok::<_, String>(of(&self.setting()?.resource.id));
         let last = |scope: &str| scope.rsplit('/').next().unwrap_or_default().to_owned();
         match name {
             "parameters" => known(
@@ -106,7 +107,7 @@ impl<'a> Evaluation<'a> {
                 Ok(json!({"apiVersion": self.setting()?.api_version, "identity": open("who the caller is")}))
             }
             "subscription" => Ok(
-                json!({"id": scope(2)?, "subscriptionId": last(&scope(2)?), "tags": open("the subscription's tags")}),
+                json!({"id": scope(subscription_of)?, "subscriptionId": last(scope(subscription_of)?), "tags": open("the subscription's tags")}),
             ),
             "resourcegroup" => {
                 let (group, unread) =
@@ -115,7 +116,7 @@ impl<'a> Evaluation<'a> {
                     group.map_or(unread.clone(), |body| member(body, key).cloned().unwrap_or(otherwise))
                 };
                 Ok(
-                    json!({"id": scope(4)?, "name": last(&scope(4)?), "location": own("location", unread.clone()), "tags": own("tags", json!({})), "managedBy": own("managedBy", "".into())}),
+                    json!({"id": scope(group_of)?, "name": last(scope(group_of)?), "location": own("location", unread.clone()), "tags": own("tags", json!({})), "managedBy": own("managedBy", "".into())}),
                 )
             }
             _ => functions::apply(name, &arguments)
@@ -219,7 +220,7 @@ impl<'a> Evaluation<'a> {
         if !field.eq_ignore_ascii_case("type") && Path::of(&field, &self.setting()?.resource.kind).is_some() {
             let named = operand.as_array().map_or(std::slice::from_ref(&operand), Vec::as_slice).iter().map(spelt);
             let named = named.filter(|_| !operator.eq_ignore_ascii_case("exists")).collect();
-            let sent = values.iter().find(|value| !value.is_null()).map(|value| shown(&spelt(value)));
+            let sent = values.iter().find(|value| !value.is_null()).map(spelt);
             self.tested.borrow_mut().push(Tested { field: field.clone(), named, sent });
         }
         let is_made_up = values.iter().any(|value| has_holes(&spelt(value)));

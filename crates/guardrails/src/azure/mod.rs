@@ -6,17 +6,21 @@
 mod access;
 mod assigned;
 mod built_in;
+mod change;
 mod comparison;
 mod condition;
 mod expression;
 mod field;
 mod functions;
 mod policy;
+mod reach;
 mod resource;
+mod scope;
 
-pub use access::{Access, role_of, scope_of};
+pub use access::{Access, role_of};
 pub use assigned::Assigned;
 pub use field::tag_of;
+pub use scope::{group_of, scope_of};
 
 pub(crate) use resource::with_holes;
 

@@ -2,124 +2,82 @@
 
 use serde_json::Value as Json;
 use tightship_call::{Call, Param};
-use tightship_iam::Truth;
 
-use super::Known;
-use super::access::cut;
-use super::assigned::{Assigned, Rule};
-use super::comparison::{same, spelt};
+use super::assigned::{Assigned, Outcome, Rule, is_harmless};
 use super::condition::{Evaluation, Setting};
-use super::field::{Path, open};
 use super::resource::{GROUP, Resource, with_holes};
-use crate::governing::{list, member, text};
-use crate::ruling::Tested;
+use super::scope::group_of;
+use crate::governing::{member, text};
 use crate::{Objection, Ruling};
 
 /// The programs' versions of the API lie between these. An answer that differs for the two is not known.
 const API_VERSIONS: [&str; 2] = ["2019-06-01", "2099-01-01"];
-const HARMLESS: [&str; 6] =
-    ["audit", "auditifnotexists", "deployifnotexists", "disabled", "manual", "addtonetworkgroup"];
 
-/// A rule by its number, whether it is known to refuse, and what it tested.
-type Outcome = (usize, Known<()>, Vec<Tested>);
+/// Whether a `denyAction` also keeps the group around a resource from being deleted.
+fn cascades(rule: &Rule) -> bool {
+    let inner = |content| ["then", "details", "cascadeBehaviors"].into_iter().try_fold(content, member);
+    let behaviours = rule.content.as_ref().ok().and_then(|(content, _)| inner(content));
+    rule.is_indexed && !behaviours.is_some_and(|it| text(it, "resourceGroup").eq_ignore_ascii_case("allow"))
+}
 
 impl Assigned {
-    /// Whether a rule's condition holds, and its `details`.
-    fn holds(&self, rule: &Rule, evaluation: &Evaluation<'_>, resource: &Resource) -> Known<bool> {
-        let reaches = self.reaches(rule, resource);
-        if reaches == Ok(false) {
-            return reaches;
-        }
-        let (content, _) = rule.content.as_ref().map_err(Clone::clone)?;
-        let holds = evaluation.condition(member(content, "if").ok_or("its condition, which is missing")?)?;
-        match evaluation.foreign.take().filter(|_| holds && !evaluation.has_tested_the_type.get()) {
-            Some(alias) => Err(format!("what `{alias}` is on a resource of another type")),
-            None => {
-                if holds {
-                    reaches
-                } else {
-                    Ok(false)
-                }
-            }
-        }
-    }
-
-    /// The resource after each `modify` and `append`. An `append` that meets another value refuses.
-    fn changed(&self, sent: Setting<'_>, outcomes: &mut Vec<Outcome>) -> Resource {
-        let mut resource = sent.resource.clone();
-        for (number, rule) in self.rules.iter().enumerate() {
-            let (Ok((content, parameters)), Ok(effect)) = (&rule.content, rule.effect(sent.resource)) else { continue };
-            let details = member(content, "then").unwrap_or(&Json::Null);
-            let operations = match effect.as_str() {
-                "append" => list(details, "details"),
-                "modify" => member(details, "details").map_or(&[][..], |details| list(details, "operations")),
-                _ => continue,
-            };
-            let evaluation = Evaluation::new(parameters, Some(sent));
-            let holds = self.holds(rule, &evaluation, sent.resource);
-            for operation in operations.iter().filter(|_| holds != Ok(false)) {
-                let part = |name| member(operation, name).map(|written| evaluation.value(written));
-                let applies = part("condition").map_or(Ok(true), |it| it.map(|it| it == true));
-                let field = part("field").and_then(Result::ok).filter(|_| applies != Ok(false));
-                let Some(path) = field.and_then(|field| Path::of(&spelt(&field), &resource.kind)) else { continue };
-                let value = holds.clone().and(applies).and_then(|_| part("value").unwrap_or(Ok(Json::Null)));
-                let how = text(operation, "operation").to_lowercase();
-                for place in path.places(&mut resource.body) {
-                    match &value {
-                        Ok(value) if !place.is_null() && effect == "append" && same(place, value) == Truth::No => {
-                            outcomes.push((number, Ok(()), evaluation.tested.take()));
-                        }
-                        _ if !place.is_null() && (how == "add" || effect == "append") => {}
-                        Ok(value) => *place = if how == "remove" { Json::Null } else { value.clone() },
-                        Err(why) => {
-                            *place = open(&format!("what `{}` changes, and so on {why}", rule.named.assignment))
-                        }
-                    }
-                }
-            }
-        }
-        resource
-    }
-
-    fn outcomes(&self, call: &Call, sent: &Resource, api_version: &str) -> Vec<Outcome> {
-        let (is_a_deletion, mut outcomes) = (call.action().ends_with("/delete"), Vec::new());
-        // A group that the installer makes has gone through the same policies.
-        let made = Some(call.params.at("madeGroup")).filter(|body| **body != Param::Null).map(|body| {
-            let resource = &Resource::new(GROUP, &cut(&sent.id, 4), "", with_holes(body));
+    /// The group that the installer makes has gone through the same policies.
+    fn made_group(&self, call: &Call, sent: &Resource, api_version: &'static str) -> Option<Json> {
+        let body = Some(call.params.at("madeGroup")).filter(|body| **body != Param::Null)?;
+        let change = || {
+            let resource = &Resource::new(GROUP, group_of(&sent.id), "", with_holes(body));
             self.changed(Setting { resource, group: Some(&resource.body), api_version }, &mut Vec::new()).body
-        });
-        let group =
-            Some(&sent.body).filter(|_| sent.is_group() && !is_a_deletion).or(made.as_ref()).or(self.group.as_ref());
-        let setting = Setting { resource: sent, group, api_version };
-        let resource = &if is_a_deletion { sent.clone() } else { self.changed(setting, &mut outcomes) };
-        for (number, rule) in self.rules.iter().enumerate() {
-            let effect = match rule.effect(resource).as_deref() {
-                Ok("deny") if !is_a_deletion => Ok(()),
-                Ok("denyaction") if is_a_deletion => Ok(()),
-                Ok(other)
-                    if HARMLESS.contains(&other) || ["deny", "denyaction", "modify", "append"].contains(&other) =>
-                {
-                    continue;
+        };
+        Some(self.made_groups.borrow_mut().entry(api_version).or_insert_with(change).clone())
+    }
+
+    /// What the `rules` whose effect is `refusing` make of a resource.
+    fn refusals(&self, refusing: &str, rules: impl Fn(&Rule) -> bool, setting: Setting<'_>) -> Vec<Outcome> {
+        let outcome = |(number, rule): (usize, &Rule)| {
+            let effect = match rule.effect(setting.resource).as_deref() {
+                Ok(effect) if effect == refusing => Ok(()),
+                Ok(other) if is_harmless(other) || ["deny", "denyaction", "modify", "append"].contains(&other) => {
+                    return None;
                 }
                 Ok(other) => Err(format!("the effect `{other}`, which is not modelled")),
                 Err(why) => Err(why.clone()),
             };
             let parameters = rule.content.as_ref().map_or(&Json::Null, |(_, parameters)| parameters);
-            let evaluation = Evaluation::new(parameters, Some(Setting { resource, ..setting }));
-            match self.holds(rule, &evaluation, resource) {
-                Ok(false) => {}
-                holds => outcomes.push((number, effect.and(holds.map(drop)), evaluation.tested.take())),
-            }
+            let evaluation = Evaluation::new(parameters, Some(setting));
+            let holds = Some(self.holds(rule, &evaluation, setting.resource)).filter(|holds| *holds != Ok(false))?;
+            Some((number, effect.and(holds.map(drop)), evaluation.tested.take()))
+        };
+        self.rules.iter().enumerate().filter(|(_, rule)| rules(rule)).filter_map(outcome).collect()
+    }
+
+    fn outcomes(&self, call: &Call, sent: &Resource, api_version: &'static str) -> Vec<Outcome> {
+        let made = self.made_group(call, sent, api_version);
+        let setting = Setting { resource: sent, group: made.as_ref().or(self.group.as_ref()), api_version };
+        if !call.action().ends_with("/delete") {
+            let setting = Setting { group: Some(&sent.body).filter(|_| sent.is_group()).or(setting.group), ..setting };
+            let mut outcomes = Vec::new();
+            let resource = &self.changed(setting, &mut outcomes);
+            outcomes.extend(self.refusals("deny", |_| true, Setting { resource, ..setting }));
+            return outcomes;
         }
-        outcomes
+        // What is deleted was changed when it was made.
+        let of = |sent: &Resource, rules: &dyn Fn(&Rule) -> bool| {
+            let resource = &self.changed(Setting { resource: sent, ..setting }, &mut Vec::new());
+            self.refusals("denyaction", rules, Setting { resource, ..setting })
+        };
+        let held = Resource::held_by(call, sent);
+        of(sent, &|_| true).into_iter().chain(held.iter().flat_map(|each| of(each, &cascades))).collect()
     }
 
     /// What Azure Policy has against a call.
     pub fn objections(&self, call: &Call) -> Vec<Objection> {
         let Some(sent) = Resource::of(call) else { return Vec::new() };
-        let [old, new] = API_VERSIONS.map(|version| self.outcomes(call, &sent, version));
+        let [oldest, newest] = API_VERSIONS;
+        let new = self.outcomes(call, &sent, newest);
+        let old = if self.asks_for_the_api { self.outcomes(call, &sent, oldest) } else { new.clone() };
         let has = |all: &[Outcome], number: usize| {
-            all.iter().find(|(own, ..)| *own == number).map(|(_, known, _)| known.clone())
+            let own = all.iter().filter(|(own, ..)| *own == number).map(|(_, known, _)| known.clone());
+            own.reduce(|one, other| one.or_else(|why| other.map_err(|_| why)))
         };
         let only_old = old.iter().filter(|(number, ..)| has(&new, *number).is_none());
         let objection = |(number, known, tested): &Outcome| {

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 use tightship_call::{Call, Param};
 
-use super::access::{cut, scope_of};
+use super::scope::{group_of, scope_of};
 
 pub(super) const GROUP: &str = "Microsoft.Resources/subscriptions/resourceGroups";
 
@@ -11,7 +11,6 @@ pub(super) const GROUP: &str = "Microsoft.Resources/subscriptions/resourceGroups
 pub(super) struct Resource {
     /// Its type, in lower case.
     pub(super) kind: String,
-    /// In lower case.
     pub(super) id: String,
     pub(super) body: Json,
 }
@@ -37,7 +36,7 @@ impl Resource {
             ("name", name.rsplit('/').next().unwrap_or(name)),
         ];
         members.extend(named.map(|(key, value)| (key.to_owned(), json!(value))));
-        Resource { kind: kind.to_lowercase(), id: id.to_lowercase(), body: members.into() }
+        Resource { kind: kind.to_lowercase(), id, body: members.into() }
     }
 
     /// Nothing unless the call writes or deletes a resource that it describes.
@@ -45,7 +44,16 @@ impl Resource {
         let (action, body) = (call.action(), call.params.at("body"));
         let kind = action.strip_suffix("/delete").or(action.strip_suffix("/write").filter(|_| *body != Param::Null))?;
         let name = call.params.at("name").text().unwrap_or_default();
-        Some(Resource::new(kind, &cut(&scope_of(call)?, 4), &name, with_holes(body)))
+        Some(Resource::new(kind, group_of(&scope_of(call)?), &name, with_holes(body)))
+    }
+
+    /// What goes with a `group` that the call deletes.
+    pub(super) fn held_by(call: &Call, group: &Resource) -> Vec<Resource> {
+        let held = |each: &Param| {
+            let [kind, name] = ["type", "name"].map(|key| each.at(key).text().unwrap_or_default());
+            Resource::new(&kind, &group.id, &name, with_holes(each.at("body")))
+        };
+        call.params.at("holds").items().iter().map(held).collect()
     }
 
     pub(super) fn is_group(&self) -> bool {

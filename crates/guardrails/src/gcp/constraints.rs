@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 use tightship_call::{Call, Param, Reply, Seen, params};
 use tightship_iam::Truth;
-use tightship_iam::text::shown;
 
 use super::policy::{InForce, LOCATIONS, Unsettled};
 use super::tags::Tags;
@@ -40,7 +39,16 @@ const HARMLESS: &str = "compute.requireOsLogin compute.disableSerialPortAccess c
     compute.restrictVpnPeerIPs compute.restrictXpnProjectLienRemoval compute.disableVpcExternalIpv6 compute.disableVpcInternalIpv6 \
     compute.disableInternetNetworkEndpointGroup compute.setNewProjectDefaultToZonalDNSOnly iam.disableServiceAccountKeyUpload \
     iam.automaticIamGrantsForDefaultServiceAccounts iam.serviceAccountKeyExposureResponse iam.disableAuditLoggingExemption \
-    gcp.detailedAuditLoggingMode storage.secureHttpTransport";
+    gcp.detailedAuditLoggingMode storage.secureHttpTransport iam.disableServiceAccountApiKeyCreation \
+    iam.preventPrivilegedBasicRolesForDefaultServiceAccounts iam.workloadIdentityPoolAwsAccounts \
+    gcp.restrictTLSVersion compute.requireSslPolicy \
+    compute.restrictDedicatedInterconnectUsage compute.restrictPartnerInterconnectUsage";
+
+/// Whether a constraint's conditions see the tags that a resource is made with, beside its project's.
+fn sees_own_tags(name: &str) -> bool {
+    let older = [LOCATIONS, "gcp.restrictNonCmekServices", "gcp.restrictCmekCryptoKeyProjects"];
+    name.starts_with("custom.") || name.contains(".managed.") || older.contains(&name)
+}
 
 /// Whether a policy for this constraint is judged, or is known to have no bearing on an install.
 pub fn is_modelled(name: &str) -> bool {
@@ -146,6 +154,8 @@ fn met(kind: &str, body: &Json, project: &str, location: &str) -> Vec<(&'static 
     all.into_iter().filter_map(|(name, wanted)| Some((name, wanted?))).collect()
 }
 
+type Refuses<'f, 'a> = &'f dyn Fn(&InForce, Read<'_, 'a>) -> Truth;
+
 /// One request under one project's policies.
 struct Request<'r, 'p, 'a> {
     read: Read<'r, 'a>,
@@ -155,11 +165,15 @@ struct Request<'r, 'p, 'a> {
 }
 
 impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
+    fn own_tags(&self) -> Vec<String> {
+        self.call.params.at("tags").items().iter().filter_map(Param::text).collect()
+    }
+
     /// Nothing if it is not known, which is an objection if a read was refused or it `must_be_known`.
     fn in_force(&mut self, name: &str, must_be_known: bool) -> Option<(InForce, Tags<'p>)> {
         let why = match self.project.in_force(self.read, name) {
             Ok(rules) => {
-                let own = self.call.params.at("tags").items().iter().filter_map(Param::text).collect();
+                let own = if sees_own_tags(name) { self.own_tags() } else { Vec::new() };
                 let tags = if rules.has_conditions() { self.project.tags(self.read, own) } else { Tags::default() };
                 return Some((rules, tags));
             }
@@ -172,40 +186,37 @@ impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
         None
     }
 
-    fn object(&mut self, name: &str, rules: &InForce, (refuses, doubt): (Truth, String), tested: Vec<Tested>) {
-        let ruling = Ruling::Constraint {
-            name: name.to_owned(),
-            span: rules.span,
-            doubt: (refuses == Truth::Unknown).then_some(doubt),
+    /// `refuses` says what some rules make of the request.
+    fn object(&mut self, name: &str, rules: &InForce, doubt: String, tested: Vec<Tested>, refuses: Refuses<'_, 'a>) {
+        let doubt = match refuses(rules, self.read) {
+            Truth::Yes => None,
+            Truth::Unknown => Some(doubt),
+            Truth::No if rules.shadowed.as_deref().is_none_or(|it| refuses(it, self.read) == Truth::No) => return,
+            Truth::No => Some("whether the snapshot's refusal comes from a policy nearer to the project than this".into()),
         };
-        self.objections.extend((refuses != Truth::No).then_some(Objection { ruling, tested }));
+        let ruling = Ruling::Constraint { name: name.to_owned(), span: rules.span, doubt };
+        self.objections.push(Objection { ruling, tested });
     }
 
     fn predefined(&mut self, name: &str, wanted: &Wanted, must_be_known: bool) {
         let Some((rules, tags)) = self.in_force(name, must_be_known) else { return };
-        let of_tags = "the project's tags, which `gcloud resource-manager tags bindings list --effective` prints";
-        let (refuses, doubt, sent) = match wanted {
-            Wanted::Off => (rules.is_enforced(&tags), of_tags.to_owned(), None),
-            Wanted::Value(value) => {
-                let refuses = rules.refuses(&tags, |listed| self.project.is_among(self.read, (name, value), listed));
-                let is_of_tags = rules.has_conditions() && tags.inherited.is_none();
-                (
-                    refuses,
-                    if is_of_tags { of_tags.into() } else { "whether its values hold the request's".into() },
-                    Some(shown(value)),
-                )
-            }
-            Wanted::Perhaps(doubt) => (
-                rules.is_enforced(&tags).or(rules.refuses(&tags, |_| Truth::No)).and(Truth::Unknown),
-                (*doubt).to_owned(),
-                None,
-            ),
+        let project = self.project;
+        let refuses = |rules: &InForce, read: Read<'_, 'a>| match wanted {
+            Wanted::Off => rules.is_enforced(&tags),
+            Wanted::Value(value) => rules.refuses(&tags, |listed| project.is_among(read, (name, value), listed)),
+            Wanted::Perhaps(_) => rules.is_enforced(&tags).or(rules.refuses(&tags, |_| Truth::No)).and(Truth::Unknown),
         };
+        let doubt = match wanted {
+            Wanted::Perhaps(doubt) => doubt,
+            Wanted::Value(_) if !rules.has_conditions() || tags.inherited.is_some() => "whether its values hold the request's",
+            _ => "the project's tags, which `gcloud resource-manager tags bindings list --effective` prints",
+        };
+        let sent = if let Wanted::Value(value) = wanted { Some(value.clone()) } else { None };
         let named = rules
             .allowed_values()
             .flat_map(|value| if name == LOCATIONS { locations::examples(value) } else { vec![value.to_owned()] });
         let tested = Tested { field: name.to_owned(), named: named.collect(), sent };
-        self.object(name, &rules, (refuses, doubt), vec![tested]);
+        self.object(name, &rules, doubt.to_owned(), vec![tested], &refuses);
     }
 
     /// The custom constraints by their names: those of the files, and those that the organisation lists.
@@ -219,7 +230,7 @@ impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
         let given = Vec::from_iter(
             self.project.given.iter().filter(|each| each.kind == Governs::CustomConstraint).map(|each| &each.body),
         );
-        if let (Some(Seen::Refused(reason)), true) = (listing, given.is_empty()) {
+        if let Some(Seen::Refused(reason)) = listing {
             self.objections.push(
                 Ruling::unread(format!("the organisation's custom constraints could not be read ({reason})")).into(),
             );
@@ -231,8 +242,9 @@ impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
     fn custom(&mut self, kind: &str, body: &Json) {
         for (name, constraint) in self.custom_constraints().into_iter().filter(|(_, it)| custom::is_about(it, kind)) {
             let Some((rules, tags)) = self.in_force(name, false) else { continue };
-            let outcome = custom::refuses(constraint, kind, body);
-            let refuses = rules.is_enforced(&tags).and(outcome.as_ref().map_or(Truth::Unknown, |it| (*it).into()));
+            let own_tags = (kind == "compute.googleapis.com/Instance").then(|| self.own_tags());
+            let outcome = custom::refuses(constraint, kind, body, own_tags.as_deref());
+            let holds = outcome.as_ref().map_or(Truth::Unknown, |it| (*it).into());
             let condition = text(constraint, "condition");
             let named = Vec::from_iter(condition.split(['\'', '"']).skip(1).step_by(2).map(str::to_owned));
             let fields = condition
@@ -242,14 +254,10 @@ impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
             let tested = fields.map(|field| Tested {
                 field: field.to_owned(),
                 named: named.clone(),
-                sent: body.at(field).as_str().map(shown),
+                sent: body.at(field).as_str().map(str::to_owned),
             });
-            self.object(
-                name,
-                &rules,
-                (refuses, outcome.err().unwrap_or("the project's tags".into())),
-                tested.collect(),
-            );
+            let doubt = outcome.err().unwrap_or("the project's tags".into());
+            self.object(name, &rules, doubt, tested.collect(), &|rules, _| rules.is_enforced(&tags).and(holds));
         }
     }
 }

@@ -5,6 +5,7 @@ use tightship_call::Reply;
 use tightship_iam::Truth;
 use tightship_iam::text::like_action;
 
+use super::project::Level;
 use super::{Project, Read};
 use crate::governing::{list, texts};
 use crate::{Governs, Ruling};
@@ -30,12 +31,6 @@ fn names(rule: &Json, key: &str) -> Truth {
 pub fn denials<'p, 'a: 'p>(read: Read<'_, 'a>, project: Project<'p>, permission: &str) -> Vec<Ruling> {
     let mut rulings = Vec::new();
     for policy in project.given.iter().filter(|each| each.kind == Governs::DenyPolicy) {
-        let holder = policy
-            .id
-            .split('/')
-            .nth(1)
-            .and_then(|point| point.split_once("%2F"))
-            .map(|(_, holder)| holder.replace("%2F", "/"));
         let rules = list(&policy.body, "rules").iter().map(|rule| rule.at("denyRule"));
         let rules = rules.filter(|rule| {
             lists(rule, "deniedPermissions", permission) && !lists(rule, "exceptionPermissions", permission)
@@ -43,13 +38,15 @@ pub fn denials<'p, 'a: 'p>(read: Read<'_, 'a>, project: Project<'p>, permission:
         for rule in rules {
             let applies = project.tags(read, Vec::new()).meet(rule.at("denialCondition"));
             let is_named = names(rule, "deniedPrincipals").and(!names(rule, "exceptionPrincipals"));
-            let doubt = match Truth::all([
-                project.level(read, holder.as_deref().unwrap_or_default()).is_some().into(),
-                applies,
-                is_named,
-            ]) {
+            let is_over_it = match project.level(read, policy) {
+                Level::At(_) | Level::Unplaced => Truth::Yes,
+                Level::Numbered(_) => Truth::Unknown,
+                Level::Elsewhere => Truth::No,
+            };
+            let doubt = match Truth::all([is_over_it, applies, is_named]) {
                 Truth::No => continue,
                 Truth::Yes => None,
+                Truth::Unknown if is_over_it == Truth::Unknown => Some("which project its number names, as a snapshot tells"),
                 Truth::Unknown if is_named == Truth::Yes => Some("the project's tags"),
                 Truth::Unknown => Some("whether it names the caller; if it is in force, give a snapshot in its place"),
             };

@@ -47,9 +47,14 @@ fn group(value: &str) -> Option<&str> {
     bare.strip_suffix("-locations").or(Some(bare).filter(|it| is_a_region(it)))
 }
 
+/// The region of a zone, or the region itself.
+pub(super) fn region_of(location: &str) -> &str {
+    location.rsplit_once('-').filter(|_| !is_a_region(location)).map_or(location, |(region, _)| region)
+}
+
 /// Whether a policy's `value` holds a region or a zone.
 pub(super) fn holds(value: &str, location: &str) -> Truth {
-    let region = location.rsplit_once('-').filter(|_| !is_a_region(location)).map_or(location, |(region, _)| region);
+    let region = region_of(location);
     let Some(name) = group(value) else { return tightship_iam::text::equals(value, location) };
     let has = |part: &str| if part.ends_with('-') { region.starts_with(part) } else { region == part };
     match GROUPS.iter().find(|(own, _)| *own == name) {

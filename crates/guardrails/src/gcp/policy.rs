@@ -1,27 +1,17 @@
 //! The organisation policy that is in force on a project, for one constraint.
 
-use std::sync::Arc;
-
 use serde_json::{Value as Json, json};
-use tightship_call::{Reply, Seen, Target, params};
+use tightship_call::{Reply, Seen, params};
 use tightship_iam::Truth;
 use tightship_iam::text::equals;
 use tightship_source::Span;
 
+use super::project::{Level, OWN, Project};
 use super::tags::Tags;
 use super::{Read, locations};
 use crate::governing::{is_set, list, member, text, texts};
-use crate::{Governing, Governs};
 
 pub(super) const LOCATIONS: &str = "gcp.resourceLocations";
-
-/// A project, with the documents that are given about it.
-#[derive(Clone, Copy, Debug)]
-pub struct Project<'p> {
-    pub target: &'p Target,
-    pub id: &'p str,
-    pub given: &'p [Arc<Governing>],
-}
 
 /// The rules in force, in the form of the second API. With none, the constraint restricts nothing.
 #[derive(Debug)]
@@ -29,6 +19,8 @@ pub(super) struct InForce {
     pub(super) rules: Vec<Json>,
     /// Where the nearest of the policies behind them is.
     pub(super) span: Span,
+    /// What GCP said is in force, if a file from above the project took its place. A policy between the two may be behind it.
+    pub(super) shadowed: Option<Box<InForce>>,
 }
 
 pub(super) enum Unsettled {
@@ -38,42 +30,24 @@ pub(super) enum Unsettled {
 }
 
 /// The `spec` of a policy in either form. Nothing if it has only a dry run.
-fn spec(policy: &Json) -> Option<Json> {
+pub(super) fn spec(policy: &Json) -> Option<Json> {
     let Some(old) = member(policy, "listPolicy") else {
         let boolean = member(policy, "booleanPolicy").map(|it| json!({"rules": [{"enforce": is_set(it, "enforced")}]}));
         let reset = member(policy, "restoreDefault").map(|_| json!({"reset": true}));
         return member(policy, "spec").cloned().or(boolean).or(reset);
     };
     let all = text(old, "allValues");
-    let rule = json!({"values": old, "allowAll": all == "ALLOW", "denyAll": all == "DENY"});
-    Some(json!({"inheritFromParent": is_set(old, "inheritFromParent"), "rules": [rule]}))
+    let values = ["allowedValues", "deniedValues"].into_iter().filter_map(|key| Some((key, member(old, key)?.clone())));
+    let rule = match all {
+        "ALLOW" => json!({"allowAll": true}),
+        "DENY" => json!({"denyAll": true}),
+        _ => json!({"values": Json::from_iter(values)}),
+    };
+    let inherits = is_set(old, "inheritFromParent").then_some(("inheritFromParent", true.into()));
+    Some(Json::from_iter(inherits.into_iter().chain([("rules", json!([rule]))])))
 }
 
-impl<'p> Project<'p> {
-    /// The organisation, the folders and the project, in that order, if they were read.
-    pub(super) fn ancestry(&self, read: Read<'_, '_>) -> Option<Vec<String>> {
-        let seen = read(
-            self.target.call("cloudresourcemanager:GetAncestry", params! {"project": self.id, "body": params! {}}),
-        );
-        let name = |each: &Json| format!("{}s/{}", each.text("resourceId/type"), each.text("resourceId/id"));
-        Some(seen.found()?.list("ancestor").iter().rev().map(name).collect())
-    }
-
-    /// How far down a resource lies on the way to the project. Nothing if it is known to lie elsewhere. A project that is
-    /// named by its number is taken for the cluster's own.
-    pub(super) fn level(&self, read: Read<'_, '_>, resource: &str) -> Option<usize> {
-        match resource.split_once('/') {
-            Some(("projects", id)) => {
-                (id == self.id || (id.parse::<u64>().is_ok() && self.id == self.target.account)).then_some(usize::MAX)
-            }
-            Some((kind @ ("organizations" | "folders"), _)) => match self.ancestry(read) {
-                Some(all) => all.iter().position(|each| each == resource),
-                None => Some(usize::from(kind == "folders")),
-            },
-            _ => Some(usize::MAX),
-        }
-    }
-
+impl Project<'_> {
     /// What GCP says is in force. Only the newer API, which may be off, shows managed constraints.
     fn effective(&self, read: Read<'_, '_>, name: &str) -> Result<Vec<Json>, Unsettled> {
         let mut seen = read(self.target.call("orgpolicy:GetConstraint", params! {"project": self.id, "name": name}));
@@ -95,42 +69,48 @@ impl<'p> Project<'p> {
 
     /// Policies in files take the place of what GCP said, unless the highest of them inherits.
     pub(super) fn in_force(&self, read: Read<'_, '_>, name: &str) -> Result<InForce, Unsettled> {
-        let named =
-            self.given.iter().filter(|each| each.kind == Governs::OrganisationPolicy && each.short_id() == name);
-        let holder =
-            |each: &Governing| each.id.split_once("/policies/").map_or(String::new(), |(holder, _)| holder.to_owned());
-        let mut given = Vec::from_iter(
-            named.filter_map(|each| Some((self.level(read, &holder(each))?, spec(&each.body)?, each.span))),
-        );
+        let (mut given, mut unplaced) = (Vec::new(), Vec::new());
+        for each in self.given.iter().filter(|each| each.is_policy_for(name)) {
+            match (spec(&each.body), self.level(read, each)) {
+                (None, _) | (_, Level::Elsewhere) => {}
+                (Some(spec), Level::At(level)) => given.push((level, spec, each.span)),
+                (Some(spec), Level::Unplaced) => unplaced.push((0, spec, each.span)),
+                (_, Level::Numbered(number)) => {
+                    return Err(Unsettled::Unread(format!(
+                        "a policy for `{name}` is set on project {number}, and only a snapshot tells whether that is `{}`",
+                        self.id
+                    )));
+                }
+            }
+        }
+        // One that does not say where it is set may be above or below any other.
+        given.iter_mut().filter(|_| !unplaced.is_empty()).for_each(|(level, ..)| *level = 0);
+        given.extend(unplaced);
         given.sort_by_key(|(level, ..)| *level);
         let inherits = |spec: &Json| is_set(spec, "inheritFromParent");
-        let is_a_tie = |pair: &[(usize, Json, Span)]| matches!(pair, [(a, one, _), (b, other, _)] if a == b && one != other && !(inherits(one) && inherits(other)));
+        let is_a_tie = |pair: &[(usize, Json, Span)]| matches!(pair, [(a, one, _), (b, other, _)] if a == b && (list(one, "rules"), inherits(one)) != (list(other, "rules"), inherits(other)) && !(inherits(one) && inherits(other)));
         if given.windows(2).any(is_a_tie) {
             return Err(Unsettled::Unread(format!(
                 "two policies for `{name}` are given, and only a snapshot tells which is nearer to the project"
             )));
         }
-        let rules = match (self.effective(read, name), given.is_empty()) {
+        let effective = self.effective(read, name);
+        let is_from_above = !given.is_empty() && given.iter().all(|(level, ..)| *level != OWN);
+        let plain = |rules| InForce { rules, span: Span::NOWHERE, shadowed: None };
+        let shadowed = effective.as_ref().ok().filter(|_| is_from_above).map(|rules| plain(rules.clone()).into());
+        let rules = match (effective, given.is_empty()) {
             (Err(Unsettled::NotGiven), false) => Vec::new(),
             (Err(_), false) if !given.iter().all(|(_, spec, _)| inherits(spec)) => Vec::new(),
             (effective, _) => effective?,
         };
-        Ok(given.into_iter().fold(InForce { rules, span: Span::NOWHERE }, |above, (_, spec, span)| {
+        Ok(given.into_iter().fold(InForce { shadowed, ..plain(rules) }, |above, (_, spec, span)| {
             // The default of a constraint allows all, and is never merged.
             let kept = above
                 .rules
                 .into_iter()
                 .filter(|rule| inherits(&spec) && !is_set(rule, "allowAll") && member(rule, "enforce").is_none());
-            InForce { rules: kept.chain(list(&spec, "rules").iter().cloned()).collect(), span }
+            InForce { rules: kept.chain(list(&spec, "rules").iter().cloned()).collect(), span, ..above }
         }))
-    }
-
-    /// The tags of a resource that is made with these of its `own`.
-    pub(super) fn tags<'a: 'p>(&self, read: Read<'_, 'a>, own: Vec<String>) -> Tags<'p> {
-        let given = Vec::from_iter(self.given.iter().filter(|each| each.kind == Governs::Tag).map(|each| &each.body));
-        let listing = self.target.call("cloudresourcemanager:ListTags", params! {"project": self.id});
-        let listed = || Some(read(listing).found()?.list("effectiveTags").iter().collect());
-        Tags { own, inherited: Some(given).filter(|given| !given.is_empty()).or_else(listed) }
     }
 
     /// Whether one of a policy's values holds the value of a request.
@@ -139,6 +119,7 @@ impl<'p> Project<'p> {
             _ if name == LOCATIONS => locations::holds(each.trim_start_matches("is:"), value),
             Some(("in", group @ ("INTERNAL" | "EXTERNAL"))) => value.starts_with(group).into(),
             Some(("in", "ALL_SIGNED_REQUESTS")) => value.ends_with("SIGNED_REQUESTS").into(),
+            Some(("in", "ALL_HMAC_SIGNED_REQUESTS")) => value.ends_with("HMAC_SIGNED_REQUESTS").into(),
             Some(("in", _)) => Truth::Unknown,
             Some(("under", above)) => {
                 let project = value.split('/').nth(1).unwrap_or_default();
@@ -161,6 +142,7 @@ impl<'p> Project<'p> {
 impl InForce {
     pub(super) fn has_conditions(&self) -> bool {
         self.rules.iter().any(|rule| member(rule, "condition").is_some())
+            || self.shadowed.as_deref().is_some_and(InForce::has_conditions)
     }
 
     /// Of a boolean constraint. A rule whose condition holds comes before the one that has none.

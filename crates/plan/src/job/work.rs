@@ -170,7 +170,7 @@ fn plan_identities(cx: &mut Planner<'_, '_>, cluster: &Cluster, options: &Option
         Some(install) if cluster.target.cloud == Cloud::Aws => {
             drop(node_identities::plan(cx, &install, &node_identities::Bootstrap::Elsewhere))
         }
-        Some(install) => identities::plan(cx, &install),
+        Some(install) => identities::plan(cx, &install, options.is_check),
         None => {}
     }
 }

@@ -10,7 +10,7 @@ use crate::job::install::{Install, sites_in_use};
 use crate::owner::{Claim, Site};
 use crate::{Goal, Output, Planner};
 
-pub(in crate::job) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>) {
+pub(in crate::job) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>, is_check: bool) {
     let Install { cluster, config, .. } = *install;
     let roles = &cluster.settings.roles;
     if roles.path.is_some() || roles.boundary.is_some() {
@@ -47,7 +47,9 @@ pub(in crate::job) fn plan(cx: &mut Planner<'_, '_>, install: &Install<'_>) {
                 Platform::Azure { .. } => ("identity", Release::four(19)),
                 _ => ("serviceAccount", Release::four(17)),
             };
-            if cluster.release() < since && !edits.is_empty() {
+            // Without a name for them, nothing says that the user of `check` wants identities of ours.
+            let is_wanted = !is_check || roles.name.is_some();
+            if cluster.release() < since && !edits.is_empty() && is_wanted {
                 let message = format!("the {} installer does not take `{field}` for every pool", cluster.release());
                 cx.report(
                     Finding::new(Rule::FieldUnsupported, message, config.name.span)

@@ -39,6 +39,7 @@ pub(in crate::report) fn obstacle((need, obstacle): &(Need, Obstacle)) -> String
     let why = match obstacle {
         Obstacle::Unnamed => "no pattern would fit it alone, so an exemption would not be safe".into(),
         Obstacle::NoPolicy => "what refuses is no statement that could spare one principal".into(),
+        Obstacle::NoSubscription => "an exemption needs the subscription, so give it with `--account`".into(),
         Obstacle::Inexpressible => {
             "the statement's wildcards or conditions leave no way to spare just these calls".into()
         }
