@@ -134,7 +134,6 @@ WORK: list[tuple[str, int, Callable[[int], Command]]] = [
     ("check: aggregated ClusterRoles", 100, cluster_roles),
     ("check --fix: roles in one file", 50, fixes),
     ("check: SCPs", 10, statements("check")),
-    ("request: SCPs", 2, statements("request", "--out", "request", "--caller", "arn:aws:iam::111122223333:user/ci")),
     ("init: SCPs", 10, statements("init", "--out", "-")),
     ("check: Services", 20, services("check")),
     ("forecast: Services", 20, services("forecast")),

@@ -95,7 +95,8 @@ def machine_sets(size: int) -> Command:
 
 def assignments(size: int) -> Command:
     def pair(n: int) -> list[Document]:
-        tag = f"tags['key-{n}']"
+        # A resource takes 50 tags.
+        tag = f"tags['key-{n % 400}']"
         adding = {"effect": "modify", "details": {"operations": [{"operation": "add", "field": tag, "value": "[field('location')]"}]}}
         test, then = ({"exists": False}, adding) if n % 10 == 0 else ({"equals": "[concat('n', 'o')]"}, {"effect": "deny"})
         definition = {"id": f"{SUBSCRIPTION}/policyDefinitions/p{n}", "policyRule": {"if": {"field": tag} | test, "then": then}}
@@ -117,7 +118,7 @@ def constraints(size: int) -> Command:
 
 def rows(size: int) -> Command:
     query = once([TIGHTSHIP, "audit", "--print-sql", "logs.trail"], None, None, (0,), True).output
-    header = query.rsplit("SELECT", 1)[1].split("FROM")[0].replace('"', "").replace(",", " ").split()
+    header = [column.split()[-1] for column in query.rsplit("SELECT", 1)[1].split("FROM")[0].split(",")]
     who, when = f"arn:aws:iam::{ACCOUNT}:user/ci", "2026-03-04T09:00:00Z"
     with Path("result.csv").open("w") as file:
         saved = csv.writer(file, quoting=csv.QUOTE_ALL)

@@ -1,4 +1,4 @@
-"""The SQL of `audit --athena` on Trino, which is Athena's engine. CI does not run this; docs/audit.md says how to."""
+"""The SQL of `audit --athena` on Trino, which is Athena's engine. docs/reference/audit.md says how to run this; CI does not."""
 
 import csv
 import json

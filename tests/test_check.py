@@ -266,7 +266,7 @@ def test_every_rule_is_documented():
     shared = re.findall(r'^    \w+ "([a-z-]+)" \w+ "', (ROOT / "crates/source/src/rule.rs").read_text(), re.MULTILINE)
     own = [re.findall(r'^    name: "([a-z-]+)"', path.read_text(), re.MULTILINE) for path in ROOT.glob("crates/check/src/rules/**/*.rs")]
     rules = shared + [name for names in own for name in names]
-    headings = [line[4:].strip("`") for line in (ROOT / "docs/rules.md").read_text().splitlines() if line.startswith("### ")]
+    headings = [line[4:].strip("`") for line in (ROOT / "docs/reference/rules.md").read_text().splitlines() if line.startswith("### ")]
     assert sorted(rules) == sorted(headings)
 
 

@@ -81,6 +81,20 @@ def test_lagging_listings_and_a_lost_reply_make_nothing_twice(job, aws):
     job.settles()
 
 
+def test_a_new_vpc_that_no_listing_shows_is_not_made_again_after_a_failed_call(aws, cli):
+    cluster, failures = small_stack(aws, cli), [Refusal("Unavailable", "try again", 503)]
+
+    def refuse(request):
+        # Only the VPC lags: waiting as long for everything else would take a minute.
+        aws.consistency.made = [each for each in aws.consistency.made if each[1] == "vpcId"]
+        if request.operation == "ModifyVpcAttribute" and failures:
+            raise failures.pop()
+
+    aws.faults = Faults(lag=8, refuse=refuse)
+    cluster("apply")
+    assert not failures and len(aws.sent("CreateVpc")) == 1
+
+
 @pytest.mark.parametrize("after", [1, 6])
 def test_a_rerun_that_cannot_see_what_an_interrupted_run_made(job, aws, after):
     writes = []
@@ -132,6 +146,18 @@ def test_a_plan_that_has_changed_is_put_to_the_user_again(aws, cli):
     assert "[y/N]" in said and list(iam_state(aws)["roles"]) == ["ledger-worker-role"]
 
 
+def test_a_provider_that_is_replaced_while_destroy_asks_stays(aws, cli):
+    cluster, iam = cli.file("orders.json", hosted_cluster("orders", "https://" + hosted.ISSUER)), aws.client("iam")
+    cli("apply", cluster, "--yes")
+    waiting = cli.start("destroy", cluster)
+    question(waiting)
+    iam.delete_open_id_connect_provider(OpenIDConnectProviderArn=hosted.PROVIDER)
+    iam.create_open_id_connect_provider(Url="https://" + hosted.ISSUER, ClientIDList=["openshift"], ThumbprintList=["0" * 40])
+    waiting.communicate("y\ny\n", timeout=60)
+    left = iam_state(aws)
+    assert list(left["providers"]) == [hosted.PROVIDER] and not left["roles"]
+
+
 def test_a_thing_is_confirmed_to_be_ours_just_before_it_is_deleted(aws, cli):
     cli("apply", MANAGED, "--yes")
 
@@ -154,6 +180,24 @@ def test_ctrl_c_waits_for_the_calls_under_way_and_sends_no_more(aws, cli):
     running = cli.start("apply", MANAGED, "--yes")
     said = running.communicate(timeout=60)[0]
     assert running.returncode == 130 and "done    iam:CreateRole role ledger-worker-role" in said and not aws.sent("PutRolePolicy")
+
+
+def test_ctrl_c_during_a_launch_and_a_second_run_make_each_machine_once(aws, cli):
+    cluster, interrupted, released = small_stack(aws, cli), threading.Event(), threading.Event()
+
+    def interrupt(request):
+        if request.operation == "RunInstances" and "master-0" in str(request.params["TagSpecifications"]) and not interrupted.is_set():
+            interrupted.set()
+            first.send_signal(signal.SIGINT)
+            time.sleep(4)
+            released.set()
+
+    aws.faults = Faults(hold=interrupt)
+    first = cli.start("apply", cluster.folder, "--yes")
+    first.communicate(timeout=120)
+    assert first.returncode == 130 and released.is_set()
+    cluster("apply")
+    assert sum(len(each["Instances"]) for each in cluster.ec2.describe_instances()["Reservations"]) == 3
 
 
 def test_a_token_is_the_same_in_every_run_until_its_thing_is_gone(aws, cli):

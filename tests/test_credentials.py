@@ -117,6 +117,12 @@ def test_a_faulty_choice_of_credentials_stops_before_any_call(aws, cli, flags, v
     assert not aws.requests
 
 
+def test_a_missing_profile_is_not_buried_among_the_other_sources_of_credentials(aws, cli):
+    arrange(cli, {"AWS_PROFILE": "nobody", **NO_KEYS})
+    text = cli("destroy", CONFIG, "--yes", code=2).text
+    assert "the AWS profile `nobody` was not found" in text and "\\n" not in text and "Ec2InstanceMetadata" not in text
+
+
 def test_having_no_credentials_is_said_in_one_line(aws, cli):
     cli.env = {name: value for name, value in cli.env.items() if name not in NO_KEYS}
     assert cli.json("plan", CONFIG, code=3).findings("call-failed")[0]["notes"] == ["no AWS credentials were found"]

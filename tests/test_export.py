@@ -1,6 +1,7 @@
 """`export`: another team's tools leave the same state as `apply`."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from bed.hosted import HOSTED, LINK, REQUESTS, cluster, run
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from test_hosted import LINKED, arrange_link, link_state
-from test_load_balancers import AS_NLB, BYO, ROUTER
+from test_load_balancers import AS_NLB, BYO, PREFIX, ROUTER
 
 TOOLS = Path(sys.executable).parent
 DESCRIPTION = 'It\'s "{role}": ${x} $${y} %{z} $(touch pwned) `id` \\n'
@@ -81,6 +82,27 @@ def test_the_script_takes_the_network_from_variables(aws, cli):
     )
     [made] = account.state(aws)["classic"]
     assert len(made["Instances"]) == len(made["Subnets"]) == 2
+
+
+def export_with_groups(cli, names, form):
+    service = cli.variant(ROUTER, AS_NLB[0], f"{PREFIX}security-groups: {names}")
+    cli("export", BYO, service, "--infra-id", account.INFRA, "--only", "Service/router-default", "--to", form, "--out", "out")
+
+
+def test_groups_with_like_names_each_get_a_parameter(cli):
+    export_with_groups(cli, "web,web-a", "cloudformation")
+    template = json.loads((cli.folder / "out/template.json").read_text())
+    [groups] = [each["Properties"]["SecurityGroups"] for each in template["Resources"].values() if each["Type"].endswith("::LoadBalancer")]
+    assert len({each["Ref"] for each in groups} & set(template["Parameters"])) == 2
+
+
+def test_the_script_runs_with_a_group_whose_name_begins_with_a_digit(aws, cli):
+    network = account.network(aws)
+    group = aws.client("ec2").create_security_group(GroupName="443-from-office", Description="office", VpcId=network["vpc"])["GroupId"]
+    export_with_groups(cli, "443-from-office", "script")
+    [variable] = set(re.findall(r"\$\{(\w*443_FROM_OFFICE\w*)", (cli.folder / "out/apply.sh").read_text()))
+    run_script(cli, SUBNETS_ONE_ZONE=" ".join(network["public"]), NODES=" ".join(network["nodes"]), **{variable: group})
+    assert [each["SecurityGroups"] for each in aws.sent("CreateLoadBalancer")] == [[group]]
 
 
 def test_every_kind_of_resource_is_valid_or_named_as_left_out(cli, inputs):

@@ -359,3 +359,11 @@ def test_roles_with_the_rosa_policies_of_aws_are_not_refused(aws, cli):
     hosted.brought_roles(aws, **{key: {"statements": managed[f"ROSA{name}Policy"]["Document"]["Statement"]} for key, name in names.items()})
     findings = cli.json("plan", HOSTED).json["findings"]
     assert "brought-unverified" in [each["rule"] for each in findings] and "error" not in [each["severity"] for each in findings]
+
+
+def test_a_node_pool_that_names_no_profile_gets_the_one_that_hypershift_launches_with(cli):
+    spec = {"clusterName": "orders", "platform": {"aws": {"instanceType": "m6i.large"}}}
+    pool = {"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "NodePool", "metadata": {"name": "a"}, "spec": spec}
+    steps = cli.json("plan", "--offline", cli.file("in.json", [cluster(brought=False), pool])).json["steps"]
+    for action in ("iam:CreateInstanceProfile", "iam:AddRoleToInstanceProfile"):
+        assert "orders-x7k2p-worker-profile" in [each["params"]["InstanceProfileName"] for each in steps if each["action"] == action]

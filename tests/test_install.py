@@ -16,7 +16,7 @@ from bed import account
 from bed.account import deny, policy
 from bed.cli import BINARY, CALLER, EXAMPLES, GUARDRAILS, ROOT
 from bed.front import Faults
-from test_docs import PAGES, blocks
+from test_docs import PAGES, blocks, follow_the_tutorial
 
 MANAGED, LOCKED = EXAMPLES / "install-config-managed.yaml", EXAMPLES / "locked-down"
 SCHEMA = json.loads((ROOT / "schema/settings.json").read_text())
@@ -30,6 +30,8 @@ def test_the_archive_runs_outside_the_checkout(cli):
     [top] = (cli.folder / "x").iterdir()
     done = subprocess.run([top / "bin/tightship", "check", "examples/locked-down"], cwd=top, env=cli.env, capture_output=True, text=True)
     assert done.returncode == 1 and "SecurityGroupNeedsCostCenter" in done.stdout
+    (cli.folder / "empty").mkdir()
+    follow_the_tutorial(top / "docs/tutorial.md", cli.folder / "empty", cli.env | {"PATH": f"{top / 'bin'}:{os.environ['PATH']}"})
     assert "\\-\\-scp" in (top / "share/man/man1/tightship-check.1").read_text() and "Apache" in (top / "LICENSE").read_text()
     complete = "source share/bash-completion/completions/tightship; COMP_WORDS=(tightship che); COMP_CWORD=1; _tightship tightship che"
     assert subprocess.check_output(["bash", "-c", complete + "; echo $COMPREPLY"], cwd=top, text=True) == "check\n"
@@ -157,3 +159,12 @@ def test_ctrl_c_says_what_was_done_and_a_second_run_finishes(aws, cli):
     aws.faults = Faults()
     cli("apply", MANAGED, "--yes")
     assert [len(each["roles"]) for each in account.iam_state(aws)["profiles"].values()] == [1, 1]
+
+
+def test_the_test_bed_names_all_that_it_cannot_install(cli):
+    (cli.folder / "bin").mkdir()
+    for program in ("bash", "dirname", "id", "git"):
+        (cli.folder / "bin" / program).symlink_to(shutil.which(program))
+    done = subprocess.run([ROOT / "scripts/testbed"], env={"PATH": str(cli.folder / "bin")}, capture_output=True, text=True)
+    named = [line.split(",")[0].strip() for line in done.stderr.splitlines()[1:]]
+    assert (done.returncode, named) == (1, ["cargo", "cc", "tar", "gzip", "python3", "chromium"])

@@ -16,7 +16,7 @@ from bed.operator import DEPLOY, PREFIX, Operator, eventually, node, put, servic
 from bed.running import machine_set
 from bed.strict import Refusal
 from test_hosted import LINKED, arrange_link, link_state
-from test_load_balancers import BYO, ROUTER, refuse_tagging
+from test_load_balancers import BYO, ROUTER, refuse_tagging, rules
 
 # Only for a change of leader, since a busy machine can cost a leader so short a Lease.
 SHORT_LEASE = ("--lease-duration", 6)
@@ -217,7 +217,7 @@ def test_targets_follow_the_nodes_after_an_edit_that_is_refused(scene, aws, kind
 def test_what_was_just_made_and_is_not_listed_yet_is_not_orphaned(scene, aws):
     scene.network(aws)
     before, _ = state(aws), scene.start("--apply")
-    aws.faults.lag = 4
+    aws.faults.lag = 6
     aws.faults.hold = lambda request: request.operation == "CreateSecurityGroup" and scene.kube.on("DELETE", service("web"))
     made = scene.put(service("web"))
     eventually(lambda: not scene.get(made))
@@ -226,6 +226,19 @@ def test_what_was_just_made_and_is_not_listed_yet_is_not_orphaned(scene, aws):
 
 def ingress(aws):
     return str([each["IpPermissions"] for each in state(aws)["groups"]])
+
+
+def test_a_health_rule_that_two_services_need_outlasts_the_first(scene, aws):
+    group = scene.network(aws)["group"]
+    scene.start("--apply", resync=300)
+    health = {"type": "nlb", "healthcheck_port": "10256", "healthcheck_protocol": "HTTP", "healthcheck_path": "/healthz"}
+    made = []
+    for name in ("web", "api"):
+        made.append(scene.put(service(name, **health)))
+        scene.condition(made[-1], "True")
+    for each, stays in zip(made, (True, False), strict=True):
+        scene.delete(each)
+        assert (10256 in [port for _, port, _ in rules(aws, group)]) == stays
 
 
 def test_a_tag_is_noted_before_it_is_put_on(scene, aws):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import resource
 import shutil
 import subprocess
@@ -86,6 +87,17 @@ def test_a_link_to_nothing_among_a_groups_variables_is_passed_over(cli):
     assert cli("inventory", cli.file("hosts", "[nodes]\nn\n")).json["hostvars"] == {"n": {"a": 1}}
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may give a file away")
+def test_a_fix_by_root_leaves_the_file_with_its_owner(cli):
+    path = cli.variant(MANAGED, "    propagateUserTags: true\n", "")
+    os.chown(path, 1234, 1235)
+    path.chmod(0o600)
+    cli("check", "--fix", path)
+    after = path.stat()
+    assert "propagateUserTags: true" in path.read_text()
+    assert (after.st_uid, after.st_gid, after.st_mode & 0o777) == (1234, 1235, 0o600)
+
+
 def members(block, times):
     return gzip.compress(block) * times
 
@@ -100,6 +112,7 @@ PAST_THE_LIMITS = {
     "size": ("check", "a.yaml", None),
     "nesting in YAML": ("check", "a.yaml", lambda: "a: " + "[" * 100_000),
     "nesting in JSON": ("check", "a.json", lambda: '{"a":' * 100_000),
+    "values": ("check", "a.json", lambda: '{"samples":[' + "1," * 30_000_000 + "1]}"),
     "aliases": ("check", "a.yaml", lambda: ALIASES),
     "hosts": ("inventory", "hosts", lambda: "[nodes]\nn[0:999]x[0:999]y[0:999]\n"),
     "groups": ("inventory", "hosts", lambda: "".join(f"[g{n}:children]\ng{n + 1}\n" for n in range(200)) + "[g200]\nn\n"),
@@ -128,3 +141,17 @@ def test_many_wildcards_do_not_multiply(cli):
     request = {"principal": CALLER, "action": "s3:GetObject", "resource": "arn:aws:s3:::b/" + "a" * 1000}
     question = {"id": 1, "request": request, "identity": [policy(deny("*", "arn:aws:s3:::b/" + "*a" * 500 + "b"))]}
     assert cli("simulate", "iam", cli.file("q.jsonl", question)).json["decision"] == "implicitDeny"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```yaml\nkind: Settings\n```\n", "fence of Markdown"),
+        ("roles:\n\tpath: /a/\n", "a tab cannot indent"),
+        ('// our SCP\n{\n "Version": "2012-10-17"\n}\n', "begin with `//`"),
+        ("kind:\u00a0Settings\nroles: {}\n", "no-break space"),
+        ('{"VpcEndpoints": [{"VpcEndpointId": "e", "ServiceName": "com.amazonaws.us-east-1.s3", "PolicyDocument": "none"}]}', "plain text"),
+    ],
+)
+def test_a_file_that_was_pasted_badly_is_refused_with_the_cause(cli, text, cause):
+    assert cause in cli("check", cli.file("pasted.yaml", text), code=2).text

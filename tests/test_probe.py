@@ -11,6 +11,7 @@ from bed.cli import ROOT
 from bed.hosted import PROGRAMS
 from bed.kube import free_ports
 from bed.tls_servers import self_sign
+from test_tls import CBC, RSA, asking_for
 
 OPENSSL = PROGRAMS / "bin" / "openssl"
 KEYS = {
@@ -77,6 +78,35 @@ def test_the_probe_finds_what_openssl_can_connect_with(cli, seed):
     works = bool(real) or has_tls13
     assert (result.code == 0) == works == bool(found["certificates"]), result.out
     assert not works or not found["unknown"]
+
+
+def test_old_versions_that_openssl_refuses_with_an_internal_error_count_as_refused(cli):
+    policy = asking_for(cli, minVersion="VersionTLS12", cipherSuites=[RSA, CBC])
+    with server(cli.folder, ["rsa"], "-cipher", "ECDHE-RSA-AES128-GCM-SHA256:ECDHE-RSA-AES128-SHA") as address:
+        assert not connects(address, "-tls1_1", "-cipher", "ALL:@SECLEVEL=0")
+        assert not cli.json("tls", "probe", address, "--against", policy).json["endpoints"][0]["unknown"]
+
+
+def test_a_pss_certificate_that_is_bound_to_sha384_is_within_the_profile(cli):
+    with server(cli.folder, ["pss"], "-min_protocol", "TLSv1.2", "-cipher", "ECDHE+AESGCM") as address:
+        assert connects(address, "-tls1_2") and connects(address, "-tls1_3")
+        cli("tls", "probe", address, "--against", asking_for(cli, profile="Intermediate"))
+
+
+def test_a_suite_that_only_a_brainpool_certificate_serves_is_held_to_the_policy(cli):
+    weak = "ECDHE-ECDSA-AES128-SHA"
+    flags = ("-min_protocol", "TLSv1.2", "-groups", "P-256:brainpoolP256r1", "-cipher", f"ECDHE-RSA-AES128-GCM-SHA256:{weak}")
+    with server(cli.folder, ["rsa", "brainpool"], *flags) as address:
+        assert connects(address, "-tls1_2", "-cipher", weak)
+        result = cli.json("tls", "probe", address, "--against", asking_for(cli, profile="Intermediate"), code=1)
+    assert IANA[weak] in str(result.findings("tls-outside-policy"))
+
+
+def test_a_server_that_accepts_nothing_is_no_pass(cli):
+    with server(cli.folder, ["rsa"], "-tls1_2", "-cipher", "ECDHE-ECDSA-AES128-GCM-SHA256") as address:
+        assert not connects(address)
+        result = cli.json("tls", "probe", address, code=None)
+    assert result.code in (1, 3) and any(each["severity"] != "note" for each in result.json["findings"])
 
 
 def test_the_test_beds_api_server_is_healthy(kube, cli):

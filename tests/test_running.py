@@ -107,6 +107,15 @@ def test_objects_that_disagree_are_an_error(cli, other, word):
     assert word in cli("check", save(cli, [*objects(), other]), code=2).text
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_dumps_of_an_infrastructure_with_different_tags_are_an_error_in_either_order(cli, order):
+    tagged, untagged = one("Infrastructure"), one("Infrastructure")
+    tagged["status"]["platformStatus"]["aws"]["resourceTags"] = [{"key": "cost-center", "value": "4711"}]
+    dumps = [save(cli, [tagged], "tagged.yaml"), save(cli, [untagged], "untagged.yaml")]
+    text = cli("check", *dumps[::order], save(cli, objects(without=["Infrastructure"])), code=2).text
+    assert "other `resourceTags`" in text
+
+
 def test_hives_objects_are_a_cluster_and_its_machines(cli):
     head = {"apiVersion": "hive.openshift.io/v1"}
     spec = {"clusterName": "ledger", "baseDomain": "example.com", "installed": True, "clusterMetadata": {"infraID": INFRA}}

@@ -81,6 +81,23 @@ def test_no_output_holds_a_secret(cli, name):
             assert result.code in (0, 1, 2, 3) and MARK not in result.text, f"{command}\n{text}"
 
 
+SLIPS = {
+    "a wrapped identity provider": ("check", "hosts", INPUTS["hosts"].replace(" 'bindPassword'", "\n  'bindPassword'")),
+    "a pull secret among the tags": ("plan --offline -v", "install-config.yaml", CONFIG.replace("pullSecret", "      pullSecret")),
+    "a broken proxy and no pull secret": ("check", "install-config.yaml", CONFIG.replace(":3128", ": 3128").partition("pullSecret")[0]),
+    "a config in place of questions": ("simulate iam", "install-config.yaml", CONFIG),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_common_slip_shows_no_secret(cli, slip):
+    command, name, text = SLIPS[slip]
+    cli.file(name, text)
+    for form in ("text", "json", "sarif", "html"):
+        result = cli(*command.split(), name, "--format", form, code=None)
+        assert result.code in (1, 2) and name in result.text and MARK not in result.text, form
+
+
 @pytest.mark.parametrize("form", ["text", "json", "sarif", "html"])
 def test_no_output_holds_a_control_character(cli, form):
     config = cli.file("c.yaml", CONFIG.replace("team: shop", '"a\\e[2J\\x9b\\x7f\\u202e": b # \u202e'))

@@ -53,6 +53,19 @@ def test_the_two_halves_together_name_the_level_that_lacks_an_allow(aws, cli, me
     assert all(action.startswith("route53:") for each in denials for action in each["actions"])
 
 
+def test_the_accounts_tag_policy_is_read_and_judged(aws, cli, member):
+    (member, unit), organizations = member, aws.client("organizations")
+    rule = {"tag_value": ["1000", "2000"], "enforced_for": ["ec2:instance", "ec2:volume"]}
+    content = json.dumps({"tags": {"cost-center": {key: {"@@assign": value} for key, value in rule.items()}}})
+    made = organizations.create_policy(Name="company", Description="", Type="TAG_POLICY", Content=content)
+    organizations.attach_policy(PolicyId=made["Policy"]["PolicySummary"]["Id"], TargetId=unit)
+    aws.defaults.effective["TAG_POLICY"] = {"tags": {"cost-center": rule}}
+    taken = cli.file("organization.json", cli("snapshot", "--account", member).out)
+    assert aws.sent("DescribeEffectivePolicy") == [{"PolicyType": "TAG_POLICY", "TargetId": member}]
+    denials = cli.json("check", EXAMPLES / "install-config-managed.yaml", taken, code=1).findings("call-denied")
+    assert any(each["layer"] == "tag policy" and "ec2:RunInstances" in each["actions"] for each in denials)
+
+
 def test_check_live_reads_the_callers_and_the_brought_roles_policies(aws, cli):
     account.boundary(aws, allow("ec2:*"))
     account.role(aws, "installer")

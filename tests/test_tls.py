@@ -247,6 +247,11 @@ def test_real_servers_without_the_flags_fail_the_policy(cli):
         assert "refuses TLSv1.2, which should work" in cli("tls", "probe", apiserver, "--against", POLICY, code=1).text
 
 
+def test_an_api_server_with_an_ecdsa_key_and_only_rsa_suites_is_a_mismatch(cli):
+    with serving(cli.folder, [], [f"--tls-cipher-suites={RSA}"], "ec -pkeyopt ec_paramgen_curve:P-256") as (_, apiserver):
+        assert cli.json("tls", "probe", apiserver, code=1).findings("tls-key-mismatch")
+
+
 def test_no_answer_is_never_a_pass(cli):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
@@ -332,6 +337,12 @@ def asking_for(cli, **tls):
 
 def test_two_profiles_for_one_object_are_an_error(cli):
     assert "different profiles" in cli("check", cli.file("a.json", [api_server("Old"), api_server("Intermediate")]), code=2).text
+
+
+@pytest.mark.parametrize("kinds", [("Old", "Intermediate"), ("Intermediate", "Old")], ids=str)
+def test_two_files_with_different_profiles_are_an_error_in_either_order(cli, kinds):
+    files = [cli.file(f"{kind}.json", api_server(kind)) for kind in kinds]
+    assert "different profiles" in cli("check", *files, asking_for(cli, profile="Intermediate"), code=2).text
 
 
 def test_a_policy_is_held_against_a_new_clusters_defaults(cli):

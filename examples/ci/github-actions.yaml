@@ -13,7 +13,7 @@ jobs:
       env:
         TIGHTSHIP_GIT: ${{ vars.TIGHTSHIP_GIT }}
     - id: check
-      run: tightship check cluster/ --scp guardrails/ --format sarif > tightship.sarif
+      run: tightship check cluster/ --scp guardrails/ --strict --format sarif > tightship.sarif
     # A refusal fails the step above, and is uploaded all the same.
     - if: ${{ !cancelled() && steps.check.outcome != 'skipped' }}
       uses: github/codeql-action/upload-sarif@v4

@@ -13,6 +13,8 @@ class Defaults:
     ebs_key: str = "alias/aws/ebs"
     metadata: dict = field(default_factory=dict)
     quotas: dict = field(default_factory=dict)
+    # The organisation's effective policies, by their type.
+    effective: dict = field(default_factory=dict)
 
     def answer(self, request):
         """The reply's body, if the request is for one of these."""
@@ -22,6 +24,10 @@ class Defaults:
             if limit is None:
                 raise Refusal("NoSuchResourceException", "no value is applied")
             return json.dumps({"Quota": {**request.params, "Value": float(limit)}}).encode()
+        if operation == "DescribeEffectivePolicy":
+            if (content := self.effective.get(request.params["PolicyType"])) is None:
+                raise Refusal("EffectivePolicyNotFoundException")
+            return json.dumps({"EffectivePolicy": {**request.params, "PolicyContent": json.dumps(content)}}).encode()
         level = "".join(f"<{name}>{value}</{name}>" for name, value in self.metadata.items())
         own = {
             "GetEbsDefaultKmsKeyId": f"<kmsKeyId>{self.ebs_key}</kmsKeyId>",

@@ -1,4 +1,4 @@
-"""A real etcd and kube-apiserver on loopback, serving an RSA certificate with the flags that they are given."""
+"""A real etcd and kube-apiserver on loopback, serving a self-signed certificate with the flags that they are given."""
 
 import socket
 import subprocess
@@ -15,10 +15,10 @@ def self_sign(key, certificate, *options):
 
 
 @contextmanager
-def serving(folder, etcd_flags, apiserver_flags):
+def serving(folder, etcd_flags, apiserver_flags, new_key="rsa:2048"):
     """Yields the addresses of etcd and of the API server."""
     key, certificate, port = folder / "tls.key", folder / "tls.crt", free_ports(4)
-    self_sign(key, certificate, "-newkey", "rsa:2048", "-subj", "/CN=testbed", "-addext", "subjectAltName=IP:127.0.0.1")
+    self_sign(key, certificate, "-newkey", *new_key.split(), "-subj", "/CN=testbed", "-addext", "subjectAltName=IP:127.0.0.1")
     secure, plain, peer = f"https://127.0.0.1:{port}", f"http://127.0.0.1:{port + 2}", f"http://127.0.0.1:{port + 3}"
     etcd = [
         "etcd",
@@ -42,7 +42,7 @@ def serving(folder, etcd_flags, apiserver_flags):
         f"--tls-private-key-file={key}",
         "--authorization-mode=RBAC",
         "--service-account-issuer=https://127.0.0.1",
-        f"--service-account-key-file={key}",
+        f"--service-account-key-file={certificate}",
         f"--service-account-signing-key-file={key}",
         "--service-cluster-ip-range=10.96.0.0/24",
         "--endpoint-reconciler-type=none",

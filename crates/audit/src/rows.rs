@@ -30,7 +30,9 @@ impl<'a> Rows<'a> {
     /// An empty cell is one that is null. The header is passed over.
     pub fn take(&self, cells: &[&str], ledger: &mut Ledger) -> io::Result<()> {
         let fault = |text: &str| Err(io::Error::other(text));
-        let Ok(cells) = <[&str; 18]>::try_from(cells) else { return fault("a row lacks some of the query's columns") };
+        let Ok(cells) = <[&str; 18]>::try_from(cells) else {
+            return fault("a row has other columns than the query's; give the result as Athena saved it");
+        };
         let [filters, has_calls, selected, events, source, name, kind, principal, by_service, code, rest @ ..] = cells;
         let [time, id, account, region, agent, message, request, more] = rest;
         let is_true = |cell: &str| cell.eq_ignore_ascii_case("true");

@@ -1,4 +1,4 @@
-//! The model of other programs' calls, and its entries as calls. `docs/forecast.md` describes the files.
+//! The model of other programs' calls, and its entries as calls. `docs/reference/model.md` describes the files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};

@@ -49,7 +49,8 @@ pub(crate) fn texts<'j>(object: &'j Json, name: &str) -> Vec<&'j str> {
 }
 
 pub(crate) fn is_set(object: &Json, name: &str) -> bool {
-    member(object, name).is_some_and(|value| value == true || value.as_str().is_some_and(|it| it.eq_ignore_ascii_case("true")))
+    member(object, name)
+        .is_some_and(|value| value == true || value.as_str().is_some_and(|it| it.eq_ignore_ascii_case("true")))
 }
 
 pub(crate) fn flattened(resource: &Json) -> Json {
@@ -103,8 +104,7 @@ fn kind_of(node: &Node) -> Option<Governs> {
         (has("policyDefinitionId") && !has("policyAssignmentId"), Governs::Assignment),
         (named("/customConstraints/"), Governs::CustomConstraint),
         (
-            named("/denypolicies/")
-                || node.get("rules").is_some_and(|it| it.items().iter().any(is_a_denial)),
+            named("/denypolicies/") || node.get("rules").is_some_and(|it| it.items().iter().any(is_a_denial)),
             Governs::DenyPolicy,
         ),
         (

@@ -68,6 +68,7 @@ pub(crate) fn of_a_token(provider: &Arn, request: &Context) -> Context {
 #[derive(Clone, Debug, schemars::JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct StatedFact {
+    /// The condition key, such as `aws:SourceIp`.
     pub key: String,
     /// One value, or a list for a key that has several.
     #[schemars(rename = "value", with = "Option<serde_json::Value>")]

@@ -55,7 +55,11 @@ impl Partition {
 
 /// A well-formed ARN, kept whole: the ARN of a role or user has its path.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Arn(String);
+pub struct Arn {
+    text: String,
+    /// Where the first five parts end. Evaluating asks for them again and again.
+    colons: [u32; 5],
+}
 
 /// The ARN of a principal with its path removed.
 ///
@@ -74,7 +78,7 @@ impl FromStr for Arn {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Arn, String> {
-        let arn = Arn(text.to_owned());
+        let arn = Arn::of(text.to_owned());
         let account = arn.account();
         let digits = account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit());
         let account_fits = digits || matches!(account, "" | "aws") || crate::text::has_holes(account);
@@ -90,15 +94,23 @@ impl FromStr for Arn {
 impl Arn {
     /// The ARN of an IAM entity. `path` begins and ends with a slash.
     pub fn iam(partition: &str, account: &str, kind: &str, path: &str, name: &str) -> Arn {
-        Arn(format!("arn:{partition}:iam::{account}:{kind}{path}{name}"))
+        Arn::of(format!("arn:{partition}:iam::{account}:{kind}{path}{name}"))
     }
 
-    fn part(&self, index: usize) -> &str {
-        self.0.splitn(6, [':']).nth(index).unwrap_or_default()
+    fn of(text: String) -> Arn {
+        let mut found = text.bytes().zip(0..u32::MAX).filter(|(byte, _)| *byte == b':').map(|(_, at)| at);
+        let colons = std::array::from_fn(|_| found.next().unwrap_or(u32::MAX));
+        Arn { text, colons }
+    }
+
+    /// The part after the colon with this number, counted from 1. The last has the rest.
+    fn part(&self, number: usize) -> &str {
+        let end_of = |number: usize| self.colons.get(number).map_or(usize::MAX, |at| *at as usize).min(self.text.len());
+        self.text.get(end_of(number - 1) + 1..end_of(number)).unwrap_or_default()
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     pub fn partition(&self) -> &str {
@@ -141,9 +153,9 @@ impl Arn {
 
     pub fn without_path(&self) -> PathlessArn {
         if self.is("role") || self.is("user") {
-            PathlessArn(Arn::iam(self.partition(), self.account(), self.kind(), "/", self.name()).0)
+            PathlessArn(Arn::iam(self.partition(), self.account(), self.kind(), "/", self.name()).text)
         } else {
-            PathlessArn(self.0.clone())
+            PathlessArn(self.text.clone())
         }
     }
 
@@ -164,7 +176,7 @@ impl Arn {
 
 impl fmt::Display for Arn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
     }
 }
 

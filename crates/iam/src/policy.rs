@@ -50,6 +50,10 @@ impl Policy {
     }
 
     fn read_as(name: &str, document: Field<'_>, is_template: bool) -> Policy {
+        if document.node().is_some_and(|node| node.text().is_some()) {
+            document.reject("a policy must be a map with a `Statement`, and this is plain text");
+            return Policy::empty(name);
+        }
         document.only(&["Version", "Id", "Statement"]);
         let variables = document.at("Version").one_of(&["2012-10-17", "2008-10-17"]) == Some("2012-10-17");
         let statements = document.at("Statement").required().one_or_many();

@@ -19,7 +19,7 @@ use crate::rosa::{self, Form};
 use crate::{Ignition, Inputs, PublicKey, fields, landing, skipped};
 
 /// Where the inputs are.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Paths<'a> {
     pub inputs: &'a [PathBuf],
     pub policies: PolicyFiles<'a>,

@@ -142,7 +142,7 @@ impl<'a> Annotations<'a> {
             let name = field.name().rsplit("aws-load-balancer-").next().unwrap_or_default();
             let help = nearest(name, asked.iter().copied()).map(|right| format!("did you mean `{PREFIX}{right}`?"));
             Finding::new(Rule::AnnotationIgnored, message, field.span())
-                .help(help.unwrap_or("`docs/load-balancers.md` lists those that are".into()))
+                .help(help.unwrap_or("`docs/reference/load-balancers.md` lists those that are".into()))
         };
         self.map.entries().filter(unasked).map(warn).collect()
     }

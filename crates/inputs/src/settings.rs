@@ -81,11 +81,11 @@ pub struct Rbac {
 #[derive(Clone, Debug, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Creator {
-    /// A pattern.
+    /// A pattern for the object's kind, in which `*` stands for any text.
     kind: Option<String>,
-    /// A pattern.
+    /// A pattern for the object's namespace, in which `*` stands for any text.
     namespace: Option<String>,
-    /// A pattern.
+    /// A pattern for the object's name, in which `*` stands for any text.
     name: Option<String>,
     /// Who writes them.
     pub user: String,
@@ -111,7 +111,7 @@ impl Creator {
 pub struct Silence {
     /// The rule's name.
     pub rule: Given,
-    /// Why.
+    /// Why it is safe to leave out. It is required.
     pub reason: String,
     /// Only for this statement.
     sid: Option<String>,

@@ -16,7 +16,7 @@ const HARMLESS_KINDS: &str = "Namespace Project ServiceAccount Secret Service Ro
 const HARMLESS_FILES: &str = "md rst adoc log png jpg svg pdf html crt key pem private readme license owners codeowners \
     kubeconfig kubeadmin-password containerfile dockerfile makefile";
 
-const WHAT_IS_READ: &str = "leave it out, or give what it holds in a form that `docs/inputs.md` lists";
+const WHAT_IS_READ: &str = "leave it out, or give what it holds in a form that `docs/reference/inputs.md` lists";
 
 fn is_harmless(document: &Document) -> bool {
     let is_listed = |kind: &str| HARMLESS_KINDS.split(' ').any(|harmless| harmless == kind);

@@ -185,7 +185,7 @@ impl<'a> Field<'a> {
     pub fn one_of(self, choices: &[&'static str]) -> Option<&'static str> {
         let text = self.set_text()?;
         let found = choices.iter().copied().find(|choice| *choice == text);
-        self.expect(&format!("one of {}, not `{text}`", crate::listed(choices)), found)
+        found.or_else(|| self.expect(&format!("one of {}, not `{text}`", crate::listed(choices)), None))
     }
 
     /// Rejects every key of this map but the `known` ones.

@@ -1,4 +1,4 @@
-//! The name, usual severity and summary of each rule that the engines share. `docs/rules.md` has a section for each.
+//! The name, usual severity and summary of each rule that the engines share. `docs/reference/rules.md` has a section for each.
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Description {

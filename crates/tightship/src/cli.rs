@@ -10,13 +10,10 @@ use tightship_inputs::Only;
 
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
-#[command(
-    after_help = "Exit codes: 0 fine; 1 an error finding or a denied call; 2 bad usage or input; 3 unfinished work; 130 Ctrl-C."
-)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
-    /// How results are printed
+    /// How results are printed; `html` is one self-contained page
     #[arg(long, global = true, default_value = "text")]
     pub(crate) format: Format,
     /// Fail on warnings too
@@ -29,37 +26,36 @@ pub(crate) enum Format {
     Text,
     Json,
     Sarif,
-    /// One self-contained page
     Html,
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Write commented Settings, with the path, boundary and tags that the guardrails require
+    /// Write Settings with the role path, boundary and tags that your SCPs require
     Init(InitArgs),
-    /// Forecast every call that the installer and the cluster will be refused. Offline, unless --live
+    /// Find every call that the installer and the cluster will be refused
     Check(CheckArgs),
-    /// Write the narrowest change to the guardrails that lets the cluster through, as a patch and a letter
+    /// Write the narrowest exemption, as a patch and a letter for the guardrails' owners
     Request(RequestArgs),
-    /// Show what a new guardrail, a changed object or an upgrade would break, in one cluster or a fleet
+    /// Show what a new guardrail or an upgrade would break in your clusters
     Impact(ImpactArgs),
-    /// List the calls that the installer and the cluster will make: who, when, and on which resource
+    /// List the calls that the installer and the cluster will make
     Forecast(ForecastArgs),
     /// Show the calls that `apply` would make, each with its verdict
     Plan(PlanArgs),
-    /// Plan, prove, ask, and make what the inputs describe
+    /// Make the roles, load balancers and private links that the inputs describe
     Apply(ApplyArgs),
-    /// Plan, prove, ask, and remove what tightship made for the inputs
+    /// Remove what `apply` made for the inputs
     Destroy(DestroyArgs),
     /// Print the least IAM policy for the inputs; on Azure and GCP, a custom role
     Policy(PolicyArgs),
     /// Write the plan for another team to apply. Needs no account
     Export(ExportArgs),
-    /// Print the account's policies and guardrails as one document, which is an input like any other
+    /// Print an account's policies and guardrails, for use as an offline input
     Snapshot(SnapshotArgs),
-    /// Watch a cluster and report refusals and drift. With --apply, also serve the objects that opt in
+    /// Run in a cluster, and report its refusals and drift as Events
     Operator(OperatorArgs),
-    /// Find late tags, denials and stray roles in CloudTrail's records, or replay them under a new guardrail
+    /// Find denials, late tags and stray roles in CloudTrail, or replay it under a new SCP
     Audit(AuditArgs),
     /// Give the cause and the fix of each refusal in a log or a pasted message
     Explain(ExplainArgs),
@@ -74,7 +70,10 @@ pub(crate) enum Command {
     /// Answer authorisation questions, one JSON object a line
     Simulate(SimulateArgs),
     /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages to a folder
     Man {
         /// It is made if it is missing
@@ -105,6 +104,7 @@ pub(crate) struct RenderArgs {
 
 #[derive(Debug, Args)]
 pub(crate) struct ProbeArgs {
+    /// The servers to connect to
     #[arg(required = true, value_name = "HOST:PORT")]
     pub(crate) endpoints: Vec<tightship_cloud::Endpoint>,
     /// Settings or an inventory, whose policy the endpoints must meet
@@ -394,7 +394,7 @@ pub(crate) struct PlaceArgs {
     /// The OpenShift release, such as 4.18 [default: 4.20]
     #[arg(long)]
     pub(crate) release: Option<Release>,
-    /// The cluster's account, by its id or by its name in the files that describe the organisation
+    /// The cluster's AWS account, by its id or its name in the organisation's files; or its Azure subscription
     #[arg(long, value_name = "ID")]
     pub(crate) account: Option<String>,
     /// An OU above the account, where the files do not tell; repeatable
@@ -605,6 +605,7 @@ pub(crate) enum Authority {
 
 #[derive(Debug, Args)]
 pub(crate) struct SimulateArgs {
+    /// Whose rules decide
     pub(crate) authority: Authority,
     /// JSON Lines, or - for standard input
     pub(crate) file: PathBuf,

@@ -5,10 +5,13 @@ mod athena;
 mod cli;
 mod command;
 mod gather;
+mod help;
 mod live;
 mod load;
 mod operator;
 mod outputs;
+#[cfg(test)]
+mod reference;
 mod report;
 mod signal;
 mod stages;
@@ -16,7 +19,7 @@ mod trail;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use cli::{CheckArgs, Cli, Command, RequestArgs, Tls};
 use report::Report;
 use tightship_plan::Goal;
@@ -27,7 +30,7 @@ use tightship_source::Coverage;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let mut cli = Cli::parse();
+    let mut cli = Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
     match &mut cli.command {
         Command::Init(args) => args.input.takes_bare_policies = true,
         Command::Check(CheckArgs { input, .. }) | Command::Request(RequestArgs { input, .. }) => {

@@ -53,7 +53,12 @@ impl<'a> Stages<'a> {
         let scope = &mut stages.scope;
         scope.account = place.account.clone().filter(is_an_id);
         if inputs.specs().any(|spec| spec.cloud() == Cloud::Azure) {
-            scope.subscription = place.account.as_deref().filter(|id| platform::is_guid(id)).map(str::to_lowercase).or(scope.subscription.take());
+            scope.subscription = place
+                .account
+                .as_deref()
+                .filter(|id| platform::is_guid(id))
+                .map(str::to_lowercase)
+                .or(scope.subscription.take());
         }
         scope.place = Place { account: place.account.clone(), units: place.units.clone() };
         match scope.account.as_ref().zip(scope.caller.as_ref().map(Arn::account)) {
@@ -97,7 +102,7 @@ impl<'a> Stages<'a> {
             Some(only) => (format!("no input is `{only}`"), "write `--only` like `Service/router-default`"),
             None => (
                 "there is nothing to act on among the inputs".into(),
-                "`docs/inputs.md` lists the documents that are read",
+                "`docs/reference/inputs.md` lists the documents that are read",
             ),
         };
         Finding::input(message, Span::NOWHERE).help(help).into()

@@ -51,7 +51,8 @@ pub(super) fn of(cluster: &Cluster, calls: &[ExpectedCall]) -> Vec<Coverage> {
     let own = of("the operators' own rights")
         .omitted("they have identities of their own, which are not read", "a look at their roles");
     let is_manual = cluster.spec.config().is_some_and(|config| config.mode == CredentialsMode::Manual);
-    let ccoctl = of("what ccoctl makes for the operators").omitted("it is forecast only in part, or not at all", "a trial run of it");
+    let ccoctl = of("what ccoctl makes for the operators")
+        .omitted("it is forecast only in part, or not at all", "a trial run of it");
     all.extend((has_own && is_known).then_some(own));
     all.into_iter().chain((is_manual && is_known).then_some(ccoctl)).collect()
 }

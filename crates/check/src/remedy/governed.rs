@@ -63,9 +63,9 @@ fn on_azure(cluster: &Cluster, Tested { field, named, .. }: &Tested) -> Option<S
     let lower = field.to_lowercase();
     let has = |part: &str| lower.contains(part);
     Some(match () {
-        () if lower == "location" => {
-            one(".region", Json::Null).among(named.iter().map(|it| it.to_lowercase()).filter(|it| is_a_region(it))).free()
-        }
+        () if lower == "location" => one(".region", Json::Null)
+            .among(named.iter().map(|it| it.to_lowercase()).filter(|it| is_a_region(it)))
+            .free(),
         () if has("virtualmachines/sku.name") || has("vmsize") => {
             choosing(&pooled("type")).and("; a control plane needs 4 cores and 16 GB")
         }
@@ -92,9 +92,11 @@ fn on_gcp(cluster: &Cluster, Tested { field, named, .. }: &Tested) -> Option<Set
     let choosing = |path: &str, choice: fn(&str) -> Option<String>| {
         one(path, Json::Null).among(named.iter().filter_map(|it| choice(it)))
     };
-    let project = |value: &str| Some(value.split_once("projects/")?.1.to_owned()).filter(|id| id.parse::<u64>().is_err());
+    let project =
+        |value: &str| Some(value.split_once("projects/")?.1.to_owned()).filter(|id| id.parse::<u64>().is_err());
     // A condition may name a whole type, or only its family.
-    let size = |value: &str| match Vec::from_iter(value.rsplit('/').next()?.split('-').filter(|it| !it.is_empty()))[..] {
+    let size = |value: &str| match Vec::from_iter(value.rsplit('/').next()?.split('-').filter(|it| !it.is_empty()))[..]
+    {
         [family] if family.contains(|c: char| c.is_ascii_digit()) => Some(format!("{family}-standard-4")),
         [family, class] => Some(format!("{family}-{class}-4")),
         [family, class, cores] => Some(format!("{family}-{class}-{cores}")),

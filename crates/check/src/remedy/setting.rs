@@ -57,9 +57,7 @@ impl Setting {
         let mut edits = Vec::new();
         for (path, value) in &self.fields {
             let (keys, choice) = (Vec::from_iter(path.iter().map(|key| Key::from(key.as_str()))), self.choices.first());
-            let value = choice
-                .filter(|_| value.is_null())
-                .map_or(value.clone(), |choice| sample(choice).into());
+            let value = choice.filter(|_| value.is_null()).map_or(value.clone(), |choice| sample(choice).into());
             let is_an_item = path.last().is_some_and(|key| key == "userLabels");
             edits
                 .push(config.document.edit(&keys, if is_an_item { Change::Append(value) } else { Change::Set(value) }));

@@ -166,7 +166,9 @@ pub(super) fn meeting(needs: Vec<Need>) -> (Vec<Change>, Vec<(Need, Obstacle)>) 
         let ground = need.refusal.policy().filter(is_amendable).cloned();
         let policy = ground.as_ref().and_then(|ground| ground.policy.clone()).filter(|it| it.span != Span::NOWHERE);
         let (Some(ground), Some(policy)) = (ground, policy) else {
-            let lacks_one = need.refusal.policy().is_none() && need.refusal.source().is_some() && need.refusal.hits.iter().any(|it| it.resource.contains(ACCOUNT));
+            let lacks_one = need.refusal.policy().is_none()
+                && need.refusal.source().is_some()
+                && need.refusal.hits.iter().any(|it| it.resource.contains(ACCOUNT));
             unmet.push((need, if lacks_one { Obstacle::NoSubscription } else { Obstacle::NoPolicy }));
             continue;
         };

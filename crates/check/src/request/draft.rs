@@ -80,8 +80,13 @@ impl Drafter<'_> {
             Some(Way { cluster: cluster.name().to_owned(), remedy, refusal: refusal.clone(), is_for_a_name })
         };
         let free = |refusal| way(refusal, trials.remedies(refusal).into_iter().find(Remedy::costs_nothing)?, false);
-        let named =
-            || way(refusals.clone().find(|it| waiver::needs_a_named_group(it))?, naming_the_group(cluster, &judgement.refusals), true);
+        let named = || {
+            way(
+                refusals.clone().find(|it| waiver::needs_a_named_group(it))?,
+                naming_the_group(cluster, &judgement.refusals),
+                true,
+            )
+        };
         refusals.clone().find_map(free).or_else(named).or_else(|| {
             let lacks_a_name =
                 |it: &&Refusal| it.holder().is_none() && matches!(Anonymity::of(it), Anonymity::NodeRole(_));

@@ -138,7 +138,9 @@ pub(super) fn draft(
             let mut after = cluster.clone();
             waiver.grant(&mut after);
             let left = refused(&after);
-            let is_cleared = !left.iter().any(|it| stays(it) && (is_needed(it) || it.hits.iter().all(|hit| hit.expected.only_if.is_none())));
+            let is_cleared = !left
+                .iter()
+                .any(|it| stays(it) && (is_needed(it) || it.hits.iter().all(|hit| hit.expected.only_if.is_none())));
             (is_cleared && unread(&left) <= unread_before).then_some((waiver, after))
         };
         if let Some((waiver, after)) =

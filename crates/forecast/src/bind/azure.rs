@@ -79,8 +79,10 @@ impl Site<'_> {
         let guest = text("osDisk.securityProfile.securityEncryptionType")
             .map(|kind| params! {"securityEncryptionType": kind, "diskEncryptionSet": guest_set.map(|id| params! {"id": id})});
         let disk = params! {"storageAccountType": text("osDisk.diskType").unwrap_or("Premium_LRS"), "diskEncryptionSet": set.map(|id| params! {"id": id}), "securityProfile": guest};
-        let made = format!("{}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{}-identity", self.group, self.id);
-        let identities = pool.identities.as_ref().map_or(vec![made], |all| all.iter().map(|it| it.value.clone()).collect());
+        let made =
+            format!("{}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{}-identity", self.group, self.id);
+        let identities =
+            pool.identities.as_ref().map_or(vec![made], |all| all.iter().map(|it| it.value.clone()).collect());
         let diagnostics = text("bootDiagnostics.type").map_or(is_control_plane, |it| it != "Disabled");
         let has_plan = text("osImage.publisher").is_some() && text("osImage.plan") != Some("NoPurchasePlan");
         let plan = params! {"publisher": text("osImage.publisher"), "product": text("osImage.offer"), "name": text("osImage.sku")};
@@ -180,7 +182,10 @@ impl Site<'_> {
             .set("nat", has_nat)
             .set("apiSource", source)
             .set("sshInGroup", is_late)
-            .set("unlessSshInGroup", is_late.then_some("this installer still forwards SSH to the bootstrap machine by itself"))
+            .set(
+                "unlessSshInGroup",
+                is_late.then_some("this installer still forwards SSH to the bootstrap machine by itself"),
+            )
     }
 }
 

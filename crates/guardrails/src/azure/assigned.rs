@@ -111,7 +111,8 @@ impl Assigned {
             }
         }
         let now = jiff::Timestamp::now();
-        for each in exemptions.into_iter().filter(|each| each.expiry().is_ok_and(|end| end.is_none_or(|end| now < end))) {
+        for each in exemptions.into_iter().filter(|each| each.expiry().is_ok_and(|end| end.is_none_or(|end| now < end)))
+        {
             own.exemptions.entry(text(&each.body, "policyAssignmentId").to_lowercase()).or_default().push(each);
         }
         let definitions = given.iter().filter(|each| each.kind == Governs::Definition);

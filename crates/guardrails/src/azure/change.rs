@@ -1,5 +1,7 @@
 //! What `modify` and `append` make of a request before `deny` sees it.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 use tightship_iam::Truth;
 
@@ -16,7 +18,7 @@ use crate::governing::{list, member, text};
 const NEEDED: [(&str, &str); 3] =
     [("publicnetworkaccess", "Enabled"), ("networkacls.defaultaction", "Allow"), ("allowsharedkeyaccess", "true")];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum How {
     Append,
     Add,
@@ -39,8 +41,7 @@ struct Write {
 impl Write {
     fn clashes_with(&self, other: &Write) -> bool {
         let differ = matches!((&self.value, &other.value), (Ok(one), Ok(other)) if same(one, other) == Truth::No);
-        let are_modifies = self.how != How::Append && other.how != How::Append;
-        differ && are_modifies && self.rule != other.rule && self.path == other.path && !self.path.is_many()
+        differ && self.how != How::Append && other.how != How::Append && self.rule != other.rule && !self.path.is_many()
     }
 
     fn shuts_out(&self, resource: &Resource, value: &Json) -> bool {
@@ -91,14 +92,23 @@ impl Assigned {
     /// The resource after each change. An `append` that meets another value refuses, as do two `modify`s that disagree.
     pub(super) fn changed(&self, sent: Setting<'_>, outcomes: &mut Vec<Outcome>) -> Resource {
         let (mut resource, writes) = (sent.resource.clone(), self.writes(sent));
+        // Of the writes to a field that are alike, one can stand for all.
+        let mut by_field = BTreeMap::<_, BTreeMap<_, &Write>>::new();
         for write in &writes {
-            let rivals = Vec::from_iter(writes.iter().filter(|other| write.clashes_with(other)));
+            let kind = (write.value.as_ref().ok().map(spelt), write.insists, write.how);
+            by_field.entry(&write.path.steps).or_default().entry(kind).or_insert(write);
+        }
+        for write in &writes {
+            let others = by_field.get(&write.path.steps).into_iter().flat_map(BTreeMap::values).copied();
+            let rivals = Vec::from_iter(others.filter(|other| write.clashes_with(other)));
             let theirs = |other: &&Write| Tested {
                 field: write.field.clone(),
                 named: Vec::new(),
                 sent: other.value.as_ref().ok().map(spelt),
             };
-            let mut object = |known| outcomes.push((write.rule, known, rivals.first().map_or(write.tested.clone(), |it| vec![theirs(it)])));
+            let mut object = |known| {
+                outcomes.push((write.rule, known, rivals.first().map_or(write.tested.clone(), |it| vec![theirs(it)])))
+            };
             let name = |write: &Write| self.rules.get(write.rule).map_or("", |rule| &rule.named.assignment);
             match rivals.iter().find(|other| other.insists) {
                 _ if !write.insists && !rivals.is_empty() => continue,

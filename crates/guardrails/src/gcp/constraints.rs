@@ -192,7 +192,9 @@ impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
             Truth::Yes => None,
             Truth::Unknown => Some(doubt),
             Truth::No if rules.shadowed.as_deref().is_none_or(|it| refuses(it, self.read) == Truth::No) => return,
-            Truth::No => Some("whether the snapshot's refusal comes from a policy nearer to the project than this".into()),
+            Truth::No => {
+                Some("whether the snapshot's refusal comes from a policy nearer to the project than this".into())
+            }
         };
         let ruling = Ruling::Constraint { name: name.to_owned(), span: rules.span, doubt };
         self.objections.push(Objection { ruling, tested });
@@ -208,7 +210,9 @@ impl<'p, 'a: 'p> Request<'_, 'p, 'a> {
         };
         let doubt = match wanted {
             Wanted::Perhaps(doubt) => doubt,
-            Wanted::Value(_) if !rules.has_conditions() || tags.inherited.is_some() => "whether its values hold the request's",
+            Wanted::Value(_) if !rules.has_conditions() || tags.inherited.is_some() => {
+                "whether its values hold the request's"
+            }
             _ => "the project's tags, which `gcloud resource-manager tags bindings list --effective` prints",
         };
         let sent = if let Wanted::Value(value) = wanted { Some(value.clone()) } else { None };

@@ -46,7 +46,9 @@ pub fn denials<'p, 'a: 'p>(read: Read<'_, 'a>, project: Project<'p>, permission:
             let doubt = match Truth::all([is_over_it, applies, is_named]) {
                 Truth::No => continue,
                 Truth::Yes => None,
-                Truth::Unknown if is_over_it == Truth::Unknown => Some("which project its number names, as a snapshot tells"),
+                Truth::Unknown if is_over_it == Truth::Unknown => {
+                    Some("which project its number names, as a snapshot tells")
+                }
                 Truth::Unknown if is_named == Truth::Yes => Some("the project's tags"),
                 Truth::Unknown => Some("whether it names the caller; if it is in force, give a snapshot in its place"),
             };

@@ -44,14 +44,19 @@ impl Project<'_> {
         let in_force = self.in_force(read, name).map(|it| it.rules).unwrap_or_default();
         let is_limited = |rule: &Json| is_set(rule, "denyAll") || !rule.list("values/allowedValues").is_empty();
         let mut without = |rule: &Json| {
-            let is_another = |listed: &&str| values.iter().all(|it| self.is_among(read, (name, it), &[listed]) == Truth::No);
+            let is_another =
+                |listed: &&str| values.iter().all(|it| self.is_among(read, (name, it), &[listed]) == Truth::No);
             let denied = Vec::from_iter(texts(rule.at("values"), "deniedValues").into_iter().filter(is_another));
             let lists = [("allowedValues", texts(rule.at("values"), "allowedValues")), ("deniedValues", denied)];
             let lists = serde_json::Map::from_iter(
                 lists.into_iter().filter(|(_, all)| !all.is_empty()).map(|(key, all)| (key.to_owned(), all.into())),
             );
             let condition = member(rule, "condition").map(|it| ("condition", it.clone()));
-            let own = if is_set(rule, "allowAll") { Some(("allowAll", true.into())) } else { (!lists.is_empty()).then(|| ("values", lists.into())) };
+            let own = if is_set(rule, "allowAll") {
+                Some(("allowAll", true.into()))
+            } else {
+                (!lists.is_empty()).then(|| ("values", lists.into()))
+            };
             Some(Json::from_iter([own?].into_iter().chain(condition)))
         };
         let mut rules = Vec::from_iter(in_force.iter().filter_map(&mut without));

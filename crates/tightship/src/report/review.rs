@@ -17,7 +17,7 @@ impl Report {
         self.assumptions.extend(review.assumptions);
         self.cover(review.coverage, review.has_unjudged_calls);
         if review.stops_installer {
-            self.say("`tightship apply` can build the infrastructure in the installer's place; see docs/stack.md.");
+            self.say("`tightship apply` can build the infrastructure in the installer's place; see docs/build-the-infrastructure.md.");
         }
         review.summary.into_iter().for_each(|summary| self.summarise(summary));
         self.tail.extend(
@@ -40,10 +40,11 @@ impl Report {
             count(calls, "call"),
             count(actors.len(), "program")
         ));
-        let evidence = format!(
-            "{recorded} were recorded from the real programs, and {} read from their source.{more}",
-            calls - recorded - inferred
-        );
+        let read = calls - recorded - inferred;
+        let evidence = match recorded {
+            0 => format!("{read} were read from the programs' source, and none was recorded.{more}"),
+            _ => format!("{recorded} were recorded from the real programs, and {read} read from their source.{more}"),
+        };
         self.say(match calls - with_context {
             0 => evidence,
             _ if with_context == 0 => "Of each, only the action is known, as read from its program's source.".into(),

@@ -11,7 +11,7 @@ use tightship_source::{Finding, Rule, Sources, Span};
 use super::Report;
 use super::json::extended;
 
-const RULES: &str = include_str!("../../../../docs/rules.md");
+const RULES: &str = include_str!("../../../../docs/reference/rules.md");
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub(super) fn document(report: &Report) -> Json {

@@ -2,7 +2,7 @@
 
 use tightship_audit::{Archive, Scope, explain, scan};
 use tightship_iam::{Arn, Policy};
-use tightship_inputs::{Inputs, Purpose};
+use tightship_inputs::{Inputs, Paths, Purpose};
 use tightship_plan::{Options, Work};
 use tightship_source::{Problems, Sources, parse};
 use tightship_tls::handshake;
@@ -17,6 +17,7 @@ pub(crate) fn feed(bytes: &[u8]) {
     }
     drop(Policy::from_text("", text));
     explain(&[("log", text)], None);
+    feed_as_a_file(text);
     if text.contains("event") || bytes.starts_with(&[0x1f]) {
         let scope = Scope { keeps_calls: true, ..Scope::default() };
         scan(&[Archive::Fetched { name: "trail.json".into(), bytes: bytes.to_vec() }], &scope, || {}).settle();
@@ -39,14 +40,36 @@ pub(crate) fn feed(bytes: &[u8]) {
         tls.take(&document);
         inputs.take(&document, &problems);
     }
-    if !problems.has_errors() {
-        let purpose = if inputs.specs().any(|spec| spec.rosa().is_some()) { Purpose::Check } else { Purpose::Plan };
-        let scope = tightship_inputs::Scope { purpose, ..Default::default() };
-        let Ok(mut fleet) = inputs.bind(&scope) else { return };
-        fleet.manifests.iter_mut().for_each(|each| each.tls.extend(&tls));
-        tightship_check::review(&Work { fleet, options: Options::default() }, None, Vec::new(), &[]);
-    }
+    review(&inputs, &tls, &problems);
     for finding in problems.take() {
         sources.place(finding.span);
     }
+}
+
+fn review(inputs: &Inputs, tls: &tightship_tls::Inputs, problems: &Problems) {
+    let purpose = if inputs.specs().any(|spec| spec.rosa().is_some()) { Purpose::Check } else { Purpose::Plan };
+    let scope = tightship_inputs::Scope { purpose, ..Default::default() };
+    let Some(mut fleet) = (!problems.has_errors()).then(|| inputs.bind(&scope).ok()).flatten() else { return };
+    fleet.manifests.iter_mut().for_each(|each| each.tls.extend(tls));
+    tightship_check::review(&Work { fleet, options: Options::default() }, None, Vec::new(), &[]);
+}
+
+/// Terraform, templates and the accelerator's config are read from a folder, since they may name other files.
+fn feed_as_a_file(text: &str) {
+    let kinds = [
+        ("resource \"", "main.tf"),
+        ("AWS::", "template.yaml"),
+        ("terraform_version", "state.json"),
+        ("deploymentTargets", "organization-config.yaml"),
+    ];
+    let Some((_, name)) = kinds.into_iter().find(|(sign, _)| text.contains(sign)) else { return };
+    let config =
+        "{apiVersion: v1, baseDomain: example.com, metadata: {name: shop}, platform: {aws: {region: us-east-1}}}";
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [(name, text), ("install-config.yaml", config)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let (inputs, problems) = ([folder.path().to_owned()], Problems::default());
+    let paths = Paths { inputs: &inputs, namespace: "default", ..Paths::default() };
+    review(&tightship_inputs::load(paths, &mut Sources::default(), &problems), &Default::default(), &problems);
 }

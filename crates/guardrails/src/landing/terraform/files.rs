@@ -1,6 +1,6 @@
 //! `.tf` files, as far as `hcl-rs` evaluates them. Each block is tried again until what it refers to is known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hcl::eval::{Context, Evaluate};
@@ -295,16 +295,12 @@ impl Run<'_> {
         }
         let mut within = Module { ..*module };
         loop {
-            let (mut context, before, mut faults) = (functions::context(), pending.len(), Vec::new());
-            let mut left = Vec::new();
-            scope
-                .as_object()
-                .into_iter()
-                .flatten()
-                .for_each(|(name, each)| context.declare_var(Identifier::unchecked(name.as_str()), value(each)));
+            let (so_far, before, mut faults, mut left) = (scope.clone(), pending.len(), Vec::new(), Vec::new());
             pending.retain(|(path, what, span)| {
                 let (address, made) = (format!("{}{}", module.prefix, path.join(".")), self.resources.len());
                 let declared = self.declared.len();
+                let text = what.map_or_else(hcl::format::to_string, hcl::format::to_string).unwrap_or_default();
+                let context = context_for(&text, &so_far);
                 let known = what.map_or_else(
                     |expression| evaluate(expression, &context),
                     |block| self.block(block, (&address, *span), &context, &within),
@@ -336,6 +332,21 @@ impl Run<'_> {
             within.idle_rounds = if pending.len() == before { within.idle_rounds + 1 } else { 0 };
         }
     }
+}
+
+/// The parts of a module's `scope` that a block's `text` can refer to. Each reference copies all that its first name stands for.
+fn context_for(text: &str, scope: &Json) -> Context<'static> {
+    fn named(words: &BTreeSet<&str>, all: &Json, levels: usize) -> Json {
+        let Some(all) = all.as_object().filter(|_| levels > 0) else { return all.clone() };
+        words.iter().filter_map(|word| Some((*word, named(words, all.get(*word)?, levels - 1)))).collect()
+    }
+    let words = BTreeSet::from_iter(text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)));
+    let mut context = functions::context();
+    for (word, all) in words.iter().filter_map(|word| Some((*word, scope.get(word)?))) {
+        context
+            .declare_var(Identifier::unchecked(word), value(&named(&words, all, if word == "data" { 2 } else { 1 })));
+    }
+    context
 }
 
 /// What a root module holds.
