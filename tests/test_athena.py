@@ -107,3 +107,9 @@ def test_the_printed_query_keeps_names_as_text_and_its_result_is_a_trail(cli):
     result = cli.file("result.csv", saved.getvalue())
     assert told(cli.json("audit", result, code=1)) == WHOLE
     assert "folded already" in cli("audit", result, "--principal", "other", code=3).text
+
+
+def test_a_filter_holds_no_control_character_and_an_idle_partition_is_named(cli):
+    assert "control character" in cli("audit", "--print-sql", "logs.trail", "--cluster", "a\x1b[2J", code=2).err
+    result = cli("audit", "--print-sql", "logs.trail", "--since", "2026-03-01", "--partitions", "timestamp,acount")
+    assert "`acount`" in result.err and "timestamp" not in result.err and "acount" not in result.out

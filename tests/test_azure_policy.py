@@ -67,7 +67,15 @@ def test_an_assignment_reaches_only_what_it_names(cli, change, verdict):
 
 
 @pytest.mark.parametrize(
-    ("expiry", "verdict"), [(None, "allowed"), ("2999-01-01T00:00:00Z", "allowed"), ("2020-01-01T00:00:00Z", "denied"), ("2020-01-01T00:00:00", "denied"), ("2020-01-01", "denied"), ("soon", "denied")]
+    ("expiry", "verdict"),
+    [
+        (None, "allowed"),
+        ("2999-01-01T00:00:00Z", "allowed"),
+        ("2020-01-01T00:00:00Z", "denied"),
+        ("2020-01-01T00:00:00", "denied"),
+        ("2020-01-01", "denied"),
+        ("soon", "denied"),
+    ],
 )
 def test_an_exemption_holds_until_it_expires(cli, expiry, verdict):
     properties = {"policyAssignmentId": SIZES["id"].upper(), "exemptionCategory": "Waiver", "expiresOn": expiry}

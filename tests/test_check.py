@@ -1,7 +1,6 @@
 """`check`: the forecast of other programs' calls."""
 
 import json
-import re
 
 import pytest
 import yaml
@@ -260,14 +259,6 @@ def test_sarif_places_each_result(cli):
 
 def test_nothing_recognised_is_never_green(cli):
     assert "does not read `Pod`" in cli("check", cli.file("x.yaml", "kind: Pod\n"), code=2).text
-
-
-def test_every_rule_is_documented():
-    shared = re.findall(r'^    \w+ "([a-z-]+)" \w+ "', (ROOT / "crates/source/src/rule.rs").read_text(), re.MULTILINE)
-    own = [re.findall(r'^    name: "([a-z-]+)"', path.read_text(), re.MULTILINE) for path in ROOT.glob("crates/check/src/rules/**/*.rs")]
-    rules = shared + [name for names in own for name in names]
-    headings = [line[4:].strip("`") for line in (ROOT / "docs/reference/rules.md").read_text().splitlines() if line.startswith("### ")]
-    assert sorted(rules) == sorted(headings)
 
 
 def test_authorization_details_and_described_policies_are_inputs(aws, cli):

@@ -43,7 +43,7 @@ def steps(page):
 
 
 def commands(script):
-    lines = script.replace("\\\n", "").replace("cargo run -q --", "tightship").splitlines()
+    lines = script.replace("\\\n", "").replace("cargo run -q --no-default-features --", "tightship").splitlines()
     words = [shlex.split(line, comments=True) for line in lines]
     return [each[each.index("tightship") + 1 :] for each in words if each[:1] == ["tightship"] or "| tightship" in " ".join(each)]
 
@@ -66,7 +66,7 @@ def run(cli, words, code, instead):
 
 def follow_the_tutorial(page, folder, env):
     """Runs it in one shell, as its reader would, with `tightship` on the PATH of `env`."""
-    script = "".join(f"{text}echo \"@@ $?\"\n" for text, _ in steps(page))
+    script = "".join(f'{text}echo "@@ $?"\n' for text, _ in steps(page))
     done = subprocess.run(["bash"], input=script, cwd=folder, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     *parts, _ = re.split(r"^@@ (\d+)\n", done.stdout, flags=re.M)
     assert list(map(int, parts[1::2])) == [0, 0, 1, 0, 0, 0, 0, 1], done.stdout
@@ -78,7 +78,7 @@ def follow_the_tutorial(page, folder, env):
 def test_the_tutorial_runs_in_an_empty_folder(cli):
     workflow = follow_the_tutorial(DOCS / "tutorial.md", cli.folder, cli.env | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"})
     [gate] = commands(workflow["jobs"]["check"]["steps"][-1]["run"])
-    assert "NoInternetGatewayPart1" in cli(*gate, code=1).text
+    assert "Verdict: allowed" in cli(*gate).text
 
 
 def put(cli, **files):
@@ -115,7 +115,6 @@ def installing(cli, need):
 def forecast(cli, need):
     installing(cli, need)
     need("aws").client("organizations").create_organization()
-    cli.file("metadata.json", {"clusterName": "ledger", "infraID": "ledger-x7k2p"})
 
 
 def owning(cli, need):
@@ -147,8 +146,6 @@ def stack(cli, need):
 
 
 def tls(cli, need):
-    shutil.copytree(ROOT / "tests/cases/inventory/node-tls-ignored", cli.folder, dirs_exist_ok=True)
-    put(cli, settings="settings-tls.yaml")
     return dict.fromkeys(("master1:8443", "node1:10250"), f"127.0.0.1:{need('kube').port}")
 
 
@@ -161,7 +158,7 @@ READERS = {
     "check-azure-or-gcp.md": (azure, [1, 1, 1, 0, 0, 0]),
     "check-rosa.md": (None, [1, 0, 1]),
     "connect-a-private-cluster.md": (linking, [1, 0]),
-    "enforce-tls.md": (tls, [1, 0, 1]),
+    "enforce-tls.md": (tls, [1, 1, 0, 1]),
     "find-out-what-was-refused.md": (audit, [1, 1, 1, 1, 0]),
     "fix-rbac.md": (granting, [1, 1]),
     "gate-in-ci.md": (None, [0, 1]),
@@ -191,7 +188,7 @@ def test_each_example_of_the_help_runs(aws, cli, server):
     (cli.folder / "settings.yaml").unlink()
     installing(cli, lambda _: aws)
     shutil.copytree(EXAMPLES / "fleet/clusters", cli.folder / "clusters")
-    shutil.copytree(ROOT / "tests/cases/inventory/node-tls-ignored", cli.folder, dirs_exist_ok=True)
+    shutil.copytree(EXAMPLES / "tls", cli.folder, dirs_exist_ok=True)
     put(cli, tls="settings-tls.yaml")
     cli.file("questions.jsonl", (ROOT / "tests/cases/iam.jsonl").read_text().partition("\n")[0])
     instead = {"api.example.com:6443": f"127.0.0.1:{server.port}", "2026-03-01": "2025-03-01"}
@@ -200,7 +197,7 @@ def test_each_example_of_the_help_runs(aws, cli, server):
         [words] = commands(example)
         assert example in cli(*words[: 2 if words[0] == "tls" else 1], "--help").text
         # The operator never ends in a cluster, and here it has none.
-        refused = {"check": 1, "request": 1, "explain": 1, "audit": 1, "operator": 2}
+        refused = {"check": 1, "request": 1, "explain": 1, "audit": 1, "operator": 3}
         code = 1 if words[1] == "probe" else refused.get(words[0], 0)
         run(cli, words, code, instead) if words[0] != "operator" else cli(*words, code=code)
 

@@ -187,7 +187,9 @@ def test_a_rule_that_gcp_would_not_take_is_refused(cli):
     assert "has a field or a shape" in cli("check", CONFIG, cli.file("p.json", policy(SHIELD, {"enforced": True})), code=2).text
 
 
-@pytest.mark.parametrize(("holder", "verdict"), [("projects/999", "denied"), ("projects/100000000005", "allowed"), ("organizations/1111", "unknown")])
+@pytest.mark.parametrize(
+    ("holder", "verdict"), [("projects/999", "denied"), ("projects/100000000005", "allowed"), ("organizations/1111", "unknown")]
+)
 def test_only_the_projects_own_policy_surely_lifts_what_a_snapshot_has(cli, holder, verdict):
     lifted = policy("iam.disableServiceAccountKeyCreation", {"enforce": False}, on=holder)
     stored = json.loads((EXAMPLES / "gcp" / "snapshot.json").read_text())

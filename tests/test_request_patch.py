@@ -125,3 +125,15 @@ def test_utf_16_is_changed_in_its_copy_alone(cli):
     assert "only the copy is changed" in cli("request", *inputs, scp, "--out", "out").text
     assert "ZonesPart1" in (cli.folder / "out/guardrails/scp.json").read_text("utf-16")
     cli("check", *inputs, "out/guardrails")
+
+
+def test_a_name_cannot_forge_a_line_of_the_letter_or_hide_in_the_patch(cli):
+    sid = "No\nFORGED\n===\n- item\u202e\u009b"
+    statements = [{"Sid": sid, "Effect": "Deny", "Action": "ec2:CreateInternetGateway", "Resource": "*"}]
+    scp = cli.file("scp.json", {"Version": "2012-10-17", "Statement": statements})
+    config = EXAMPLES / "locked-down/install-config.yaml"
+    for out, caller in (("asked", ["--caller", CALLER]), ("unnamed", [])):
+        said = cli("request", config, "--scp", scp, "--out", out, *caller, code=None).out
+        texts = [said, *(path.read_text() for path in (cli.folder / out).rglob("*") if path.is_file())]
+        assert "FORGED" in said and not any("\u202e" in text or "\u009b" in text or "<br>FORGED" in text for text in texts)
+        assert not any(line.strip().startswith(("FORGED", "===")) for text in texts for line in text.split("\n"))

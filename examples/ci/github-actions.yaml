@@ -1,4 +1,5 @@
-# Copy this to .github/workflows, and set the repository variable TIGHTSHIP_GIT to where you get tightship.
+# Copy this to .github/workflows. Set the repository variable TIGHTSHIP_GIT to the git URL of tightship's source, and give
+# --caller the ARN of whoever installs.
 name: tightship
 on: [push, pull_request]
 permissions:
@@ -13,7 +14,7 @@ jobs:
       env:
         TIGHTSHIP_GIT: ${{ vars.TIGHTSHIP_GIT }}
     - id: check
-      run: tightship check cluster/ --scp guardrails/ --strict --format sarif > tightship.sarif
+      run: tightship check cluster/ --scp guardrails/ --caller arn:aws:iam::111122223333:role/installer --strict --format sarif > tightship.sarif
     # A refusal fails the step above, and is uploaded all the same.
     - if: ${{ !cancelled() && steps.check.outcome != 'skipped' }}
       uses: github/codeql-action/upload-sarif@v4

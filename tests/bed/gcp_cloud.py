@@ -127,10 +127,6 @@ class Cloud:
         binding = {"role": role, "members": [member if ":" in member else f"serviceAccount:{member}"], "condition": condition}
         self.store(full(on), self.grants[full(on)] | grants([binding]))
 
-    def unbind(self, role, member, on=PROJECT):
-        members = (member, f"serviceAccount:{member}")
-        self.store(full(on), {grant for grant in self.grants[full(on)] if grant[0] != role or grant[2] not in members})
-
     def audit(self, service="allServices", log_type="DATA_READ", on=PROJECT):
         self.audit_configs.setdefault(full(on), []).append({"service": service, "auditLogConfigs": [{"logType": log_type}]})
         self.store(full(on), self.grants[full(on)])

@@ -21,7 +21,7 @@ mod verdict;
 
 pub use action::{action, is_read, operation_of, service_of};
 pub use call::Call;
-pub use expand::{Authorisation, Need, expand, is_referenced, resource_types};
+pub use expand::{Authorisation, Need, expand, is_referenced};
 pub use expected::{
     Actor, Avoidable, Credentials, Demand, Evidence, ExpectedCall, OnlyIf, Phase, Provenance, SentFrom, Vpc,
 };

@@ -45,7 +45,7 @@ pub struct Review {
     pub components: Vec<(Option<String>, Component)>,
     /// How many Kubernetes objects had their writing judged, if there were any to judge.
     pub objects: Option<usize>,
-    /// Whether AWS will refuse the installer something.
+    /// Whether the installer fails a statement's condition, which tightship's own calls may meet.
     pub stops_installer: bool,
     /// What was judged, and what was not because it was never given. What was given and not judged is a finding.
     pub coverage: Vec<Coverage>,
@@ -59,36 +59,7 @@ pub struct Review {
 pub fn review(work: &Work, release: Option<Release>, read: Vec<Finding>, held: &[Option<Held>]) -> Review {
     let (mut review, fleet) = (Review::default(), &work.fleet);
     review.add_by_file(read.into_iter().chain(fleet.unjudged.iter().cloned()), fleet);
-    let mut has_components = Vec::new();
-    for manifests in &fleet.manifests {
-        let is_its = |cluster: &&Cluster| {
-            Arc::ptr_eq(&cluster.settings, &manifests.settings)
-                && manifests.cluster.as_ref().is_none_or(|name| name == cluster.name())
-        };
-        let to_install =
-            fleet.clusters.iter().filter(is_its).find(|each| each.spec.config().is_some() && !each.spec.is_running());
-        let tls = match to_install.filter(|_| manifests.settings.tls.is_some()) {
-            Some(cluster) => Cow::Owned(manifests.tls.with_default_profile(cluster.spec.name().span)),
-            None => Cow::Borrowed(&manifests.tls),
-        };
-        let reading = tls.read(manifests.settings.tls.as_ref(), release.map(|release| (release.major, release.minor)));
-        review.add(reading.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
-        review.assumptions.extend(reading.assumptions);
-        has_components.push(!reading.components.is_empty());
-        let subject = manifests.cluster.as_ref().map_or("TLS settings".into(), |name| format!("TLS settings/{name}"));
-        if !reading.components.is_empty() {
-            let give = "`tls` in Settings";
-            let policy = Coverage::of(&subject, "the TLS baseline").omitted_unless(
-                manifests.settings.tls.is_some(),
-                "none was given",
-                give,
-            );
-            review.coverage.extend([Coverage::of(subject, "the components' TLS"), policy]);
-        }
-        review
-            .components
-            .extend(reading.components.into_iter().map(|component| (manifests.cluster.clone(), component)));
-    }
+    let has_components = Vec::from_iter(fleet.manifests.iter().map(|each| review.tls(each, fleet, release)));
     for cluster in &fleet.clusters {
         let findings = review.cluster(cluster, &work.options);
         let is_one_of_several = fleet.clusters.len() > 1;
@@ -100,19 +71,7 @@ pub fn review(work: &Work, release: Option<Release>, read: Vec<Finding>, held: &
     for (manifests, held) in
         fleet.manifests.iter().zip(held).filter_map(|(manifests, held)| Some((manifests, held.as_ref()?)))
     {
-        let writes = kubernetes::writes(manifests, held, work.options.user.as_ref());
-        if writes.judged > 0 {
-            let of = |what| Coverage::of("Kubernetes objects", what);
-            let own = of("the cluster's own roles").omitted_unless(
-                held.only_defaults_of.is_none(),
-                "none was given",
-                "`--held`, or `--live`",
-            );
-            review.coverage.extend([of("the writing of Kubernetes objects"), own]);
-        }
-        *review.objects.get_or_insert(0) += writes.judged;
-        review.assumptions.extend(writes.assumptions);
-        review.add(writes.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
+        review.writes(manifests, held, &work.options);
     }
     if fleet.clusters.is_empty() {
         let calls = Coverage::of("the inputs", "calls to a cloud");
@@ -141,7 +100,7 @@ fn among(manifests: &Manifests, finding: Finding) -> Finding {
 
 /// What the rules find in a cluster, and what other programs will be refused for it.
 pub fn forecast_findings(cluster: &Cluster) -> Vec<Finding> {
-    Review::default().forecast(cluster).0
+    Review::default().judge_forecast(cluster).0
 }
 
 impl Review {
@@ -166,8 +125,54 @@ impl Review {
         }
     }
 
+    /// Returns whether any component has TLS settings.
+    fn tls(&mut self, manifests: &Manifests, fleet: &Fleet, release: Option<Release>) -> bool {
+        let is_its = |cluster: &&Cluster| {
+            Arc::ptr_eq(&cluster.settings, &manifests.settings)
+                && manifests.cluster.as_ref().is_none_or(|name| name == cluster.name())
+        };
+        let to_install =
+            fleet.clusters.iter().filter(is_its).find(|each| each.spec.config().is_some() && !each.spec.is_running());
+        let tls = match to_install.filter(|_| manifests.settings.tls.is_some()) {
+            Some(cluster) => Cow::Owned(manifests.tls.with_default_profile(cluster.spec.name().span)),
+            None => Cow::Borrowed(&manifests.tls),
+        };
+        let reading = tls.read(manifests.settings.tls.as_ref(), release.map(|release| (release.major, release.minor)));
+        self.add(reading.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
+        self.assumptions.extend(reading.assumptions);
+        let has_components = !reading.components.is_empty();
+        let subject = manifests.cluster.as_ref().map_or("TLS settings".into(), |name| format!("TLS settings/{name}"));
+        if has_components {
+            let give = "`tls` in Settings";
+            let policy = Coverage::of(&subject, "the TLS baseline").omitted_unless(
+                manifests.settings.tls.is_some(),
+                "none was given",
+                give,
+            );
+            self.coverage.extend([Coverage::of(subject, "the components' TLS"), policy]);
+        }
+        self.components.extend(reading.components.into_iter().map(|component| (manifests.cluster.clone(), component)));
+        has_components
+    }
+
+    fn writes(&mut self, manifests: &Manifests, held: &Held, options: &Options) {
+        let writes = kubernetes::writes(manifests, held, options.user.as_ref());
+        if writes.judged > 0 {
+            let of = |what| Coverage::of("Kubernetes objects", what);
+            let own = of("the cluster's own roles").omitted_unless(
+                held.only_defaults_of.is_none(),
+                "none was given",
+                "`--held`, or `--live`",
+            );
+            self.coverage.extend([of("the writing of Kubernetes objects"), own]);
+        }
+        *self.objects.get_or_insert(0) += writes.judged;
+        self.assumptions.extend(writes.assumptions);
+        self.add(writes.findings.into_iter().map(|finding| among(manifests, finding)), &[&manifests.settings]);
+    }
+
     fn cluster(&mut self, cluster: &Cluster, options: &Options) -> Vec<Finding> {
-        let (of_forecast, calls, refusals) = self.forecast(cluster);
+        let (of_forecast, calls, refusals) = self.judge_forecast(cluster);
         let Plan { steps, mut findings, assumptions, .. } = expected::checked_plan(cluster, options, &calls, &refusals);
         if cluster.target.cloud != Cloud::Aws {
             self.assumptions.extend(assumptions);
@@ -202,7 +207,7 @@ impl Review {
     }
 
     /// The findings, and the calls and the refusals behind them.
-    fn forecast(&mut self, cluster: &Cluster) -> (Vec<Finding>, Vec<ExpectedCall>, Vec<Refusal>) {
+    fn judge_forecast(&mut self, cluster: &Cluster) -> (Vec<Finding>, Vec<ExpectedCall>, Vec<Refusal>) {
         let Expected { calls, mut findings, assumptions } = Expected::of(cluster);
         let judgement = judge(&calls, &cluster.accounts);
         self.assumptions.extend(assumptions.into_iter().chain(judgement.assumptions.clone()));
@@ -224,8 +229,12 @@ impl Review {
             summary.unknown += usize::from(outcome == Outcome::Judged(Verdict::Unknown));
             summary.tolerated += usize::from(outcome == Outcome::Tolerated);
         }
-        let stops_installer =
-            |refusal: &Refusal| refusal.is_certain && refusal.actor == "installer" && refusal.policy().is_some();
+        let stops_installer = |refusal: &Refusal| {
+            let statement = refusal.policy().and_then(|ground| ground.statement.as_ref());
+            refusal.is_certain
+                && refusal.actor == "installer"
+                && statement.is_some_and(|(_, it)| it.keys().next().is_some())
+        };
         self.stops_installer |= cluster.to_install_on_aws().is_some() && judgement.refusals.iter().any(stops_installer);
         let trials = Trials::new(cluster, &expected::forecast).after(&calls, &judgement);
         findings.extend(judgement.refusals.iter().map(|refusal| trials.finding(refusal)));

@@ -1,7 +1,6 @@
 //! Asks an endpoint which TLS versions and suites it accepts.
 
 use std::net::{IpAddr, SocketAddr};
-use std::str::FromStr;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
@@ -12,30 +11,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
+use crate::Endpoint;
+
 /// Endpoints probed at once. Each gets only one connection at a time.
 const AT_ONCE: usize = 16;
-
-/// `HOST:PORT`, with an IPv6 address in brackets.
-#[derive(Clone, Debug)]
-pub struct Endpoint {
-    text: String,
-    host: String,
-    port: u16,
-}
-
-impl FromStr for Endpoint {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Endpoint, String> {
-        let parts = text.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
-        let (host, port) = parts.ok_or("expected HOST:PORT")?;
-        let bare = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        if bare.is_none() && (host.is_empty() || host.len() > 253 || host.contains([':', '/'])) {
-            return Err("expected HOST:PORT, with an IPv6 address in brackets".into());
-        }
-        Ok(Endpoint { text: text.to_owned(), host: bare.unwrap_or(host).to_owned(), port })
-    }
-}
 
 /// `server_name` is sent in place of each host's own; `limit` is for each connection.
 pub async fn probe(endpoints: &[Endpoint], server_name: Option<&str>, limit: Duration) -> Vec<Survey> {

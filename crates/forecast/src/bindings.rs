@@ -60,6 +60,15 @@ impl Bindings {
         self
     }
 
+    /// The names that an entry can use: the values, and each list with what its first item adds.
+    #[cfg(test)]
+    pub(crate) fn names(&self) -> String {
+        let list = |(name, items): (_, &Vec<Bindings>)| {
+            format!("{name}[{}]", items.first().map(Bindings::names).unwrap_or_default())
+        };
+        Vec::from_iter(self.values.keys().map(ToString::to_string).chain(self.lists.iter().map(list))).join(" ")
+    }
+
     pub(crate) fn place_of(&self, name: &str) -> Result<Span, UnboundError> {
         bound(&self.places, name).copied()
     }

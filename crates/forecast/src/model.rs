@@ -363,16 +363,20 @@ impl Program {
             let fault = |each: &ExpectedCall| match (&each.call, each.call.route()) {
                 (_, Some(_)) => None,
                 (call, _) if ["azure", "gcp"].contains(&call.service.as_str()) => None,
-                (call, _) if !tightship_call::is_referenced(&call.action()) => Some(call.api()),
+                (call, _) if !tightship_call::is_referenced(&call.action()) => {
+                    Some(format!("`{}` is not in crates/call/data/actions.txt; run scripts/actions.py", call.api()))
+                }
                 (call, _) if self.listed || each.has_context() || tightship_call::is_read(&call.operation) => None,
-                (call, _) => Some(format!("the parameters of {}", call.api())),
+                (call, _) => Some(format!("`{}` is no read, so it needs `with`", call.api())),
             };
-            match calls.iter().find_map(fault) {
-                _ if calls.is_empty() => Err(UnboundError("an item to try it with".into())),
-                Some(fault) => Err(UnboundError(fault)),
-                None => Ok(()),
-            }
+            let empty =
+                calls.is_empty().then(|| "the test's cluster has no item of its list to try it with".to_owned());
+            Ok(calls.iter().find_map(fault).or(empty))
         };
-        self.entries.iter().filter_map(|entry| Some(format!("{}: {}", entry.id, examine(entry).err()?.0))).collect()
+        let unbound = |UnboundError(name)| Some(format!("`{name}` is not bound; these are: {}", bindings.names()));
+        self.entries
+            .iter()
+            .filter_map(|entry| Some(format!("{}: {}", entry.id, examine(entry).unwrap_or_else(unbound)?)))
+            .collect()
     }
 }

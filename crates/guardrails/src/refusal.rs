@@ -77,8 +77,6 @@ pub struct Hit {
     pub number: usize,
     pub action: String,
     pub resource: String,
-    /// Whether the request has any tags for this resource.
-    pub carries_tags: bool,
     pub(crate) doubts: Vec<Doubt>,
     /// The statement's keys whose values in this request are known; nothing for one that is absent.
     pub values: Vec<(String, Option<String>)>,
@@ -103,7 +101,6 @@ impl Hit {
             number,
             action,
             resource,
-            carries_tags: false,
             doubts: Vec::new(),
             values: Vec::new(),
             marks: Vec::new(),
@@ -146,7 +143,6 @@ impl Hit {
         };
         let is_impossible = cause.why == Why::Denies && keys().all(elsewhere);
         Hit {
-            carries_tags: !context.lacks("aws:TagKeys"),
             values: keys().filter_map(value).collect(),
             marks: context.singles().filter(is_a_mark).map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
             records: context.values(Hit::RECORDS).map(str::to_owned).collect(),

@@ -8,7 +8,7 @@ use tightship_guardrails::{Account, Accounts, GivenPolicies, Index};
 use tightship_iam::text::{ACCOUNT, ID};
 use tightship_iam::{LayerKind, Policy};
 use tightship_rbac::Object;
-use tightship_source::{Coverage, Document, FileId, Finding, Problems, Sources, Span, listed};
+use tightship_source::{Coverage, Document, FileId, Finding, Problems, Span, listed};
 
 use crate::belonging::{self, Home};
 use crate::kind::{Input, Placed, Recognised};
@@ -64,17 +64,6 @@ impl Inputs {
                 folders: Arc::default(),
             });
         }
-    }
-
-    /// Adds what the `rosa create` commands of a script that lies in no folder make.
-    pub fn take_script(&mut self, file: FileId, sources: &mut Sources, problems: &Problems) {
-        let found = Input::of_rosa(crate::rosa::script::read(file, &Default::default(), sources, problems));
-        self.documents.extend(found.into_iter().map(|(input, span)| Placed {
-            input,
-            span,
-            file,
-            folders: Arc::default(),
-        }));
     }
 
     /// Only what describes the company and the cluster, as if it lay in one place, and nothing that runs there.

@@ -73,8 +73,15 @@ fn scalar(text: &str) -> String {
     if bare {
         return text.to_owned();
     }
-    let unprintable =
-        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    let quoted = Json::from(text).to_string();
-    quoted.chars().map(|c| if unprintable(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
+    escaped(&Json::from(text).to_string())
+}
+
+/// JSON text in which each character that does not show, or that could mislead its reader, is an escape.
+pub fn escaped(json: &str) -> String {
+    let is_unseen = |c: char| matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let shown = |c: char| match c != '\n' && (crate::quote::steers(c) || is_unseen(c)) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    json.chars().map(shown).collect()
 }

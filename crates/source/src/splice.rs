@@ -24,7 +24,11 @@ impl<'a> Editor<'a> {
 
     /// Adds a document at the end.
     pub(crate) fn add(&self, new: &Json) -> Splice {
-        let added = if self.is_json { format!("\n{new:#}") } else { format!("\n---\n{}", emit::lines(new).join("\n")) };
+        let added = if self.is_json {
+            emit::escaped(&format!("\n{new:#}"))
+        } else {
+            format!("\n---\n{}", emit::lines(new).join("\n"))
+        };
         let end = self.text.strip_suffix(self.newline).unwrap_or(self.text).len();
         (end..end, added.replace('\n', self.newline))
     }
@@ -161,7 +165,7 @@ impl<'a> Editor<'a> {
         let outer = self.indent_of_line(parent.span.range().start);
         let step = self.indent_at(member).filter(|_| self.is_json)?.strip_prefix(outer)?;
         let line = |line: &str| step.repeat((line.len() - line.trim_start().len()) / 2) + line.trim_start();
-        Some(format!("{value:#}").lines().map(line).collect())
+        Some(emit::escaped(&format!("{value:#}")).lines().map(line).collect())
     }
 
     /// The same as one text, to stand in the member's place.
@@ -207,7 +211,7 @@ impl<'a> Editor<'a> {
                 lines.extend(self.text.get(at..resume).map(str::to_owned));
             }
         }
-        lines.extend(if self.is_json { vec![format!("{wanted:#}")] } else { emit::lines(wanted) });
+        lines.extend(if self.is_json { vec![emit::escaped(&format!("{wanted:#}"))] } else { emit::lines(wanted) });
         (range.start..self.line_end(range.end), lines.join(self.newline))
     }
 
@@ -218,8 +222,8 @@ impl<'a> Editor<'a> {
     fn inline(&self, value: &Json) -> String {
         match (self.is_json, self.is_spaced) {
             (false, _) => emit::inline(value),
-            (true, false) => value.to_string(),
-            (true, true) => emit::row(value, &|text| Json::from(text).to_string()),
+            (true, false) => emit::escaped(&value.to_string()),
+            (true, true) => emit::row(value, &|text| emit::escaped(&Json::from(text).to_string())),
         }
     }
 

@@ -10,15 +10,6 @@ use crate::report::{Report, Stop};
 use crate::signal::stop_requested;
 
 /// The partitions that `--partitions` names, each as `NAME` or `NAME=FORMAT`.
-pub(crate) fn named_partitions(args: &AuditArgs) -> Vec<Partition> {
-    let partition = |text: &String| {
-        let (name, format) =
-            text.split_once('=').map_or((text.as_str(), None), |(name, format)| (name, Some(format.into())));
-        Partition { name: name.to_owned(), format }
-    };
-    args.partitions.iter().map(partition).collect()
-}
-
 async fn partitions(athena: &Athena<'_>, table: &Table, report: &mut Report) -> Vec<Partition> {
     let found = athena.partitions(table.catalog.as_deref(), &table.database, &table.name).await;
     let found = found.map_err(|failure| {
@@ -38,7 +29,7 @@ pub(crate) async fn read(table: &Table, args: &AuditArgs, scope: &Scope, report:
     let partitions = if is_narrowed && args.partitions.is_empty() {
         partitions(&athena, table, report).await
     } else {
-        named_partitions(args)
+        args.named_partitions()
     };
 
     // A query goes on costing money, so from before it starts a signal must lead to its being stopped.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use tightship_audit::Partition;
 use tightship_call::Release;
 use tightship_guardrails::PolicyFiles;
 use tightship_iam::Arn;
@@ -151,10 +152,10 @@ pub(crate) struct AuditArgs {
     #[arg(long, value_name = "TIME", value_parser = tightship_audit::moment)]
     pub(crate) until: Option<jiff::Timestamp>,
     /// Only records of principals whose ARN holds this text
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = plain)]
     pub(crate) principal: Option<String>,
     /// Only records that name this infra id, and the resources that they make or tag
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = plain)]
     pub(crate) cluster: Option<String>,
     /// How soon after a create a first tagging counts as a late tag
     #[arg(long, value_name = "SECONDS", default_value_t = 3600)]
@@ -162,7 +163,7 @@ pub(crate) struct AuditArgs {
     /// Replay the calls under a snapshot among the paths; giving a policy by its flag implies this
     #[arg(long)]
     pub(crate) replay: bool,
-    /// Hold the trail to the forecast for the cluster in these files, in a report that names no account or resource
+    /// Compare the trail with the forecast for the cluster in these files, in a report that names no account or resource
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "replay")]
     pub(crate) against: Vec<PathBuf>,
     /// The release that the cluster was installed with, such as 4.18
@@ -188,6 +189,16 @@ pub(crate) struct ExplainArgs {
 }
 
 impl AuditArgs {
+    /// Each is a column's name, and perhaps `=` and the format of its dates.
+    pub(crate) fn named_partitions(&self) -> Vec<Partition> {
+        let partition = |text: &String| {
+            let (name, format) =
+                text.split_once('=').map_or((text.as_str(), None), |(name, format)| (name, Some(format.into())));
+            Partition { name: name.to_owned(), format }
+        };
+        self.partitions.iter().map(partition).collect()
+    }
+
     /// The records that its filters choose.
     pub(crate) fn scope(&self) -> tightship_audit::Scope {
         tightship_audit::Scope {
@@ -239,7 +250,7 @@ pub(crate) struct InputArgs {
 }
 
 #[derive(Clone, Debug, Default, Args)]
-#[command(next_help_heading = "Who acts in Kubernetes, and what is held there")]
+#[command(next_help_heading = "Who acts in Kubernetes, and under which roles")]
 pub(crate) struct KubernetesArgs {
     /// Who writes the objects that name no creator. In a live run, this user is impersonated
     #[arg(long = "as", value_name = "USER")]
@@ -267,7 +278,7 @@ pub(crate) struct AwsArgs {
     /// The caller's permissions boundary
     #[arg(long, value_name = "FILE")]
     pub(crate) boundary: Option<PathBuf>,
-    /// A service control policy, or a folder of them; repeatable. Together they are one level, beside an allow-all
+    /// A service control policy, or a folder of them; repeatable. They count as attached to one OU, beside FullAWSAccess
     #[arg(long, value_name = "FILE")]
     pub(crate) scp: Vec<PathBuf>,
     /// A resource control policy, or a folder of them; repeatable
@@ -325,6 +336,10 @@ impl AwsArgs {
             || self.management_profile.is_some()
             || self.management_role.is_some()
     }
+}
+
+fn plain(text: &str) -> Result<String, &'static str> {
+    Some(text.to_owned()).filter(|text| !text.contains(tightship_source::steers)).ok_or("it holds a control character")
 }
 
 fn variable(text: &str) -> Result<(String, String), &'static str> {
@@ -418,7 +433,7 @@ pub(crate) struct RequestArgs {
 pub(crate) struct CheckArgs {
     #[command(flatten)]
     pub(crate) place: PlaceArgs,
-    /// Read the policies and guardrails from the account, and what is held from the cluster
+    /// Read the policies and guardrails from the account, and the existing RBAC from the cluster
     #[arg(long)]
     pub(crate) live: bool,
     /// Make the edits that are safe, keeping comments, and check again

@@ -35,12 +35,6 @@ pub(crate) struct SignedIn {
     pub(crate) region: String,
 }
 
-/// Runs a future to its end. One thread is enough: all of the waiting is on the network.
-pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Stop::unfinished(format!("cannot start: {error}")))?.block_on(work)
-}
-
 fn ask_for_code(device: &str) -> std::io::Result<String> {
     rpassword::prompt_password(format!("Enter the MFA code for {}: ", device.escape_debug()))
 }

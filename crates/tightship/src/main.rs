@@ -1,21 +1,32 @@
 //! The `tightship` command.
 
+#![cfg_attr(not(feature = "live"), allow(unused))]
+
 mod amended;
+#[cfg(feature = "live")]
 mod athena;
+#[cfg(feature = "live")]
+mod bucket;
 mod cli;
 mod command;
+#[cfg(feature = "live")]
 mod gather;
 mod help;
+#[cfg(feature = "live")]
 mod live;
 mod load;
+#[cfg(feature = "live")]
 mod operator;
 mod outputs;
 #[cfg(test)]
 mod reference;
 mod report;
+mod runtime;
+#[cfg(feature = "live")]
 mod signal;
 mod stages;
 mod trail;
+mod trail_files;
 
 use std::process::ExitCode;
 
@@ -47,19 +58,26 @@ fn main() -> ExitCode {
         Command::Request(args) => command::request::run(args, &mut report),
         Command::Impact(args) => command::impact::run(args, &mut report),
         Command::Forecast(args) => command::forecast::run(args, &mut report),
+        #[cfg(feature = "live")]
         Command::Snapshot(args) => command::snapshot::run(args, &mut report),
         Command::Export(args) => command::export::run(args, &mut report),
         Command::Tls(Tls::Render(args)) => command::tls::run_render(args, &mut report),
+        #[cfg(feature = "live")]
         Command::Tls(Tls::Probe(args)) => command::tls::run_probe(args, &mut report),
         Command::Inventory { path } => command::inventory::run(path, &mut report),
         Command::Audit(args) => command::audit::run(args, cli.format, &mut report),
         Command::Explain(args) => command::audit::run_explain(args, &mut report),
         Command::Plan(args) => command::plan::run(args, &mut report),
+        #[cfg(feature = "live")]
         Command::Apply(args) => command::apply::run(Goal::Apply, false, args, &mut report),
+        #[cfg(feature = "live")]
         Command::Destroy(args) => command::apply::run(Goal::Destroy, args.bootstrap, &args.rest, &mut report),
         Command::Policy(args) => command::policy::run(args, &mut report),
+        #[cfg(feature = "live")]
         Command::Operator(args) => operator::run(args, &mut report),
         Command::Simulate(args) => command::simulate::run(args, &mut report),
+        #[cfg(not(feature = "live"))]
+        _ => runtime::no_network(),
     };
     if let Err(stop) = result {
         report.findings.extend(stop.0);

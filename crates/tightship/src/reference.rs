@@ -1,6 +1,6 @@
 //! The parts of the manual that are made from the code. After a change that is meant, `INSTA_UPDATE=always` writes them anew.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{env, fs};
 
@@ -23,7 +23,9 @@ fn hold(page: &str, made: &str) {
     if env::var("INSTA_UPDATE").is_ok_and(|when| when == "always") {
         fs::write(&path, &whole).unwrap();
     }
-    assert_eq!(fs::read_to_string(path).unwrap(), whole, "run the tests with INSTA_UPDATE=always");
+    let stored = fs::read_to_string(path).unwrap();
+    let change = similar::TextDiff::from_lines(&stored, &whole).unified_diff().to_string();
+    assert!(stored == whole, "{page} is stale, so run the tests with INSTA_UPDATE=always\n{change}");
 }
 
 fn row(arg: &Arg) -> String {
@@ -90,13 +92,21 @@ fn the_rules_are_those_that_a_finding_can_have() {
         (name, format!("| [`{name}`](#{name}) | {} | {} |\n", rule.severity().name(), rule.summary()))
     };
     let rows = BTreeMap::from_iter(tightship_check::all_rules().into_iter().map(row));
+    let page = fs::read_to_string(root().join("docs/reference/rules.md")).unwrap();
+    let sections = BTreeSet::from_iter(page.lines().filter_map(|line| line.strip_prefix("### `")?.strip_suffix('`')));
+    let unmatched = &sections ^ &rows.keys().copied().collect();
+    assert!(unmatched.is_empty(), "each rule needs one section in rules.md: {unmatched:?}");
     hold("rules.md", &format!("| Rule | Usually | Means |\n|---|---|---|\n{}", String::from_iter(rows.into_values())));
 }
 
 fn keys(schema: &Json, path: &str) -> String {
     let of_items = schema.get("items").map(|items| keys(items, &format!("{}[].", path.trim_end_matches('.'))));
     let own = schema.get("properties").and_then(Json::as_object).into_iter().flatten().map(|(key, inner)| {
-        let meaning = inner.get("description").and_then(Json::as_str).map(|text| text.replace('\n', " "));
+        let meaning = inner
+            .get("description")
+            .and_then(Json::as_str)
+            .map(|text| text.replace('\n', " "))
+            .filter(|_| key != "metadata");
         let row = meaning.map(|meaning| format!("| `{path}{key}` | {meaning} |\n"));
         row.unwrap_or_default() + &keys(inner, &format!("{path}{key}."))
     });

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use tightship_call::{Cloud, Observed, Reader, Release};
 use tightship_check::{Proof, Surveyed, snapshot};
-use tightship_cloud::rest::Azure;
-use tightship_cloud::{Failure, observe};
+use tightship_cloud::{Failure, azure_subscription, observe};
 use tightship_guardrails::Snapshot;
 use tightship_guardrails::landing::Place;
 use tightship_iam::Arn;
@@ -16,6 +15,7 @@ use tightship_source::{Finding, Span};
 
 use crate::Report;
 use crate::cli::{InputArgs, PlaceArgs};
+#[cfg(feature = "live")]
 use crate::live::{Live, SignedIn};
 use crate::report::{Destination, Stop};
 
@@ -23,6 +23,7 @@ use crate::report::{Destination, Stop};
 #[derive(Debug)]
 pub(crate) struct Stages<'a> {
     inputs: &'a Inputs,
+    #[cfg(feature = "live")]
     pub(crate) live: Option<Rc<Live>>,
     pub(crate) scope: Scope,
     pub(crate) options: Options,
@@ -30,7 +31,7 @@ pub(crate) struct Stages<'a> {
 
 /// The subscription that the environment names.
 fn subscription() -> Result<Option<String>, Finding> {
-    match Azure::subscription().map_err(|failure| Finding::input(failure.message, Span::NOWHERE))? {
+    match azure_subscription().map_err(|failure| Finding::input(failure.message, Span::NOWHERE))? {
         Some(id) if !platform::is_guid(&id) => {
             Err(Finding::input(format!("the Azure subscription `{id}` is not a GUID"), Span::NOWHERE))
         }
@@ -40,15 +41,19 @@ fn subscription() -> Result<Option<String>, Finding> {
 
 impl<'a> Stages<'a> {
     /// For a forecast, which works on any folder of the installer's.
-    pub(crate) fn checking(args: &InputArgs, release: Option<Release>, inputs: &'a Inputs) -> Result<Stages<'a>, Stop> {
+    pub(crate) fn for_check(
+        args: &InputArgs,
+        release: Option<Release>,
+        inputs: &'a Inputs,
+    ) -> Result<Stages<'a>, Stop> {
         let mut stages = Stages::offline(args, inputs)?;
         (stages.scope.purpose, stages.scope.release, stages.options.is_check) = (Purpose::Check, release, true);
         Ok(stages)
     }
 
     /// The same, in the account and the release that the flags choose.
-    pub(crate) fn placed(args: &InputArgs, place: &PlaceArgs, inputs: &'a Inputs) -> Result<Stages<'a>, Stop> {
-        let mut stages = Stages::checking(args, place.release, inputs)?;
+    pub(crate) fn for_account(args: &InputArgs, place: &PlaceArgs, inputs: &'a Inputs) -> Result<Stages<'a>, Stop> {
+        let mut stages = Stages::for_check(args, place.release, inputs)?;
         let is_an_id = |account: &String| account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit());
         let scope = &mut stages.scope;
         scope.account = place.account.clone().filter(is_an_id);
@@ -83,7 +88,13 @@ impl<'a> Stages<'a> {
         let user =
             args.kubernetes.user.as_ref().map(|name| tightship_rbac::User::signed_in(name, &args.kubernetes.groups));
         let options = Options { user, ..Options::default() };
-        Ok(Stages { inputs, live: None, scope, options })
+        Ok(Stages {
+            inputs,
+            #[cfg(feature = "live")]
+            live: None,
+            scope,
+            options,
+        })
     }
 
     /// The work that the inputs describe, which may be none.
@@ -108,7 +119,13 @@ impl<'a> Stages<'a> {
         Finding::input(message, Span::NOWHERE).help(help).into()
     }
 
+    #[cfg(not(feature = "live"))]
+    pub(crate) async fn connect(self, _: &InputArgs, _: &mut Report) -> Result<Stages<'a>, Stop> {
+        crate::runtime::no_network()
+    }
+
     /// Connects only once the inputs are known to make sense.
+    #[cfg(feature = "live")]
     pub(crate) async fn connect(mut self, args: &InputArgs, report: &mut Report) -> Result<Stages<'a>, Stop> {
         let (work, mut live) = (self.bind()?, Live::new(&args.aws));
         let has_others = work.fleet.manifests.iter().any(|each| !each.others.is_empty());
@@ -127,6 +144,7 @@ impl<'a> Stages<'a> {
         Ok(self.with(live))
     }
 
+    #[cfg(feature = "live")]
     pub(crate) fn with(mut self, live: impl Into<Rc<Live>>) -> Stages<'a> {
         let live = live.into();
         if let Some(aws) = &live.aws {
@@ -138,6 +156,7 @@ impl<'a> Stages<'a> {
     }
 
     /// Who acts in AWS, in a live run that uses it.
+    #[cfg(feature = "live")]
     pub(crate) fn aws(&self) -> Option<&SignedIn> {
         self.live.as_ref()?.aws.as_ref()
     }
@@ -145,6 +164,7 @@ impl<'a> Stages<'a> {
     /// Reads from each cloud all that a forecast turns on, so that the clusters are bound with it from here on.
     pub(crate) async fn survey(&mut self) -> Result<(), Stop> {
         let work = self.bind()?;
+        #[cfg(feature = "live")]
         if let Some(aws) = self.aws() {
             let taken = self.decide(&work, snapshot::take(&work, &aws.caller, &aws.region, &[])).await?;
             self.scope.surveyed = Some(Snapshot::from_survey(&taken));
@@ -171,10 +191,11 @@ impl<'a> Stages<'a> {
 
     /// Runs `decide` over what the cloud holds or, offline, over what the snapshots recall.
     pub(crate) async fn decide<T>(&self, work: &Work, decide: impl Fn(&mut Reader<'_>) -> T) -> Result<T, Failure> {
-        match &self.live {
-            Some(live) => observe(&live.client, decide).await,
-            None => Ok(decide(&mut Reader::recalling(&work.fleet.recalled()))),
+        #[cfg(feature = "live")]
+        if let Some(live) = &self.live {
+            return observe(&live.client, decide).await;
         }
+        Ok(decide(&mut Reader::recalling(&work.fleet.recalled())))
     }
 
     pub(crate) async fn prove(&self, work: &Work, goal: Goal) -> Result<Proof, Failure> {

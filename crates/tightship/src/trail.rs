@@ -4,25 +4,13 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish};
 use tightship_audit::{Archive, Ledger, Scope, scan};
-use tightship_cloud::aws::Bucket;
 use tightship_source::load::{files, not_named_as};
 use tightship_source::{Finding, Problems, Rule, Span};
 
-use crate::athena;
 use crate::cli::{AuditArgs, AwsArgs};
-use crate::live::{Live, block_on};
 use crate::report::{Report, Stop};
-
-/// How many objects are held in memory at once.
-const BATCH: usize = 32;
-
-fn is_digest(name: &str) -> bool {
-    name.contains("_CloudTrail-Digest_") || name.contains("/CloudTrail-Digest/")
-}
-
-fn is_named_as_trail(name: &str) -> bool {
-    [".json", ".gz", ".jsonl", ".ndjson"].iter().any(|end| name.to_lowercase().ends_with(end))
-}
+use crate::runtime::block_on;
+use crate::trail_files::{is_digest, is_named_as_trail};
 
 /// Reads every trail at `paths`. What is another kind of input is left in the ledger's `others`.
 pub(crate) fn read(paths: &[PathBuf], scope: &Scope, aws: &AwsArgs, report: &mut Report) -> Result<Ledger, Stop> {
@@ -32,7 +20,11 @@ pub(crate) fn read(paths: &[PathBuf], scope: &Scope, aws: &AwsArgs, report: &mut
 /// The same, with what Athena finds if it is asked.
 pub(crate) fn of_audit(args: &AuditArgs, report: &mut Report) -> Result<Ledger, Stop> {
     let scope = args.scope();
-    let found = args.athena.as_ref().map(|table| block_on(athena::read(table, args, &scope, report))).transpose()?;
+    #[cfg(feature = "live")]
+    let found =
+        args.athena.as_ref().map(|table| block_on(crate::athena::read(table, args, &scope, report))).transpose()?;
+    #[cfg(not(feature = "live"))]
+    let found = args.athena.as_ref().map(|_| crate::runtime::no_network()).transpose()?;
     read_into(found.unwrap_or_default(), &args.paths, &scope, &args.aws, report)
 }
 
@@ -69,7 +61,11 @@ fn read_into(
     let bar = ProgressBar::new(archives.len() as u64).with_finish(ProgressFinish::AndClear);
     ledger = ledger.merge(scan(&archives, scope, || bar.inc(1)));
     for prefix in paths.iter().filter_map(|path| prefix(path)) {
-        ledger = ledger.merge(block_on(fetch(&prefix, scope, aws, &bar, report))?);
+        #[cfg(feature = "live")]
+        let fetched = block_on(crate::bucket::fetch(&prefix, scope, aws, &bar, report));
+        #[cfg(not(feature = "live"))]
+        let fetched = crate::runtime::no_network();
+        ledger = ledger.merge(fetched?);
     }
     ledger.settle();
     ledger.others.extend(others);
@@ -84,39 +80,6 @@ fn read_into(
     }
     if ledger.files + ledger.passed_over == 0 && ledger.damaged.is_empty() {
         return Err(Finding::input("there is no CloudTrail record among the inputs", Span::NOWHERE).into());
-    }
-    Ok(ledger)
-}
-
-async fn fetch(
-    place: &str,
-    scope: &Scope,
-    aws: &AwsArgs,
-    bar: &ProgressBar,
-    report: &mut Report,
-) -> Result<Ledger, Stop> {
-    let (name, prefix) = place.split_once('/').unwrap_or((place, ""));
-    // `--caller` says whose records are wanted, not who reads them.
-    let reader = AwsArgs { profile: aws.profile.clone(), timeout: aws.timeout, ..AwsArgs::default() };
-    let mut live = Live::new(&reader);
-    let region = live.join_aws(&reader, None, &mut report.findings).await?.region.clone();
-    let bucket = Bucket::new(&live.client, name, &region);
-    let mut keys = bucket.keys(prefix).await?;
-    keys.retain(|key| is_named_as_trail(key) && !is_digest(key));
-    let (mut ledger, all) = (Ledger::default(), keys.len());
-    keys.retain(|key| scope.may_be_in(key));
-    ledger.passed_over = all - keys.len();
-    bar.inc_length(keys.len() as u64);
-    for batch in keys.chunks(BATCH) {
-        let mut archives = Vec::new();
-        for (key, object) in batch.iter().zip(bucket.objects(batch).await) {
-            let name = format!("s3://{name}/{key}");
-            match object {
-                Ok(bytes) => archives.push(Archive::Fetched { name, bytes }),
-                Err(failure) => ledger.damaged.push((name.into(), failure.message)),
-            }
-        }
-        ledger = ledger.merge(scan(&archives, scope, || bar.inc(1)));
     }
     Ok(ledger)
 }

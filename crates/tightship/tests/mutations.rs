@@ -1,5 +1,7 @@
 //! A quick, seeded stand-in for the fuzzer: its seeds and its finds, whole and with random damage.
 
+#![cfg(test)]
+
 mod parsers;
 
 use std::path::Path;

@@ -22,11 +22,6 @@ pub fn is_referenced(action: &str) -> bool {
     Action::find(action).is_some()
 }
 
-/// The resource types that an action can be authorised on.
-pub fn resource_types(action: &str) -> Vec<&'static str> {
-    Action::find(action).into_iter().flat_map(Action::resources).map(|resource| resource.kind).collect()
-}
-
 /// Everything that must be allowed for `call` to succeed.
 pub fn expand(call: &Call) -> Vec<Authorisation> {
     let mut rows = Rows { call, action: call.action(), rows: Vec::new(), id: None };

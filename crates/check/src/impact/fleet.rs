@@ -69,6 +69,8 @@ impl Consequence {
         let mut finding = replay::finding(refusal)
             .field("effects", Vec::from_iter(effects.keys().map(|purpose| format!("cannot {purpose}"))))
             .field("objects", Vec::from_iter(objects));
+        let own_way = "see whether `check`, with the change among its inputs, finds a setting that mends it";
+        finding.help = finding.help.take().map(|exemption| format!("{own_way}\nor {exemption}"));
         if !refusal.is_certain && !refusal.open_keys().is_empty() {
             finding.help = Some("a snapshot of the account, `--caller` or `facts` in Settings may settle it".into());
         }

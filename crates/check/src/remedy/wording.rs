@@ -58,8 +58,13 @@ fn help(remedies: &[Remedy], refusal: &Refusal) -> String {
     joints.zip(remedies).map(|(joint, remedy)| joint.to_owned() + &sentence(remedy, refusal)).chain(pointer).collect()
 }
 
-/// What to do, in words.
+/// What to do, in words. It has several lines only where it shows Settings, and never for a line break in a name.
 pub fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
+    let text = spelt_out(remedy, refusal);
+    if matches!(remedy, Remedy::StateFacts(_)) { text } else { text.replace('\n', "\\n") }
+}
+
+fn spelt_out(remedy: &Remedy, refusal: &Refusal) -> String {
     let keys = |tags: &WantedTags| listed(tags.iter().map(|(key, _)| key));
     let values = |tags: &WantedTags| {
         let named = |(key, value): &(String, String)| {
@@ -84,7 +89,7 @@ pub fn sentence(remedy: &Remedy, refusal: &Refusal) -> String {
         Remedy::ReleaseWithTokens => {
             "use 4.12 or later with `metadataService.authentication: Required`; before it the bootstrap machine ignores that".into()
         }
-        Remedy::RequireTokens { .. } => "set `metadataService.authentication: Required` under the pool's `platform.aws`".into(),
+        Remedy::RequireTokens { .. } => "set `metadataService.authentication: Required` under the pool's `platform.aws`, or for all under `platform.aws.defaultMachinePlatform`".into(),
         Remedy::PoolField { field, accepted, pools, .. } => {
             format!("set `{field}` of {} to a value that the statement accepts, such as {}", listed(pools), listed(accepted))
         }

@@ -1,6 +1,5 @@
 //! Azure Resource Manager: its addresses, credentials and errors.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use azure_core::cloud::{CloudConfiguration, CustomConfiguration};
@@ -17,7 +16,8 @@ use serde_json::Value as Json;
 use tightship_call::{Call, Reply};
 use tokio::sync::Mutex;
 
-use super::{Vendor, bearer, read_credentials, variable};
+use super::{Vendor, bearer};
+use crate::environment::{installer_file, variable};
 use crate::{Failure, FailureKind};
 
 #[derive(Debug)]
@@ -33,16 +33,6 @@ pub struct Azure {
     source: Source,
     /// The CLI's credential starts a process each time that it is asked.
     cached: Mutex<Option<AccessToken>>,
-}
-
-/// The installer's credentials file; null if there is none.
-fn installer_file() -> Result<Json, Failure> {
-    let usual =
-        || std::env::home_dir().map(|home| home.join(".azure/osServicePrincipal.json")).filter(|path| path.exists());
-    variable("AZURE_AUTH_LOCATION")
-        .map(PathBuf::from)
-        .or_else(usual)
-        .map_or(Ok(Json::Null), |path| read_credentials(&path))
 }
 
 fn source(authority: &str) -> Result<Source, Failure> {
@@ -90,14 +80,6 @@ fn source(authority: &str) -> Result<Source, Failure> {
 }
 
 impl Azure {
-    /// `AZURE_SUBSCRIPTION_ID`, or else the installer's file's.
-    pub fn subscription() -> Result<Option<String>, Failure> {
-        match variable("AZURE_SUBSCRIPTION_ID") {
-            None => Ok(installer_file()?.at("subscriptionId").as_str().map(str::to_owned)),
-            given => Ok(given),
-        }
-    }
-
     /// `cloud` is an install-config's `cloudName`.
     pub fn new(cloud: &str) -> Result<Azure, Failure> {
         let [management, login] = match cloud {

@@ -7,8 +7,9 @@ use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
 use tightship_call::{Call, Reply};
 
-use super::{Vendor, bearer, read_credentials, variable};
+use super::{Vendor, bearer};
 use crate::aws::escape;
+use crate::environment::{read_credentials, variable};
 use crate::{Failure, FailureKind};
 
 #[derive(Debug)]

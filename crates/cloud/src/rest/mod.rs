@@ -35,25 +35,11 @@ pub struct Rest<V> {
     pub vendor: V,
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 fn bearer(token: &str) -> Result<HeaderMap, Failure> {
     let mut value = HeaderValue::try_from(format!("Bearer {token}"))
         .map_err(|_| Failure::new(FailureKind::Rejected, "the access token is not a token"))?;
     value.set_sensitive(true);
     Ok(HeaderMap::from_iter([(reqwest::header::AUTHORIZATION, value)]))
-}
-
-/// A credentials file. The parser's complaint is left out, since it may quote a key.
-fn read_credentials(path: &std::path::Path) -> Result<Json, Failure> {
-    let mut sources = tightship_source::Sources::default();
-    let file = sources.read(path).map_err(|error| Failure::new(FailureKind::Rejected, error.message.clone()))?;
-    sources
-        .text(file)
-        .parse()
-        .map_err(|_| Failure::new(FailureKind::Rejected, format!("`{}` is not JSON", path.display())))
 }
 
 /// Adds a later page's lists to the earlier ones, at any depth.

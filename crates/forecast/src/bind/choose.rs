@@ -102,9 +102,9 @@ mod tests {
         );
         for (slip, named) in [
             ("source: s, calls: ec2:CreateVcp", "ec2:CreateVcp"),
-            ("source: s, calls: ec2:CreateVpc", "the parameters"),
+            ("source: s, calls: ec2:CreateVpc", "needs `with`"),
             ("source: s, calls: ec2:CreateVpc, by: instaler", "instaler"),
-            ("source: t, calls: ec2:CreateVpc", "a: t"),
+            ("source: t, calls: ec2:CreateVpc", "`t`"),
             ("source: s, calls: ec2:CreateVpc, wehn: newVpc", "wehn"),
             ("source: s, calls: ec2:CreateVpc, when: secretRegion newVcp", "newVcp"),
             ("source: s, calls: ec2:CreateVpc, each: zone", "zone"),

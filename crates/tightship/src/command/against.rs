@@ -15,7 +15,7 @@ pub(super) fn run(args: &AuditArgs, report: &mut Report) -> Result<(), Stop> {
     let infra_id = args.infra_id.clone().or(args.cluster.clone());
     let input = InputArgs { aws: args.aws.clone(), infra_id, ..InputArgs::of(&args.against) };
     let inputs = load(&input, None, report)?;
-    let work = Stages::checking(&input, args.release, &inputs)?.bind()?;
+    let work = Stages::for_check(&input, args.release, &inputs)?.bind()?;
     let cluster = match work.clusters() {
         [only] if only.target.cloud == Cloud::Aws => only,
         _ => return Err(Finding::input("`--against` takes the files of one cluster on AWS", Span::NOWHERE).into()),

@@ -10,10 +10,10 @@ use tightship_plan::{Goal, Work};
 use tightship_source::{Finding, Span, count};
 
 use crate::cli::ApplyArgs;
-use crate::live::block_on;
 use crate::load::load;
 use crate::outputs::{Files, is_of_the_same_object};
 use crate::report::{Bar, Destination, Report, Stop};
+use crate::runtime::block_on;
 use crate::signal::stop_requested;
 use crate::stages::Stages;
 

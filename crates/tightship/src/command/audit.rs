@@ -11,11 +11,19 @@ use tightship_source::{Coverage, Finding, Found, Problems, Rule, Severity, Span,
 use crate::cli::{AuditArgs, ExplainArgs, Format, InputArgs};
 use crate::load::load;
 use crate::report::{Report, Stop};
-use crate::{athena, trail};
+use crate::trail;
 
 pub(crate) fn run(args: &AuditArgs, format: Format, report: &mut Report) -> Result<(), Stop> {
     if let Some(table) = &args.print_sql {
-        let sql = query(table, &athena::named_partitions(args), &args.scope());
+        report.keep_stdout_clear();
+        let (partitions, scope) = (args.named_partitions(), args.scope());
+        let sql = query(table, &partitions, &scope);
+        for each in &partitions {
+            let others = Vec::from_iter(partitions.iter().filter(|other| other.name != each.name).cloned());
+            if query(table, &others, &scope) == sql {
+                report.say(format!("No filter of this query leaves out partitions by `{}`.", each.name));
+            }
+        }
         report.emit(&(sql + "\n"));
         return Ok(());
     }

@@ -9,9 +9,9 @@ use tightship_check::review;
 use super::fix::fix;
 use crate::Report;
 use crate::cli::CheckArgs;
-use crate::live::block_on;
 use crate::load::load;
 use crate::report::Stop;
+use crate::runtime::block_on;
 use crate::stages::Stages;
 
 /// One fix can uncover another, as when a misspelt field turns out to hold an ARN.
@@ -37,7 +37,7 @@ pub(crate) fn run(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
 
 fn examine(args: &CheckArgs, report: &mut Report) -> Result<(), Stop> {
     let inputs = load(&args.input, None, report)?;
-    let mut stages = Stages::placed(&args.input, &args.place, &inputs)?;
+    let mut stages = Stages::for_account(&args.input, &args.place, &inputs)?;
     let mut work = stages.bind()?;
     let has_tls = work.fleet.manifests.iter().any(|each| !each.tls.is_empty());
     let is_empty = work.is_empty() && work.fleet.manifests.iter().all(|each| each.others.is_empty());

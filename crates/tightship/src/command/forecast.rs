@@ -10,7 +10,7 @@ use crate::stages::Stages;
 
 pub(crate) fn run(args: &ForecastArgs, report: &mut Report) -> Result<(), Stop> {
     let inputs = load(&args.input, None, report)?;
-    let stages = Stages::checking(&args.input, args.release, &inputs)?;
+    let stages = Stages::for_check(&args.input, args.release, &inputs)?;
     let work = stages.bind()?;
     if work.clusters().is_empty() {
         return Err(stages.nothing_to_do());

@@ -21,11 +21,11 @@ pub(crate) fn run(args: &ImpactArgs, report: &mut Report) -> Result<(), Stop> {
         (one, other) => return Err(Stop(one.err().into_iter().chain(other.err()).flat_map(|stop| stop.0).collect())),
     };
     let (changed, extent) = inputs.changed(&change);
-    let work = |inputs| Stages::placed(&args.input, &args.place, inputs)?.work();
+    let work = |inputs| Stages::for_account(&args.input, &args.place, inputs)?.work();
     let (before, after) = rayon::join(|| work(&inputs), || work(&changed));
     let (before, mut after) = (before?, after?);
     if after.clusters().is_empty() {
-        return Err(Stages::placed(&args.input, &args.place, &changed)?.nothing_to_do());
+        return Err(Stages::for_account(&args.input, &args.place, &changed)?.nothing_to_do());
     }
     report.identify(&before);
     report.impact(impact(&before.fleet, &mut after, args.to_release, extent), &read);

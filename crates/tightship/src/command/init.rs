@@ -52,7 +52,7 @@ pub(crate) fn run(args: &InitArgs, report: &mut Report) -> Result<(), Stop> {
         report.keep_stdout_clear();
     }
     let inputs = load(&args.input, None, report)?;
-    let scope = Stages::checking(&args.input, None, &inputs)?.scope;
+    let scope = Stages::for_check(&args.input, None, &inputs)?.scope;
     let account = inputs.account(&scope).map_err(Stop)?;
     if !args.input.paths.is_empty() && report.guardrails.is_empty() && account.snapshot.entities.is_empty() {
         return Err(Finding::input("there is no guardrail among the inputs", Span::NOWHERE).into());

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod against;
+#[cfg(feature = "live")]
 pub(crate) mod apply;
 pub(crate) mod audit;
 pub(crate) mod check;
@@ -15,5 +16,6 @@ pub(crate) mod plan;
 pub(crate) mod policy;
 pub(crate) mod request;
 pub(crate) mod simulate;
+#[cfg(feature = "live")]
 pub(crate) mod snapshot;
 pub(crate) mod tls;

@@ -3,9 +3,9 @@
 use tightship_plan::Goal;
 
 use crate::cli::PlanArgs;
-use crate::live::block_on;
 use crate::load::load;
 use crate::report::{Report, Stop};
+use crate::runtime::block_on;
 use crate::stages::Stages;
 
 pub(crate) fn run(args: &PlanArgs, report: &mut Report) -> Result<(), Stop> {

@@ -12,9 +12,9 @@ use tightship_plan::{Goal, Work};
 use tightship_source::{Finding, Span, count, listed};
 
 use crate::cli::{PolicyArgs, Purpose};
-use crate::live::block_on;
 use crate::load::load;
 use crate::report::{Report, Stop};
+use crate::runtime::block_on;
 use crate::stages::Stages;
 use crate::trail;
 
@@ -32,7 +32,7 @@ pub(crate) fn run(args: &PolicyArgs, report: &mut Report) -> Result<(), Stop> {
         Purpose::Operator | Purpose::OperatorReport | Purpose::Key => None,
     };
     if args.purposes == [Purpose::Key] {
-        return for_keys(&Stages::checking(&args.input, args.release, &inputs)?.work()?, report);
+        return for_keys(&Stages::for_check(&args.input, args.release, &inputs)?.work()?, report);
     }
     let Some(callers) = args.purposes.iter().map(caller).collect::<Option<Vec<_>>>() else {
         return for_operator(args, &inputs, stages.scope.region.as_deref(), report);

@@ -20,7 +20,7 @@ use crate::stages::Stages;
 
 fn read(args: &RequestArgs, report: &mut Report) -> Result<(Work, Vec<FileId>), Stop> {
     let inputs = load(&args.input, Some(&args.out), report)?;
-    let stages = Stages::placed(&args.input, &args.place, &inputs)?;
+    let stages = Stages::for_account(&args.input, &args.place, &inputs)?;
     let work = stages.work()?;
     Ok((work, inputs.guardrail_files.clone()))
 }
@@ -58,7 +58,10 @@ fn write(out: &Path, letter: &Letter<'_>, report: &Report) -> Result<Vec<String>
         all.add(out.join("guardrails").join(name), bytes.clone())?;
     }
     for (waiver, number) in letter.request.waivers.iter().zip(letter.request.changes.len() + 1..) {
-        all.add(out.join("exemptions").join(file_name(number)), format!("{:#}\n", waiver.document).into())?;
+        all.add(
+            out.join("exemptions").join(file_name(number)),
+            tightship_source::emit::escaped(&format!("{:#}\n", waiver.document)).into(),
+        )?;
     }
     let is_ours = std::fs::read_to_string(out.join("request.md")).is_ok_and(|old| old.contains(MARK));
     all.sparing_inputs(&report.sources)?.sparing_others(|_, _| is_ours)?.write_with(0o644)

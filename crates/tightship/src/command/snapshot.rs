@@ -15,9 +15,10 @@ use tightship_source::{Finding, Span};
 use crate::Report;
 use crate::cli::SnapshotArgs;
 use crate::gather::Objects;
-use crate::live::{Live, SignedIn, block_on};
+use crate::live::{Live, SignedIn};
 use crate::load::load;
 use crate::report::Stop;
+use crate::runtime::block_on;
 use crate::stages::Stages;
 
 pub(crate) fn run(args: &SnapshotArgs, report: &mut Report) -> Result<(), Stop> {

@@ -10,10 +10,10 @@ use tightship_tls::Policy;
 use tightship_tls::render::{policy_of, render};
 
 use crate::cli::{InputArgs, ProbeArgs, RenderArgs};
-use crate::live::block_on;
 use crate::load::load;
 use crate::outputs::Files;
 use crate::report::{Report, Stop};
+use crate::runtime::block_on;
 
 fn numbers(release: Option<Release>) -> Option<(u16, u16)> {
     release.map(|release| (release.major, release.minor))
@@ -47,6 +47,7 @@ pub(crate) fn run_render(args: &RenderArgs, report: &mut Report) -> Result<(), S
     Ok(())
 }
 
+#[cfg(feature = "live")]
 pub(crate) fn run_probe(args: &ProbeArgs, report: &mut Report) -> Result<(), Stop> {
     let against = (!args.against.is_empty())
         .then(|| policy(&load(&InputArgs::of(&args.against), None, report)?.manifests().map_err(Stop)?))

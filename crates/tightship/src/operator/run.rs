@@ -14,7 +14,6 @@ use tokio::time::{Instant, sleep};
 use super::log::{self, tell_of};
 use super::{Context, reconcile, server};
 use crate::cli::OperatorArgs;
-use crate::live::block_on;
 use crate::load::load;
 use crate::operator::cache::{is_rbac, watched};
 use crate::operator::engine::Engine;
@@ -24,6 +23,7 @@ use crate::operator::lease::Lease;
 use crate::operator::notice::Event;
 use crate::operator::queue::{Due, Next, Queue};
 use crate::report::{Report, Stop};
+use crate::runtime::block_on;
 
 /// How long passes under way may go on after a signal. Kubernetes kills a pod after 30 seconds.
 const GRACE: Duration = Duration::from_secs(20);

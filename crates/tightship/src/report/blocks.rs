@@ -10,8 +10,9 @@ pub(super) enum Block {
     Section(String),
     Subsection(&'static str),
     Paragraph(String),
-    /// An item may have several lines.
     List(Vec<String>),
+    /// A list whose items have several lines each.
+    LongList(Vec<Vec<String>>),
     /// Each is a name and its value.
     Facts(Vec<(&'static str, String)>),
     Table(&'static [&'static str], Vec<Vec<String>>),
@@ -27,9 +28,9 @@ pub(super) fn listing(value: &Json, sources: &Sources) -> String {
 }
 
 /// A section that is there only if it has items.
-pub(super) fn listed_under(title: &str, lead: &str, items: Vec<String>) -> Vec<Block> {
+pub(super) fn listed_under(title: &str, lead: &str, items: Vec<Vec<String>>) -> Vec<Block> {
     match items.is_empty() {
         true => Vec::new(),
-        false => vec![Block::Section(title.into()), Block::Paragraph(lead.into()), Block::List(items)],
+        false => vec![Block::Section(title.into()), Block::Paragraph(lead.into()), Block::LongList(items)],
     }
 }

@@ -106,7 +106,9 @@ impl Report {
         };
         for (title, items) in [("Judged", judged), ("Not judged", left_out.iter().map(with_flag).collect())] {
             if !items.is_empty() {
-                self.closing.push(format!("{title}: {}.", abridged(items, "; ", ROOM)));
+                let told = abridged(items, "; ", ROOM);
+                let rest = if told.ends_with(" more") { ", which `--format json` lists" } else { "" };
+                self.closing.push(format!("{title}: {told}{rest}."));
             }
         }
         let fixable = self.findings.iter().filter(|finding| !finding.fix.is_empty()).count();

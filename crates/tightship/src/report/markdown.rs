@@ -30,8 +30,10 @@ fn block(block: &Block) -> String {
         Block::Section(title) => format!("## {}\n", prose(title)),
         Block::Subsection(title) => format!("### {title}\n"),
         Block::Paragraph(text) => prose(text) + "\n",
-        Block::List(items) => {
-            items.iter().map(|item| format!("- {}\n", Vec::from_iter(item.lines().map(prose)).join("\n  "))).collect()
+        Block::List(items) => items.iter().map(|item| format!("- {}\n", prose(item))).collect(),
+        Block::LongList(items) => {
+            let item = |lines: &Vec<String>| Vec::from_iter(lines.iter().map(|line| prose(line))).join("\n  ");
+            items.iter().map(|lines| format!("- {}\n", item(lines))).collect()
         }
         Block::Facts(facts) => facts.iter().map(|(name, value)| format!("- **{name}:** {}\n", prose(value))).collect(),
         Block::Table(header, rows) => table(header, rows.iter().map(|row| row.iter().map(String::as_str).collect())),

@@ -15,9 +15,9 @@ use super::text::wrapped_to;
 use crate::cli::Format;
 
 impl Report {
-    fn part(&mut self, title: &str, items: impl Iterator<Item = String>) {
+    fn part(&mut self, title: &str, items: impl Iterator<Item = Vec<String>>) {
         let lines =
-            |item: String| Vec::from_iter(item.lines().map(|line| wrapped_to(100, line, "     "))).join("\n     ");
+            |item: Vec<String>| Vec::from_iter(item.iter().map(|line| wrapped_to(100, line, "     "))).join("\n     ");
         let items: String = items.zip(1..).map(|(item, number)| format!("{number:>3}. {}\n", lines(item))).collect();
         self.head.extend((!items.is_empty()).then(|| format!("{title}:\n{items}\n")));
     }
@@ -54,19 +54,17 @@ impl Report {
         let own = steps
             .iter()
             .map(|way| if is_of_several { format!("in `{}`, {}", way.cluster, step(way)) } else { step(way) });
-        self.part("Do this yourself", own);
+        self.part("Do this yourself", own.map(|line| vec![line]));
         let asked = |(change, is_placed): (&Change, &bool)| {
             let needs =
                 change.needs.iter().map(|need| format!("the {} for {}", need.refusal.actor, need.refusal.what()));
             let needs = BTreeSet::from_iter(needs);
-            let by_hand = if *is_placed {
-                ""
-            } else {
-                "\nThe patch lacks this. The letter has its text, and the line where it goes."
-            };
-            format!("{}: let through {}{by_hand}", statement_name(change), Vec::from_iter(needs).join(", and "))
+            let by_hand = (!is_placed)
+                .then(|| "The patch lacks this. The letter has its text, and the line where it goes.".into());
+            let asked = format!("{}: let through {}", statement_name(change), Vec::from_iter(needs).join(", and "));
+            Vec::from_iter([asked].into_iter().chain(by_hand))
         };
-        let waived = |waiver: &Waiver| format!("in `{}`, an exemption from {}", waiver.place, waiver.source());
+        let waived = |waiver: &Waiver| vec![format!("in `{}`, an exemption from {}", waiver.place, waiver.source())];
         self.part("Ask for this", placed().map(asked).chain(waivers.iter().map(waived)));
         let asks_nothing = changes.is_empty() && waivers.is_empty();
         self.part("Nothing can be asked for this", unmet.iter().map(obstacle));
@@ -93,7 +91,7 @@ impl Report {
                     .map(|it| json!({"cluster": it.cluster, "place": it.place, "document": it.document}))
                     .collect(),
             ),
-            ("unmet", unmet.iter().map(|each| shown(&obstacle(each))).collect()),
+            ("unmet", unmet.iter().map(|each| shown(&obstacle(each).join("\n"))).collect()),
         ];
         self.fields.extend(fields.map(|(name, value)| (name.to_owned(), value)));
         self.page = (self.format == Format::Html).then(|| letter.html(self));
@@ -108,12 +106,12 @@ impl Report {
                 .then(|| format!("Wrote {} to `exemptions` beside them.", count(waivers.len(), "file"))),
         );
         self.fields.insert("wrote".into(), written.into());
+        self.tail.extend((!amended.copies.is_empty()).then(|| {
+            format!("Copied {copies} to the folder `guardrails` beside them, {} changed.", amended.texts.len())
+        }));
         self.tail.extend(
-            (!amended.copies.is_empty())
-                .then(|| format!("Wrote {copies} to `guardrails` beside them, {} changed.", amended.texts.len())),
-        );
-        self.tail.extend(
-            (!amended.patch.is_empty()).then(|| format!("`git apply` takes the patch in {}", amended.root.display())),
+            (!amended.patch.is_empty())
+                .then(|| format!("To take the patch, run `git apply` in {}", amended.root.display())),
         );
         let notes = [
             (listed(&amended.unpatched), "No patch can reach what is piped or in UTF-16, so only the copy is changed"),

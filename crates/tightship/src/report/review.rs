@@ -17,7 +17,7 @@ impl Report {
         self.assumptions.extend(review.assumptions);
         self.cover(review.coverage, review.has_unjudged_calls);
         if review.stops_installer {
-            self.say("`tightship apply` can build the infrastructure in the installer's place; see docs/build-the-infrastructure.md.");
+            self.say("If no field meets a condition, `tightship apply` may build in the installer's place; see docs/build-the-infrastructure.md.");
         }
         review.summary.into_iter().for_each(|summary| self.summarise(summary));
         self.tail.extend(

@@ -25,7 +25,6 @@ pub(crate) fn feed(bytes: &[u8]) {
 
     let (mut sources, problems) = (Sources::default(), Problems::default());
     let (file, mut inputs, mut tls) = (sources.add("input", text), Inputs::default(), tightship_tls::Inputs::default());
-    inputs.take_script(file, &mut sources, &problems);
     if inventory::is_ini("hosts", text) {
         tls.inventories.push(Inventory::read(file, None, &mut sources, &problems));
     }
@@ -54,10 +53,11 @@ fn review(inputs: &Inputs, tls: &tightship_tls::Inputs, problems: &Problems) {
     tightship_check::review(&Work { fleet, options: Options::default() }, None, Vec::new(), &[]);
 }
 
-/// Terraform, templates and the accelerator's config are read from a folder, since they may name other files.
+/// Scripts, Terraform, templates and the accelerator's config are read from a folder, since they may name other files.
 fn feed_as_a_file(text: &str) {
     let kinds = [
         ("resource \"", "main.tf"),
+        ("rosa create", "create.sh"),
         ("AWS::", "template.yaml"),
         ("terraform_version", "state.json"),
         ("deploymentTargets", "organization-config.yaml"),
@@ -66,7 +66,9 @@ fn feed_as_a_file(text: &str) {
     let config =
         "{apiVersion: v1, baseDomain: example.com, metadata: {name: shop}, platform: {aws: {region: us-east-1}}}";
     let folder = tempfile::tempdir().unwrap();
-    for (name, text) in [(name, text), ("install-config.yaml", config)] {
+    for (name, text) in
+        [(name, text), ("install-config.yaml", config)].into_iter().take(if name == "create.sh" { 1 } else { 2 })
+    {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
     let (inputs, problems) = ([folder.path().to_owned()], Problems::default());

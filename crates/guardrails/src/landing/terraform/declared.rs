@@ -3,8 +3,6 @@
 use serde_json::Value as Json;
 use tightship_source::{Change, Document, Key, Node};
 
-use super::resources::kind_of;
-
 /// One instance of a resource of AWS's provider or Red Hat's. What is not known yet is a blank, as `${name}`.
 #[derive(Clone, Debug)]
 pub struct Declared {
@@ -22,11 +20,6 @@ impl Declared {
 
     pub(super) fn is_kind(kind: &str) -> bool {
         kind.starts_with("rhcs_") || kind.starts_with("aws_")
-    }
-
-    /// Whether it is also read for the policy that it holds.
-    pub fn holds_a_guardrail(&self) -> bool {
-        kind_of(&self.kind).is_some()
     }
 }
 

@@ -13,6 +13,7 @@ pub(super) fn block(block: &Block) -> Markup {
             Block::Subsection(title) => h3 { (title) },
             Block::Paragraph(text) => p { (prose(text)) },
             Block::List(items) => (list(items)),
+            Block::LongList(items) => ul { @for lines in items { li { @for (number, line) in lines.iter().enumerate() { @if number > 0 { br; } (prose(line)) } } } },
             Block::Facts(facts) => dl { @for (name, value) in facts { dt { (name) } dd { (prose(value)) } } },
             Block::Table(header, rows) => table.rows {
                 thead { tr { @for name in *header { th scope="col" { (name) } } } }

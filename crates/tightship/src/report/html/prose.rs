@@ -15,5 +15,5 @@ pub(super) fn prose(text: &str) -> Markup {
 
 pub(super) fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> Markup {
     let items = Vec::from_iter(items);
-    html! { @if !items.is_empty() { ul { @for item in items { li { @for (number, line) in item.lines().enumerate() { @if number > 0 { br; } (prose(line)) } } } } } }
+    html! { @if !items.is_empty() { ul { @for item in items { li { (prose(item)) } } } } }
 }

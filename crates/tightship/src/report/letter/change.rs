@@ -35,7 +35,7 @@ pub(in crate::report) fn step(way: &Way) -> String {
 }
 
 /// Why nothing is asked for a need, and what is left to do about it.
-pub(in crate::report) fn obstacle((need, obstacle): &(Need, Obstacle)) -> String {
+pub(in crate::report) fn obstacle((need, obstacle): &(Need, Obstacle)) -> Vec<String> {
     let why = match obstacle {
         Obstacle::Unnamed => "no pattern would fit it alone, so an exemption would not be safe".into(),
         Obstacle::NoPolicy => "what refuses is no statement that could spare one principal".into(),
@@ -51,8 +51,9 @@ pub(in crate::report) fn obstacle((need, obstacle): &(Need, Obstacle)) -> String
     };
     let is_open = |remedy: &&Remedy| !matches!(remedy, Remedy::Ask(Exception::Exempt(_)));
     let ways =
-        need.remedies.iter().filter(is_open).map(|remedy| format!("\nOne way: {}.", sentence(remedy, &need.refusal)));
-    format!("In `{}`, {}; {why}.{}", need.cluster, need.refusal.message(), ways.collect::<String>())
+        need.remedies.iter().filter(is_open).map(|remedy| format!("One way: {}.", sentence(remedy, &need.refusal)));
+    let lines = ways.flat_map(|way| Vec::from_iter(way.lines().map(str::to_owned)));
+    [format!("In `{}`, {}; {why}.", need.cluster, need.refusal.message())].into_iter().chain(lines).collect()
 }
 
 fn when(phases: &BTreeSet<Phase>) -> String {

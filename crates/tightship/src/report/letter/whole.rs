@@ -73,10 +73,15 @@ impl Letter<'_> {
     }
 
     /// What would still stop the cluster. A refusal comes with the reason why nothing is asked for it.
-    fn faults(&self) -> Vec<String> {
+    fn faults(&self) -> Vec<Vec<String>> {
         let told = BTreeSet::from_iter(self.request.unmet.iter().map(|(need, _)| need.refusal.message()));
         let others = self.of_severity(Severity::Error).filter(|finding| !told.contains(&finding.message));
-        self.request.unmet.iter().map(obstacle).chain(others.map(|finding| as_sentence(&finding.message))).collect()
+        self.request
+            .unmet
+            .iter()
+            .map(obstacle)
+            .chain(others.map(|finding| vec![as_sentence(&finding.message)]))
+            .collect()
     }
 
     fn not_judged(&self) -> Vec<String> {
@@ -101,7 +106,7 @@ impl Letter<'_> {
             all.extend(change::blocks(number, change, *is_placed, &report.sources));
         }
         all.extend(waivers.iter().zip(changes.len() + 1..).flat_map(|(each, number)| waiver::blocks(number, each)));
-        let steps = steps.iter().map(|way| format!("In `{}`: {}.", way.cluster, step(way))).collect();
+        let steps = steps.iter().map(|way| vec![format!("In `{}`: {}.", way.cluster, step(way))]).collect();
         all.extend(listed_under("What the requester does alone", "These steps need nothing from you.", steps));
         all.extend(listed_under(
             "What is not solved",
