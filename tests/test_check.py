@@ -294,3 +294,12 @@ def test_no_guardrail_is_passed_over_in_silence(cli):
 def test_an_rcp_can_refuse_the_operators_sign_in(cli):
     rcp = cli.file("rcp.json", policy(deny("sts:AssumeRoleWithWebIdentity", Principal="*")))
     assert denials(check(cli, MANAGED, "--rcp", rcp)) == {("token-exchange", None, "sts:AssumeRoleWithWebIdentity")}
+
+
+def test_past_the_limit_on_trials_a_finding_says_that_its_remedy_was_not_tried(cli):
+    statements = [deny("ec2:CreateVpc", Condition={"Null": {f"aws:RequestTag/key-{n}": "true"}}) for n in range(130)]
+    scp = cli.file("scp.json", {"Version": "2012-10-17", "Statement": statements})
+    findings = cli.json("check", EXAMPLES / "install-config-managed.yaml", "--scp", scp, code=1).findings("call-denied")
+    untried = [any("were tried before" in note for note in each["notes"]) for each in findings]
+    assert len(findings) == 130 and untried[-1] and not untried[0]
+    assert "userTags" in findings[0]["help"] and "userTags" not in findings[-1]["help"]

@@ -1,6 +1,6 @@
 //! Tries each remedy before it is offered: follows it, and judges the cluster again.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -16,6 +16,9 @@ use crate::{Anonymity, Exception, Judgement, Outcome, Remedy, judge, rules};
 
 /// How many of a statement's values are tried. A list of instance types may have hundreds.
 const MOST_CHOICES: usize = 6;
+/// How many remedies are tried for one cluster. Each is judged under every policy, so without a limit the time would grow
+/// with the square of their number.
+const MOST_TRIALS: usize = 128;
 
 /// The calls that are judged for a cluster.
 pub(crate) type Calls<'a> = &'a dyn Fn(&Cluster) -> Vec<ExpectedCall>;
@@ -98,6 +101,9 @@ pub(crate) struct Trials<'a> {
     judged: Option<(&'a [ExpectedCall], &'a Judgement)>,
     baseline: OnceCell<Baseline>,
     tried: RefCell<Vec<(Remedy, Rc<Trial>)>>,
+    judged_count: Cell<usize>,
+    /// Whether the limit has kept a remedy from being tried, since the last finding.
+    has_left_out: Cell<bool>,
 }
 
 enum Trial {
@@ -110,7 +116,8 @@ enum Trial {
 
 impl<'a> Trials<'a> {
     pub(crate) fn new(cluster: &'a Cluster, calls: Calls<'a>) -> Trials<'a> {
-        Trials { cluster, calls, judged: None, baseline: OnceCell::new(), tried: RefCell::default() }
+        let (judged, baseline, tried, judged_count, has_left_out) = Default::default();
+        Trials { cluster, calls, judged, baseline, tried, judged_count, has_left_out }
     }
 
     /// The same, where the cluster as it is has been judged already.
@@ -144,8 +151,18 @@ impl<'a> Trials<'a> {
         if let Some((_, trial)) = self.tried.borrow().iter().find(|(tried, _)| tried == remedy) {
             return Rc::clone(trial);
         }
-        let judged = |effect: Effect| if effect.is_a_change() { self.judge(effect) } else { Trial::Advice };
-        let trial = Rc::new(effect(remedy, self.cluster).map_or(Trial::Failed, judged));
+        let trial = Rc::new(match effect(remedy, self.cluster) {
+            None => Trial::Failed,
+            Some(effect) if !effect.is_a_change() => Trial::Advice,
+            Some(_) if self.judged_count.get() >= MOST_TRIALS => {
+                self.has_left_out.set(true);
+                return Rc::new(Trial::Failed);
+            }
+            Some(effect) => {
+                self.judged_count.update(|count| count + 1);
+                self.judge(effect)
+            }
+        });
         self.tried.borrow_mut().push((remedy.clone(), Rc::clone(&trial)));
         trial
     }
@@ -215,6 +232,10 @@ impl<'a> Trials<'a> {
 
     /// A refusal's finding, with those as its help.
     pub(crate) fn finding(&self, refusal: &Refusal) -> Finding {
-        wording::finding(refusal, &self.remedies(refusal))
+        let mut finding = wording::finding(refusal, &self.remedies(refusal));
+        let note =
+            || format!("{MOST_TRIALS} ways out were tried before this one's; mend other findings, and run again");
+        finding.notes.extend(self.has_left_out.take().then(note));
+        finding
     }
 }

@@ -14,7 +14,7 @@ use super::Report;
 const ROOM: usize = 270;
 
 /// The items, or as many as there is `room` for.
-fn abridged(items: Vec<String>, separator: &str, room: usize) -> String {
+fn abridged(items: Vec<String>, separator: &str, room: usize, more: &str) -> String {
     let mut seen = BTreeSet::new();
     let (items, mut length): (Vec<_>, _) = (items.into_iter().filter(|item| seen.insert(item.clone())).collect(), 0);
     let fits = |item: &&String| {
@@ -24,7 +24,7 @@ fn abridged(items: Vec<String>, separator: &str, room: usize) -> String {
     let shown: Vec<_> = items.iter().take_while(fits).cloned().collect();
     match items.len() - shown.len() {
         0 => shown.join(separator),
-        rest => [shown, vec![format!("{rest} more")]].concat().join(separator),
+        rest => [shown, vec![format!("{rest} {more}")]].concat().join(separator),
     }
 }
 
@@ -75,7 +75,7 @@ impl Report {
             Verdict::Denied if is_of_some => {
                 format!(
                     "Do not go ahead with {}",
-                    abridged(refused.into_iter().map(|name| format!("`{name}`")).collect(), ", ", 60)
+                    abridged(refused.into_iter().map(|name| format!("`{name}`")).collect(), ", ", 60, "more")
                 )
             }
             Verdict::Denied => "Do not go ahead".into(),
@@ -106,9 +106,8 @@ impl Report {
         };
         for (title, items) in [("Judged", judged), ("Not judged", left_out.iter().map(with_flag).collect())] {
             if !items.is_empty() {
-                let told = abridged(items, "; ", ROOM);
-                let rest = if told.ends_with(" more") { ", which `--format json` lists" } else { "" };
-                self.closing.push(format!("{title}: {told}{rest}."));
+                self.closing
+                    .push(format!("{title}: {}.", abridged(items, "; ", ROOM, "more, which `--format json` lists")));
             }
         }
         let fixable = self.findings.iter().filter(|finding| !finding.fix.is_empty()).count();
