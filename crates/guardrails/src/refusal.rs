@@ -188,6 +188,11 @@ impl PolicyGround {
 }
 
 impl Refusal {
+    /// Whether nothing says which account or subscription one of its resources is in.
+    pub fn is_in_an_unnamed_account(&self) -> bool {
+        self.hits.iter().any(|hit| hit.resource.contains(tightship_iam::text::ACCOUNT))
+    }
+
     fn has_source(&self, actor: &str, ground: &Ground) -> bool {
         // What is not known of a policy of Azure or GCP is said once, whoever meets it.
         let is_shared = matches!(ground, Ground::Ruling(it) if it.verdict() == Verdict::Unknown && (it.source().is_some() || it.policy().is_none()));

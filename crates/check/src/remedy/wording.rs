@@ -2,7 +2,7 @@
 
 use tightship_call::Cloud;
 use tightship_guardrails::{PolicyGround, Refusal};
-use tightship_iam::text::{ACCOUNT, shown};
+use tightship_iam::text::shown;
 use tightship_iam::{Holder, LayerKind};
 use tightship_inputs::NodePool;
 use tightship_inputs::settings::OPEN_VALUE;
@@ -203,7 +203,7 @@ fn request(exception: &Exception, refusal: &Refusal) -> String {
             format!("ask for {} to be changed", refusal.policy().map_or("the guardrail".into(), PolicyGround::source))
         }
         Exception::AddToRole => "give the installer's principal a role with these actions there".into(),
-        Exception::Waive(Cloud::Azure) if refusal.hits.iter().any(|hit| hit.resource.contains(ACCOUNT)) => {
+        Exception::Waive(Cloud::Azure) if refusal.is_in_an_unnamed_account() => {
             "ask for an exemption from this one definition in the cluster's resource group; `tightship request --account SUBSCRIPTION` writes it".into()
         }
         Exception::Waive(Cloud::Azure) => {

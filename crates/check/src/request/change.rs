@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use tightship_call::Phase;
 use tightship_guardrails::{Hit, PolicyGround, Refusal};
-use tightship_iam::text::ACCOUNT;
 use tightship_iam::{Amendment, Exemption, Holder, LayerKind, Limit, Measure, Policy, Statement, Why};
 use tightship_source::Span;
 
@@ -168,7 +167,7 @@ pub(super) fn meeting(needs: Vec<Need>) -> (Vec<Change>, Vec<(Need, Obstacle)>) 
         let (Some(ground), Some(policy)) = (ground, policy) else {
             let lacks_one = need.refusal.policy().is_none()
                 && need.refusal.source().is_some()
-                && need.refusal.hits.iter().any(|it| it.resource.contains(ACCOUNT));
+                && need.refusal.is_in_an_unnamed_account();
             unmet.push((need, if lacks_one { Obstacle::NoSubscription } else { Obstacle::NoPolicy }));
             continue;
         };

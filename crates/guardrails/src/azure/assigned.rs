@@ -11,12 +11,13 @@ use tightship_iam::Truth;
 use tightship_source::Span;
 
 use super::access::listed;
+use super::built_in;
 use super::condition::Evaluation;
 use super::field::open;
+use super::known::Known;
 use super::reach::{reaches, selects};
 use super::resource::Resource;
 use super::scope::cut;
-use super::{Known, built_in};
 use crate::governing::{flattened, list, member, text};
 use crate::{AzurePolicy, Governing, Governs, Tested};
 

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 use tightship_iam::Truth;
 
-use super::Known;
 use super::assigned::{Assigned, Outcome};
 use super::comparison::{same, spelt};
 use super::condition::{Evaluation, Setting};
 use super::field::{Path, open};
+use super::known::Known;
 use super::resource::Resource;
 use crate::Tested;
 use crate::governing::{list, member, text};

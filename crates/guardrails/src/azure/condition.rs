@@ -9,9 +9,10 @@ use tightship_iam::text::has_holes;
 use super::comparison::{compare, spelt};
 use super::expression::Expression;
 use super::field::{Path, known, open};
+use super::functions;
+use super::known::{Known, all, any, decided};
 use super::resource::Resource;
 use super::scope::{group_of, subscription_of};
-use super::{Known, functions};
 use crate::Tested;
 use crate::governing::{member, text};
 
@@ -194,7 +195,6 @@ impl<'a> Evaluation<'a> {
             compare(&operator.to_lowercase(), value, operand)
                 .ok_or_else(|| format!("the operator `{operator}`, which is not modelled for its operand"))
         };
-        let decided = |truth, why: String| if truth == Truth::Unknown { Err(why) } else { Ok(truth == Truth::Yes) };
         if let Some(count) = member(condition, "count") {
             let (range, why) = self.count(count)?;
             let each: Vec<_> = range.map(|number| test(&number.into(), &operand)).collect::<Known<_>>()?;
@@ -233,24 +233,16 @@ impl<'a> Evaluation<'a> {
         )
     }
 
-    pub(super) fn condition(&self, condition: &Json) -> Known<bool> {
+    pub(super) fn condition<'c>(&self, condition: &'c Json) -> Known<bool> {
         self.step()?;
-        // One part that is `decisive` settles the whole, whatever is not known of the others.
-        let settle = |parts: &Json, decisive: bool| {
-            let mut outcome = Ok(!decisive);
-            for part in parts.as_array().ok_or("a list of conditions that is no list")? {
-                match self.condition(part) {
-                    Ok(holds) if holds == decisive => return Ok(decisive),
-                    Err(why) if outcome.is_ok() => outcome = Err(why),
-                    _ => {}
-                }
-            }
-            outcome
+        let each = |parts: &'c Json| {
+            let parts = parts.as_array().ok_or("a list of conditions that is no list")?;
+            Ok::<_, String>(parts.iter().map(|part| self.condition(part)))
         };
         match ["not", "allOf", "anyOf"].map(|key| member(condition, key)) {
             [Some(inner), ..] => self.condition(inner).map(|holds| !holds),
-            [_, Some(parts), _] => settle(parts, false),
-            [.., Some(parts)] => settle(parts, true),
+            [_, Some(parts), _] => all(each(parts)?),
+            [.., Some(parts)] => any(each(parts)?),
             _ => self.leaf(condition),
         }
     }

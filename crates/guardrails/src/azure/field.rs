@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tightship_source::load;
 
-use super::Known;
+use super::known::Known;
 use crate::governing::member;
 
 /// The key of an object that stands for a value which is not known. Its value says why.

@@ -12,6 +12,7 @@ mod condition;
 mod expression;
 mod field;
 mod functions;
+mod known;
 mod policy;
 mod reach;
 mod resource;
@@ -23,6 +24,3 @@ pub use field::tag_of;
 pub use scope::{group_of, scope_of};
 
 pub(crate) use resource::with_holes;
-
-/// A value, or in words what it turns on that is not known.
-type Known<T> = Result<T, String>;

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use tightship_iam::Truth;
 use tightship_source::Span;
 
-use super::Known;
+use super::known::{Known, all, decided};
 use super::resource::Resource;
 use super::scope::{is_above_subscriptions, is_within, may_be_within};
 use crate::Governing;
@@ -29,26 +29,10 @@ pub(super) fn selects(selectors: &[Json], resource: &Resource, reference: &str) 
     }))
 }
 
-fn known(truth: Truth, why: &str) -> Known<bool> {
-    if truth == Truth::Unknown { Err(why.to_owned()) } else { Ok(truth == Truth::Yes) }
-}
-
-/// Whether all hold. One that does not settles it, whatever is not known of the others.
-fn all(parts: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
-    let mut outcome = Ok(true);
-    for part in parts {
-        if part == Ok(false) {
-            return part;
-        }
-        outcome = outcome.and(part);
-    }
-    outcome
-}
-
 fn chooses(holder: &Json, resource: &Resource) -> Known<bool> {
     match list(holder, "resourceSelectors") {
         [] => Ok(true),
-        all => known(Truth::any(all.iter().map(|each| selects(list(each, "selectors"), resource, ""))), UNMODELLED),
+        all => decided(Truth::any(all.iter().map(|each| selects(list(each, "selectors"), resource, ""))), UNMODELLED),
     }
 }
 
@@ -58,7 +42,7 @@ fn is_spared_by(scope: &str, resource: &Resource) -> Known<bool> {
         let name = scope.rsplit('/').next().unwrap_or_default();
         return Err(format!("whether the management group `{name}` holds the subscription"));
     }
-    known(may_be_within(&resource.id, scope), WHICH_SUBSCRIPTION)
+    decided(may_be_within(&resource.id, scope), WHICH_SUBSCRIPTION)
 }
 
 fn exempts(exemption: &Governing, assignment: &Governing, reference: &str, resource: &Resource) -> Known<bool> {
